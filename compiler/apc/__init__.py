@@ -1,0 +1,43 @@
+"""Policy as code for AI agents: manifests in, decisions by the Open Policy Agent out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from apc.errors import ApcError, Conflict, InvalidInput, NotFound, OpaUnavailable, StoreError
+
+if TYPE_CHECKING:
+    from apc.gate import Gate, Session
+    from apc.manifest.diagnostics import ManifestError
+    from apc.sidecar.decision import Decision, Denied, Reason
+
+__version__ = "0.1.0"
+__all__ = [
+    "ApcError",
+    "Conflict",
+    "Decision",
+    "Denied",
+    "Gate",
+    "InvalidInput",
+    "ManifestError",
+    "NotFound",
+    "OpaUnavailable",
+    "Reason",
+    "Session",
+    "StoreError",
+]
+
+# Imported on first use, so that the command line starts fast.
+_HOMES = {
+    "Gate": "apc.gate",
+    "Session": "apc.gate",
+    "ManifestError": "apc.manifest.diagnostics",
+    "Decision": "apc.sidecar.decision",
+    "Denied": "apc.sidecar.decision",
+    "Reason": "apc.sidecar.decision",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'apc' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

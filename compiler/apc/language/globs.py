@@ -1,0 +1,58 @@
+"""Globs to anchored RE2. Each flavour errs toward refusing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_WILDCARDS = re.compile(r"(\*{2,}/|\*{2,}|\*|\?)")
+_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_NOTHING = r"[^\s\S]"
+
+
+def permitting(globs: Iterable[str]) -> str:
+    """`*` and `?` stop at `/`, letter case counts, and `x/**` is only what is under `x`."""
+    return _any_of("s", (_translate(_nfc(glob), one="[^/]", below="/.+") for glob in globs))
+
+
+def forbidding(globs: Iterable[str]) -> str:
+    """`*` and `?` cross `/`, letter case is ignored, and `x/**` is `x` itself too."""
+    return _any_of("is", (_translate(_nfc(glob), one=".", below="(?:/.*)?") for glob in globs))
+
+
+def for_text(glob: str) -> str:
+    """The glob of `matches()`: `*` and `?` cross `/`, and letter case counts."""
+    return _any_of("s", [_translate(glob, one=".", below="/.*")])
+
+
+def has_wildcards(glob: str) -> bool:
+    return _WILDCARDS.search(glob) is not None
+
+
+def _nfc(glob: str) -> str:
+    return unicodedata.normalize("NFC", glob)
+
+
+def _any_of(flags: str, regexes: Iterable[str]) -> str:
+    alternatives = sorted(set(regexes)) or [_NOTHING]
+    return f"^(?{flags}:{'|'.join(alternatives)})$"
+
+
+def _translate(glob: str, *, one: str, below: str) -> str:
+    folder, slash, last = glob.rpartition("/")
+    if slash and len(last) > 1 and not last.strip("*") and not folder.endswith("**"):
+        return _translate_pieces(folder, one) + below
+    return _translate_pieces(glob, one)
+
+
+def _translate_pieces(glob: str, one: str) -> str:
+    return "".join(_translate_piece(piece, one) for piece in _WILDCARDS.split(glob))
+
+
+def _translate_piece(piece: str, one: str) -> str:
+    if piece.startswith("**"):
+        return "(?:.*/)?" if piece.endswith("/") else ".*"
+    if piece == "*":
+        return f"{one}*"
+    if piece == "?":
+        return one
+    return _SPECIAL.sub(r"\\\g<0>", piece)

@@ -1,0 +1,26 @@
+"""The closed sets of names in the manifest language."""
+
+UNTRUSTED_INPUT = "untrusted_input"
+SENSITIVE_DATA = "sensitive_data"
+STATE_CHANGE_OR_EGRESS = "state_change_or_egress"
+PROPERTIES = (UNTRUSTED_INPUT, SENSITIVE_DATA, STATE_CHANGE_OR_EGRESS)
+
+SENSITIVITIES = ("public", "internal", "confidential", "restricted")
+
+ALLOW = "allow"
+DENY = "deny"
+REQUIRE_APPROVAL = "require_approval"
+EFFECTS = (ALLOW, DENY, REQUIRE_APPROVAL)
+
+INTENT_MODES = ("strict", REQUIRE_APPROVAL, "warn", "audit")
+RESOURCE_FILTERS = ("path", "relpath", "lower", "email", "host")
+RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
+
+CODES = (
+    *("closed", "revoked", "suspended", "policy_changed", "unknown_tool", "delegate_only", "invalid_arguments"),
+    *("resource_scope", "action_scope", "data_scope", "condition", "recipients", "rule", "rule_of_two"),
+    *("prohibited_pair", "prohibited_sequence", "intent", "irreversible", "impact", "approval_rejected"),
+    *("budget_steps", "budget_spend", "budget_tokens", "budget_time", "budget_blast", "budget_irreversible"),
+    *("budget_sensitivity", "budget_cross_domain", "budget_depth", "may_call", "entry", "unknown_agent"),
+    *("engine_unavailable", "evidence_unavailable", "invalid_envelope"),
+)

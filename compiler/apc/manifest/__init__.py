@@ -1,0 +1,1 @@
+"""YAML with positions to validated, typed documents."""

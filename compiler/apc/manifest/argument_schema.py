@@ -1,0 +1,178 @@
+"""Reading a tool's `args`: a JSON Schema 2020-12 that is closed at the top and refers only to itself."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from apc.language.text import canonical_json, has_surrogate
+from apc.manifest.diagnostics import Report, suggestion
+from apc.manifest.scalars import to_json
+from apc.manifest.shapes import Schema, Shape
+from apc.manifest.tree import Entries, Items, Node, Scalar
+
+_ONE_SCHEMA = {
+    *("additionalProperties", "contains", "contentSchema", "else", "if", "items", "not", "propertyNames", "then"),
+    *("unevaluatedItems", "unevaluatedProperties"),
+}
+_LIST_OF_SCHEMAS = {"allOf", "anyOf", "oneOf", "prefixItems"}
+_MAP_OF_SCHEMAS = {"$defs", "definitions", "dependentSchemas", "patternProperties", "properties"}
+_ASSERTIONS = {
+    *("$anchor", "$ref", "const", "dependentRequired", "enum", "exclusiveMaximum", "exclusiveMinimum", "maxContains"),
+    *("maxItems", "maxLength", "maxProperties", "maximum", "minContains", "minItems", "minLength", "minProperties"),
+    *("minimum", "multipleOf", "pattern", "required", "type", "uniqueItems"),
+}
+_MEANINGFUL = _ONE_SCHEMA | _LIST_OF_SCHEMAS | _MAP_OF_SCHEMAS | _ASSERTIONS
+_ANNOTATIONS = {
+    *("$comment", "$id", "$schema", "contentEncoding", "contentMediaType", "default", "deprecated", "description"),
+    *("examples", "format", "readOnly", "title", "writeOnly"),
+}
+# Through these, a schema can declare top-level arguments outside its own `properties`.
+_IN_PLACE = {"$ref", "allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"}
+
+
+@dataclass(frozen=True)
+class ArgumentSchema:
+    # Without annotations, so that rewording a description changes no digest.
+    json_text: str
+    names: frozenset[str] = field(compare=False)
+    name_patterns: frozenset[str] = field(compare=False)
+
+    @property
+    def schema(self) -> Any:
+        return json.loads(self.json_text)
+
+    def declares(self, name: str) -> bool:
+        return name in self.names or any(re.search(pattern, name) for pattern in self.name_patterns)
+
+
+class ArgumentSchemaShape(Shape):
+    expected = "a JSON Schema"
+
+    def read(self, node: Node, report: Report) -> ArgumentSchema | None:
+        if not isinstance(node, Entries):
+            self.mismatch(node, report, "write it as {required: [to], properties: {to: {type: string}}}")
+            return None
+        if not _is_json(node, report):
+            return None
+        problems = _metaschema_problems(canonical_json(to_json(node)))
+        for path, message in problems:
+            report.error(_descend(node, path).span, f"invalid JSON Schema: {message}", "follow JSON Schema 2020-12")
+        if problems:
+            return None
+        schema = _meaningful(node, report, top=True)
+        _check_references(node, schema, report)
+        if not {"additionalProperties", "unevaluatedProperties"} & schema.keys():
+            schema["unevaluatedProperties" if _IN_PLACE & schema.keys() else "additionalProperties"] = False
+        parts = list(_top_level_parts(schema, schema, []))
+        return ArgumentSchema(
+            canonical_json(schema),
+            names=frozenset(name for part in parts for name in part.get("properties", ())),
+            name_patterns=frozenset(name for part in parts for name in part.get("patternProperties", ())),
+        )
+
+    def schema(self) -> Schema:
+        return {"type": "object"}
+
+
+def _is_json(node: Node, report: Report) -> bool:
+    if isinstance(node, Scalar):
+        value = to_json(node)
+        if (isinstance(value, float) and not math.isfinite(value)) or has_surrogate(node.text):
+            report.error(node.span, "JSON cannot hold this value", "write a finite number, or whole characters")
+            return False
+        return True
+    children = node.items if isinstance(node, Items) else node.entries.values()
+    return all([_is_json(child, report) for child in children])  # noqa: C419 (report every one)
+
+
+@lru_cache(maxsize=4096)
+def _metaschema_problems(json_text: str) -> list[tuple[tuple[str | int, ...], str]]:
+    from jsonschema import Draft202012Validator, FormatChecker
+    from jsonschema.exceptions import best_match
+
+    checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=FormatChecker(["regex"]))
+    errors = (best_match([error]) or error for error in checker.iter_errors(json.loads(json_text)))
+    return [(tuple(error.absolute_path), error.message) for error in errors]
+
+
+def _descend(node: Node, path: tuple[Any, ...]) -> Node:
+    for step in path:
+        if not isinstance(node, Scalar):
+            node = node.items[step] if isinstance(node, Items) else node.entries[step]
+    return node
+
+
+def _meaningful(node: Node, report: Report, *, top: bool = False) -> Any:
+    if not isinstance(node, Entries):
+        return to_json(node)
+    schema: dict[str, Any] = {}
+    for key, value in node.entries.items():
+        if key in _ONE_SCHEMA:
+            schema[key] = _meaningful(value, report)
+        elif key in _LIST_OF_SCHEMAS and isinstance(value, Items):
+            schema[key] = [_meaningful(item, report) for item in value.items]
+        elif key in _MAP_OF_SCHEMAS and isinstance(value, Entries):
+            schema[key] = {name: _meaningful(item, report) for name, item in value.entries.items()}
+        elif key in _ASSERTIONS:
+            schema[key] = sorted(to_json(value)) if key == "required" else to_json(value)
+        elif key == "$dynamicRef":
+            report.error(key.span, "`$dynamicRef` is not supported", "use a local `$ref`")
+        elif key not in _ANNOTATIONS and not key.startswith("x-"):
+            # Vendors add keywords of their own further down, but at the top it is a mistake.
+            advice = suggestion(key, _MEANINGFUL, "put arguments under `properties`, and start other keys with `x-`")
+            (report.error if top else report.warn)(key.span, f"unknown JSON Schema keyword `{key}`", advice)
+    return schema
+
+
+def _subschemas(node: Node) -> Iterator[Entries]:
+    if not isinstance(node, Entries):
+        return
+    yield node
+    for key, value in node.entries.items():
+        children: list[Node] = []
+        if key in _ONE_SCHEMA:
+            children = [value]
+        elif key in _LIST_OF_SCHEMAS and isinstance(value, Items):
+            children = value.items
+        elif key in _MAP_OF_SCHEMAS and isinstance(value, Entries):
+            children = list(value.entries.values())
+        for child in children:
+            yield from _subschemas(child)
+
+
+def _check_references(node: Node, schema: Any, report: Report) -> None:
+    for part in _subschemas(node):
+        for key, value in part.entries.items():
+            if key == "$ref" and _resolve(schema, to_json(value)) is None:
+                advice = 'only local references work, as in "#/$defs/address"'
+                report.error(value.span, "this `$ref` points at nothing in this schema", advice)
+
+
+def _resolve(root: Any, reference: str) -> Any:
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    if not reference.startswith("#"):
+        return None
+    try:
+        target = Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
+    except (Unresolvable, ValueError, TypeError):
+        return None
+    return target if isinstance(target, dict | bool) else None
+
+
+def _top_level_parts(root: Any, part: Any, seen: list[Any]) -> Iterator[dict[str, Any]]:
+    if not isinstance(part, dict) or any(part is other for other in seen):
+        return
+    seen.append(part)
+    yield part
+    for key in _IN_PLACE & part.keys():
+        value = _resolve(root, part[key]) if key == "$ref" else part[key]
+        children = value if key in _LIST_OF_SCHEMAS else value.values() if key in _MAP_OF_SCHEMAS else [value]
+        for child in children:
+            yield from _top_level_parts(root, child, seen)

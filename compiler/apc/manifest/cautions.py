@@ -1,0 +1,36 @@
+"""Warnings: manifests that compile, but probably do not do what their author wants."""
+
+from apc.manifest.checks import classes_of
+from apc.manifest.diagnostics import Report, suggestion
+from apc.manifest.linking import Manifests, facts_of
+from apc.manifest.model import Document, Facts, Intent
+
+
+def warn(manifests: Manifests, report: Report) -> None:
+    for agent in manifests.agents.values():
+        for callee in agent.may_call:
+            if callee not in manifests.agents:
+                advice = suggestion(callee, manifests.agents, "add its manifest; until then delegating to it is denied")
+                report.warn(callee.span, f"no manifest defines the agent `{callee}`", advice)
+        for name, facts in facts_of(agent).items():
+            tool = agent.tools[name]
+            if "recipients" in tool.given and "args" not in facts.given:
+                advice = "add `args`, or an address could go in an argument that `recipients` does not read"
+                report.warn(tool.given["recipients"], f"`{name}` has `recipients` but no `args`", advice)
+            if "resource" not in facts.given and (limit := _refusing_list(agent, facts, manifests)):
+                advice = "give it a `resource` template, or `resource: []` if it touches none"
+                report.warn(name.span, f"`{name}` has no `resource`, so {limit} always refuses it", advice)
+
+
+def _refusing_list(agent: Document, facts: Facts, manifests: Manifests) -> str | None:
+    for policy in manifests.in_force(agent):
+        if policy.scope and policy.scope.resources is not None:
+            return f"`scope.resources` of {policy.kind} `{policy.name}`"
+    return next((f"the intent `{name}`" for name, intent in agent.intents.items() if _refuses(intent, facts)), None)
+
+
+def _refuses(intent: Intent, facts: Facts) -> bool:
+    """Whether the intent wants the tool's class, and yet can never admit the tool unasked."""
+    wanted = classes_of(facts).intersection(intent.actions)
+    limited = all(intent.resources is not None or action in intent.action_resources for action in wanted)
+    return bool(wanted) and limited and intent.mode in ("strict", "require_approval")

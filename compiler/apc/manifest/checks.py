@@ -1,0 +1,136 @@
+"""Errors that show only once all documents are linked."""
+
+from collections.abc import Iterator
+
+from apc.language.globs import has_wildcards
+from apc.manifest.diagnostics import Name, Report, listing, suggestion
+from apc.manifest.expressions import Condition
+from apc.manifest.linking import Manifests, facts_of
+from apc.manifest.meaning import meaning
+from apc.manifest.model import Document, Entry, Facts, Intent
+from apc.manifest.templates import Template
+
+
+def check(manifests: Manifests, report: Report) -> None:
+    _check_classes(manifests, report)
+    for document in manifests.documents:
+        _check_ids(document, report)
+        _check_argument_names(document, report)
+    for agent in manifests.agents.values():
+        _check_irreversible(agent, report)
+        _check_impact(agent, manifests, report)
+        for intent in agent.intents.values():
+            _check_overrides(agent, intent, report)
+    _check_shared_facts(manifests, report)
+
+
+def classes_of(facts: Facts) -> set[Name]:
+    return {action for action in (facts.action, *(case.action for case in facts.cases)) if action}
+
+
+def _check_classes(manifests: Manifests, report: Report) -> None:
+    known: set[str] = set()
+    for document in manifests.documents:
+        known.update(document.classes, *map(classes_of, facts_of(document).values()))
+    for policy in manifests.policies:
+        for name in _classes_named(policy):
+            if name not in known:
+                report.undefined("class", name, known, "give a tool this class, or declare it in a top-level `classes`")
+
+
+def _classes_named(policy: Document) -> Iterator[Name]:
+    if policy.scope:
+        yield from policy.scope.actions or ()
+    for selector in (*policy.rules, *policy.exemptions):
+        yield from selector.classes or ()
+    for pair in policy.prohibited_pairs:
+        yield from pair.pair
+    for entry in policy.prohibited_sequences:
+        yield from (step.action for step in entry.sequence)
+    for intent in policy.intents.values():
+        yield from (*intent.actions, *intent.action_resources)
+
+
+def _check_ids(policy: Document, report: Report) -> None:
+    entries: list[Entry] = [*policy.rules, *policy.exemptions, *policy.prohibited_pairs, *policy.prohibited_sequences]
+    first: dict[str, Name] = {}
+    for name in sorted((entry.id for entry in entries if entry.id), key=lambda name: name.span[1:]):
+        if (other := first.setdefault(name, name)) is not name:
+            report.error(name.span, f"repeated id `{name}`", f"rename one; the other is on line {other.span.line}")
+
+
+def _check_argument_names(document: Document, report: Report) -> None:
+    for selector in (*document.rules, *document.exemptions):
+        _report_slips(selector.when, report)
+    for name, tool in document.tools.items():
+        if tool.facts is None:
+            continue
+        conditions = [case.when for case in tool.facts.cases] + ([tool.scope] if tool.scope else [])
+        if "args" not in tool.facts.given:
+            for condition in conditions:
+                _report_slips(condition, report)
+        elif schema := tool.facts.args:
+            readers: list[Condition | Template] = [*conditions, *(tool.facts.resource or ())]
+            for reader in readers:
+                for root, (argument, *_), start, length in reader.mentions:
+                    if root == "args" and argument and not schema.declares(argument):
+                        known = [*schema.names, "session", "facts"]
+                        advice = suggestion(argument, known, "add it under `properties` in the tool's `args`")
+                        report.error(reader.text.part(start, length), f"`{name}` has no argument `{argument}`", advice)
+
+
+def _report_slips(condition: Condition | None, report: Report) -> None:
+    if condition:
+        for slip in condition.slips:
+            report.error(condition.text.part(slip.start, slip.length), slip.message, slip.advice)
+
+
+def _check_irreversible(agent: Document, report: Report) -> None:
+    for glob in agent.irreversible:
+        if not has_wildcards(glob) and glob not in agent.tools:
+            advice = suggestion(glob, agent.tools, "list it under `tools`, or remove it here")
+            report.error(glob.span, f"`{glob}` is not one of this agent's tools", advice)
+
+
+def _check_impact(agent: Document, manifests: Manifests, report: Report) -> None:
+    for policy in manifests.in_force(agent):
+        if policy.approvals and policy.approvals.threshold is not None:
+            for name, facts in facts_of(agent).items():
+                if "impact" not in facts.given:
+                    message = f"`{name}` has no `impact`, but {policy.kind} `{policy.name}` sets a threshold"
+                    report.error(name.span, message, "add `impact: {irreversibility, blast, sensitivity}` to its facts")
+            return
+
+
+def _check_overrides(agent: Document, intent: Intent, report: Report) -> None:
+    if "overrides" in intent.given and intent.mode != "strict":
+        report.error(
+            intent.given["overrides"], "only a strict intent has `overrides`", "make it strict, or remove them"
+        )
+    own = {frozenset(entry.pair) for entry in agent.prohibited_pairs}
+    for pair in intent.overrides:
+        if frozenset(pair) not in own:
+            advice = "an intent can lift only its own agent's `prohibited_pairs`, and never a sequence"
+            report.error(pair[0].span, f"this agent does not prohibit the pair {listing(pair)}", advice)
+        for name in pair:
+            if name not in intent.actions:
+                report.error(
+                    name.span, f"`{name}` is not among this intent's `actions`", "add it, or drop the override"
+                )
+
+
+def _check_shared_facts(manifests: Manifests, report: Report) -> None:
+    """Otherwise a sub-agent could call a tool harmless that its parent knows is not."""
+    for caller_name, reached in manifests.reach.items():
+        own = facts_of(reached[0]) if len(reached) > 1 else {}
+        for callee in reached[1:]:
+            for name, facts in facts_of(callee).items():
+                if name in own and own[name] is not facts and (differences := _differences(own[name], facts)):
+                    message = f"`{name}` differs in {differences} between `{caller_name}` and `{callee.name}`"
+                    report.error(name.span, message, f"move its facts to one catalog; the other is at {own[name].span}")
+
+
+def _differences(one: Facts, other: Facts) -> str:
+    first, second = meaning(one), meaning(other)
+    keys = sorted(key for key in first.keys() | second.keys() if first.get(key) != second.get(key))
+    return listing("class" if key == "action" else key for key in keys)

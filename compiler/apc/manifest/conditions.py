@@ -1,0 +1,296 @@
+"""Parsing conditions. They look like Python and are read with `ast`, but are never run as Python."""
+
+import ast
+import io
+import itertools
+import keyword
+import math
+import tokenize
+import warnings
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+
+from apc.language.text import has_surrogate
+from apc.language.units import is_exact
+from apc.manifest.diagnostics import Name, Report, Span, suggestion
+from apc.manifest.expressions import Condition, Expression, Literal, Lookup, LoopItem, Mention, Operation, Path, Problem
+
+LONGEST_CONDITION = 16_384
+DEEPEST_CONDITION = 24
+
+_ROOTS = ("args", "session", "facts")
+_BOOLEANS = {"true": True, "false": False}
+_NULLS = ("null", "None")
+_UNARY_FUNCTIONS = {"has": "has", "len": "length", "lower": "lowercase"}
+_FUNCTIONS = (*_UNARY_FUNCTIONS, "matches", "all", "any")
+# Each comparison as an operator, whether its sides swap, and whether it is negated.
+_COMPARISONS: dict[type[ast.cmpop], tuple[str, bool, bool]] = {
+    ast.Eq: ("same", False, False),
+    ast.NotEq: ("same", False, True),
+    ast.Lt: ("less", False, False),
+    ast.LtE: ("at_most", False, False),
+    ast.Gt: ("less", True, False),
+    ast.GtE: ("at_most", True, False),
+    ast.In: ("member", False, False),
+    ast.NotIn: ("member", False, True),
+}
+_UNSUPPORTED: dict[type[ast.AST], tuple[str, str]] = {
+    ast.BinOp: (
+        "conditions have no arithmetic",
+        'compare values as they are; for a name with a dash, write args["a-b"]',
+    ),
+    ast.Tuple: ("conditions have no tuples", "write a list in square brackets"),
+    ast.Set: ("conditions have no sets", "write a list in square brackets"),
+}
+_INVALID = Literal(False)
+
+
+def read_condition(text: Name, _span: Span, report: Report) -> Condition | None:
+    parsed = _parse(str(text))
+    for problem in parsed.problems:
+        report.error(text.part(problem.start, problem.length), problem.message, problem.advice)
+    if parsed.problems:
+        return None
+    return Condition(parsed.expression, text, tuple(parsed.mentions), tuple(parsed.slips))
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> "_Parser":
+    parser = _Parser(text)
+    parser.run()
+    return parser
+
+
+@dataclass
+class _Parser:
+    text: str
+    expression: Expression = _INVALID
+    mentions: list[Mention] = field(default_factory=list)
+    slips: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    # The loop variables in scope, outermost first, each with the list that it ranges over.
+    _loops: list[tuple[str, tuple[str, Path] | None]] = field(default_factory=list)
+    _depth: int = 0
+
+    def run(self) -> None:
+        if len(self.text) > LONGEST_CONDITION:
+            self._whole(f"this condition is over {LONGEST_CONDITION} characters long", "split it into several rules")
+            return
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                tree = ast.parse(self._source, mode="eval")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self._whole(
+                f"this is not a condition: {getattr(error, 'msg', 'it cannot be parsed')}", self._syntax_advice()
+            )
+            return
+        self._refuse_silent_tokens()
+        self.expression = self._visit(tree.body)
+
+    @property
+    def _source(self) -> str:
+        # The brackets let a condition run over several lines.
+        return "(" + self.text.replace("\r", "\n") + "\n)"
+
+    def _syntax_advice(self) -> str:
+        words = self.text.replace(".", " ").replace("(", " ").split()
+        for word in words:
+            if keyword.iskeyword(word) and word not in ("and", "or", "not", "in", "for", "True", "False"):
+                return f'`{word}` is a reserved word; as a name, write args["{word}"] or session["{word}"]'
+        return 'write it as in Python, with ==, and, or, not and straight quotes: amount <= 200 and unit == "EUR"'
+
+    def _refuse_silent_tokens(self) -> None:
+        """Python would drop the text after `#`, and join two strings whose comma is missing."""
+        tokens = [
+            token for token in tokenize.generate_tokens(io.StringIO(self._source).readline) if token.type != tokenize.NL
+        ]
+        if any(token.type == tokenize.COMMENT for token in tokens):
+            self._whole("conditions have no comments", "move the comment out of the condition")
+        if any(first.type == second.type == tokenize.STRING for first, second in itertools.pairwise(tokens)):
+            self._whole("two strings stand side by side", "put a comma between them")
+
+    def _visit(self, node: ast.expr) -> Expression:
+        if self._depth >= DEEPEST_CONDITION:
+            return self._refuse(node, f"this is nested over {DEEPEST_CONDITION} levels deep", "simplify it")
+        self._depth += 1
+        expression = self._translate(node)
+        self._depth -= 1
+        return expression
+
+    def _translate(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.BoolOp(op, values):
+                return self._operation("all_of" if isinstance(op, ast.And) else "any_of", values)
+            case ast.UnaryOp(ast.Not(), operand):
+                return self._operation("negate", [operand])
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if not isinstance(number, bool):
+                return self._literal(node, -number)
+            case ast.Constant(value):
+                return self._literal(node, value)
+            case ast.List(items):
+                return self._operation("list", items)
+            case ast.Compare():
+                return self._comparison(node)
+            case ast.Call():
+                return self._call(node)
+            case ast.Name() | ast.Attribute() | ast.Subscript():
+                return self._reference(node)
+        unsupported = (
+            "conditions do not support this",
+            "use comparisons, and, or, not, has, len, lower, matches, all, any",
+        )
+        return self._refuse(node, *_UNSUPPORTED.get(type(node), unsupported))
+
+    def _operation(self, operator: str, operands: list[ast.expr]) -> Expression:
+        return Operation(operator, tuple(self._visit(operand) for operand in operands))
+
+    def _literal(self, node: ast.expr, value: object) -> Expression:
+        if value is None:
+            return self._refuse(node, "conditions have no null", 'write `not has(x)`, or args["null"] for such a name')
+        if isinstance(value, bool) or (isinstance(value, str) and not has_surrogate(value)):
+            return Literal(value)
+        if not isinstance(value, int | float):
+            return self._refuse(node, "conditions do not support this literal", "use a string, a number, true or false")
+        if abs(value) >= 2**63 or not math.isfinite(value):
+            return self._refuse(node, "this number is too large", "stay below 2^63")
+        exact = Decimal(repr(value))
+        if not is_exact(exact):
+            return self._refuse(node, "this number has more than six decimal places", "round it to six places")
+        return Literal(int(exact) if exact == int(exact) else value)
+
+    def _comparison(self, node: ast.Compare) -> Expression:
+        sides = [node.left, *node.comparators]
+        values = [self._visit(side) for side in sides]
+        links: list[Expression] = []
+        for index, op in enumerate(node.ops):
+            if type(op) not in _COMPARISONS:
+                return self._refuse(node, "conditions have no `is`", "write ==, or `has(x)` to ask if x is given")
+            self._note_two_arguments(sides[index], sides[index + 1])
+            operator, swapped, negated = _COMPARISONS[type(op)]
+            left, right = values[index : index + 2]
+            link = Operation(operator, (right, left) if swapped else (left, right))
+            links.append(Operation("negate", (link,)) if negated else link)
+        return links[0] if len(links) == 1 else Operation("all_of", tuple(links))
+
+    def _note_two_arguments(self, left: ast.expr, right: ast.expr) -> None:
+        for one, other in ((left, right), (right, left)):
+            lowered = one.args if isinstance(one, ast.Call) and _name(one.func) == "lower" else [one]
+            candidates = other.elts if isinstance(other, ast.List) else [other]
+            suspects = [candidate for candidate in candidates if self._is_bare_argument(candidate)]
+            if suspects and any(map(self._is_bare_argument, lowered)):
+                name = _name(suspects[0])
+                advice = f'write "{name}" for the text, or args["{name}"] if you do mean an argument'
+                self.slips.append(
+                    self._problem(suspects[0], "this compares two arguments, and the model sets both", advice)
+                )
+                return
+
+    def _is_bare_argument(self, node: ast.expr) -> bool:
+        name = _name(node)
+        return name is not None and name not in (*_ROOTS, *_BOOLEANS, *_NULLS) and self._loop_depth(name) is None
+
+    def _call(self, node: ast.Call) -> Expression:
+        name = _name(node.func)
+        match name, node.args, node.keywords:
+            case "has" | "len" | "lower", [operand], []:
+                return self._operation(_UNARY_FUNCTIONS[name], [operand])
+            case "matches", [_, ast.Constant(str())], []:
+                return self._operation("matches", node.args)
+            case "all" | "any", [ast.GeneratorExp(body, [ast.comprehension(ast.Name(item), items, [], 0)])], []:
+                return self._loop(node, name, item, items, body)
+            case "vouched", _, _:
+                return self._refuse(node, "`vouched()` is not supported by this release", "remove it")
+        if name not in _FUNCTIONS:
+            advice = suggestion(name or "", _FUNCTIONS, "the functions are has, len, lower, matches, all and any")
+            return self._refuse(node.func, "unknown function", advice)
+        form = "x" if name in _UNARY_FUNCTIONS else 'x, "glob"' if name == "matches" else "condition for v in xs"
+        return self._refuse(node, f"`{name}` is not used this way", f"write {name}({form})")
+
+    def _loop(self, node: ast.expr, quantifier: str, item: str, items: ast.expr, body: ast.expr) -> Expression:
+        if item in (*_ROOTS, *_BOOLEANS, *_NULLS):
+            return self._refuse(node, f"`{item}` cannot name a loop variable", "choose another name")
+        source = self._visit(items)
+        self._loops.append((item, self._origin(source)))
+        test = self._visit(body)
+        self._loops.pop()
+        return Operation(quantifier, (source, test))
+
+    def _loop_depth(self, name: str) -> int | None:
+        return max((depth for depth, (item, _) in enumerate(self._loops) if item == name), default=None)
+
+    def _origin(self, expression: Expression) -> tuple[str, Path] | None:
+        if isinstance(expression, Lookup):
+            return expression.root, expression.path
+        if isinstance(expression, LoopItem) and (source := self._loops[expression.depth][1]):
+            return source[0], (*source[1], None, *expression.path)
+        return None
+
+    def _reference(self, node: ast.expr) -> Expression:
+        base, path = _split_fields(node)
+        name = _name(base)
+        reference: Expression
+        if name is None:
+            return self._refuse(
+                node, "this is not a field", 'name a field as x.y or x["y"]; reach into lists with any or all'
+            )
+        if name in _NULLS:
+            return self._literal(base, None)
+        if name in _BOOLEANS:
+            return (
+                self._refuse(node, f"`{name}` has no fields", "remove the field") if path else Literal(_BOOLEANS[name])
+            )
+        if (depth := self._loop_depth(name)) is not None:
+            reference = LoopItem(depth, path)
+        elif name not in _ROOTS:
+            reference = Lookup("args", (name, *path))
+            if path:
+                advice = f'write args["{name}"] if you do mean an argument'
+                advice = f"{suggestion(name, _ROOTS, '')} {advice}".strip()
+                self.slips.append(self._problem(base, f"`{name}` would be an argument, which the model sets", advice))
+        elif path:
+            reference = Lookup(name, path)
+        else:
+            return self._refuse(
+                node, f"`{name}` needs a field", f'write {name}.x, or args["{name}"] for such an argument'
+            )
+        if origin := self._origin(reference):
+            self.mentions.append(Mention(*origin, *self._extent(node)))
+        return reference
+
+    def _extent(self, node: ast.expr) -> tuple[int, int]:
+        lines = self._source.split("\n")
+
+        def offset(line: int, byte: int) -> int:
+            earlier = sum(len(text) + 1 for text in lines[: line - 1])
+            return earlier + len(lines[line - 1].encode()[:byte].decode()) - 1
+
+        start = max(0, offset(node.lineno, node.col_offset))
+        end = min(len(self.text), offset(node.end_lineno or node.lineno, node.end_col_offset or 0))
+        return start, end - start
+
+    def _problem(self, node: ast.expr, message: str, advice: str) -> Problem:
+        return Problem(*self._extent(node), message, advice)
+
+    def _refuse(self, node: ast.expr, message: str, advice: str) -> Expression:
+        self.problems.append(self._problem(node, message, advice))
+        return _INVALID
+
+    def _whole(self, message: str, advice: str) -> None:
+        self.problems.append(Problem(0, len(self.text), message, advice))
+
+
+def _name(node: ast.expr) -> str | None:
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _split_fields(node: ast.expr) -> tuple[ast.expr, tuple[str, ...]]:
+    path: list[str] = []
+    while True:
+        match node:
+            case ast.Attribute(inner, name) | ast.Subscript(inner, ast.Constant(str(name))) if not has_surrogate(name):
+                path.insert(0, name)
+                node = inner
+            case _:
+                return node, tuple(path)

@@ -1,0 +1,62 @@
+"""The parsed form of a condition."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from apc.manifest.diagnostics import Name
+
+# Field names from the top down. None stands for each item of a list.
+Path = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Literal:
+    value: str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Lookup:
+    root: str  # args, session or facts
+    path: tuple[str, ...] = field(metadata={"ordered": True})
+
+
+@dataclass(frozen=True)
+class LoopItem:
+    depth: int
+    path: tuple[str, ...] = field(metadata={"ordered": True})
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`operator` is list, matches, all, any, or the name of a function in logic.rego."""
+
+    operator: str
+    operands: tuple["Expression", ...] = field(metadata={"ordered": True})
+
+
+Expression = Literal | Lookup | LoopItem | Operation
+
+
+class Mention(NamedTuple):
+    """A value that a condition or a template reads, and where its text names it."""
+
+    root: str
+    path: Path
+    start: int
+    length: int
+
+
+class Problem(NamedTuple):
+    start: int
+    length: int
+    message: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Condition:
+    expression: Expression
+    text: Name = field(compare=False)
+    mentions: tuple[Mention, ...] = field(compare=False)
+    # Likely slips of the pen: errors, unless the tool's `args` shows that the names are arguments.
+    slips: tuple[Problem, ...] = field(compare=False)

@@ -1,0 +1,85 @@
+"""Finding and decoding the files of a manifest folder."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from apc.errors import InvalidInput
+from apc.manifest.diagnostics import Report, SourceFile
+
+LARGEST_FILE = 16 * 1024 * 1024
+# `apc compile` leaves this list of its own files in the output folder.
+OUTPUT_LEDGER = ".apc-output"
+OUTPUT_FOLDERS = ("bundle", "schemas")
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_SCENARIO_SUFFIXES = (".test.yaml", ".test.yml")
+# UTF-32 comes first, since its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def manifest_files(folder: Path) -> list[Path]:
+    return [path for path in _documents(folder) if not _is_scenario(path)]
+
+
+def scenario_files(folder: Path) -> list[Path]:
+    return [path for path in _documents(folder) if _is_scenario(path)]
+
+
+def read_source(path: Path, name: str, report: Report) -> SourceFile | None:
+    """The file's text with plain line ends, or None once the reason is reported."""
+    empty = SourceFile(str(path), name)
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(LARGEST_FILE + 1)
+    except OSError as error:
+        report.error(empty.span(), f"cannot read this file: {error.strerror}", "check its name and permissions")
+        return None
+    if len(content) > LARGEST_FILE:
+        report.error(empty.span(), "this file is larger than 16 MiB", "split it into several files")
+        return None
+    encoding = next((codec for mark, codec in _MARKS if content.startswith(mark)), "utf-8-sig")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        report.error(empty.span(line), "this file is not valid UTF-8 or UTF-16", "save it as UTF-8")
+        return None
+    return SourceFile(str(path), name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _is_scenario(path: Path) -> bool:
+    return path.name.lower().endswith(_SCENARIO_SUFFIXES)
+
+
+def _documents(folder: Path) -> Iterator[Path]:
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise InvalidInput(f"{folder} {problem}; give the folder that holds the manifests")
+    return _walk(folder, set())
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    # Links are followed and unreadable folders are errors: a global layer must never be passed over.
+    if folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
+    except OSError as error:
+        raise InvalidInput(f"cannot read the folder {folder}: {error.strerror}") from error
+    generated = OUTPUT_FOLDERS if folder / OUTPUT_LEDGER in entries else ()
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in generated:
+            continue
+        if entry.is_dir():
+            yield from _walk(entry, visited)
+        elif entry.name.lower().endswith(_SUFFIXES):
+            yield entry
+        elif not entry.exists():
+            raise InvalidInput(f"{entry} is a link to nothing; mend or remove it")

@@ -1,0 +1,1 @@
+"""Every key of the manifest language, with its shape and the help that editors show."""

@@ -1,0 +1,48 @@
+"""Shapes that tools and policies share."""
+
+from typing import Any
+
+from apc.language.vocabulary import DENY, PROPERTIES, REQUIRE_APPROVAL, SENSITIVITIES
+from apc.manifest.conditions import read_condition
+from apc.manifest.diagnostics import Report, Span
+from apc.manifest.model import Factors
+from apc.manifest.scalars import Amount, Choice, Text
+from apc.manifest.shapes import Key, ListOf, Record, Refined, Shape
+
+NAME = Text("a name")
+CLASS = Text("a class")
+GLOB = Text("a glob")
+PROSE = Text(prose=True)
+FRACTION = Amount(most=1)
+PROPERTY = Choice("property", PROPERTIES)
+SENSITIVITY = Choice("sensitivity", SENSITIVITIES)
+EFFECT = Choice("effect", (DENY, REQUIRE_APPROVAL))
+CONDITION = Refined(Text("a condition"), read_condition)
+
+
+def later(*keys: str) -> dict[str, str]:
+    """Keys that are reserved. Accepting one that does nothing would promise a check that is not there."""
+    return dict.fromkeys(keys, "it is not supported by this release; remove it")
+
+
+def factors(*, required: bool) -> Shape:
+    return Record(
+        Factors,
+        {
+            "irreversibility": Key(FRACTION, "How hard it is to undo, from 0 to 1.", required),
+            "blast": Key(FRACTION, "How far it reaches, from 0 to 1.", required),
+            "sensitivity": Key(FRACTION, "How sensitive its data is, from 0 to 1.", required),
+        },
+    )
+
+
+def pair_of(item: Shape, what: str) -> Shape:
+    message = f"a pair has two different {what}"
+
+    def distinct(pair: tuple[Any, ...], span: Span, report: Report) -> tuple[Any, ...] | None:
+        if pair[0] != pair[1]:
+            return pair
+        report.error(span, message, "change one; to forbid a repeat of one class, use a sequence")
+        return None
+
+    return Refined(ListOf(item, 2, 2, message, "write [a, b], and a list of pairs as [[a, b], [c, d]]"), distinct)

@@ -1,0 +1,95 @@
+"""The four kinds of document, and the keys that only an agent has."""
+
+from functools import partial
+from typing import Any
+
+from apc.language.vocabulary import INTENT_MODES
+from apc.manifest.diagnostics import Report, Span
+from apc.manifest.grammar.common import CLASS, FRACTION, GLOB, NAME, PROSE, later, pair_of
+from apc.manifest.grammar.policies import LATER_POLICY_KEYS, POLICY_KEYS
+from apc.manifest.grammar.tools import AGENT_TOOL, CATALOG_TOOL
+from apc.manifest.model import Delegation, Document, Intent
+from apc.manifest.scalars import Choice, Count, Flag
+from apc.manifest.shapes import Key, ListOf, MapOf, Record, Refined, Tagged
+
+
+def _known_version(version: int, span: Span, report: Report) -> int:
+    if version != 1:
+        report.error(span, f"unknown version `{version}`", "this release reads version 1")
+    return version
+
+
+def _shares_properties(shares: bool, span: Span, report: Report) -> None:
+    if not shares:
+        report.error(span, "`inherit_session_properties: false` is not supported by this release", "remove it")
+
+
+_INTENT = Record(
+    Intent,
+    {
+        "objective": Key(PROSE, "What the task is, in words."),
+        "actions": Key(ListOf(CLASS), "The classes that the task needs.", required=True),
+        "resources": Key(ListOf(GLOB), "The resources that the task needs."),
+        "action_resources": Key(MapOf(CLASS, ListOf(GLOB)), "The resources of a class, in place of `resources`."),
+        "deny_resources": Key(ListOf(GLOB), "Resources that are denied in every mode."),
+        "mode": Key(Choice("mode", INTENT_MODES), "What a deviation does. Default: strict, which denies."),
+        "overrides": Key(ListOf(pair_of(CLASS, "classes")), "This agent's own pairs that do not apply."),
+    },
+)
+
+_DELEGATION = Record(
+    Delegation,
+    {
+        "may_call": Key(ListOf(NAME), "The agents that this one may start."),
+        "blast_factor": Key(FRACTION, "The share of the blast ceiling that a sub-agent inherits. Default: 0.7."),
+        "inherit_session_properties": Key(Refined(Flag(), _shares_properties), "Always true."),
+    },
+)
+
+_ABOUT = {
+    "version": Key(Refined(Count(), _known_version), "The version of the language: 1."),
+    "owner": Key(PROSE, "Who answers for this document."),
+    "description": Key(PROSE, "What this document is for."),
+    "classes": Key(ListOf(CLASS), "Classes that no tool has yet, so that entries may name them."),
+}
+
+_AGENT_KEYS = {
+    "tools": Key(MapOf(NAME, AGENT_TOOL), "The only tools that this agent has."),
+    "roles": Key(ListOf(NAME), "Roles that bind this agent."),
+    "intents": Key(MapOf(NAME, _INTENT), "Tasks that the host may name at opening."),
+    "delegation": Key(_DELEGATION, "Sub-agents."),
+    "entry": Key(Flag(), "false: this agent can only be delegated to."),
+}
+
+
+def _document(kind: str, keys: dict[str, Key], refused: dict[str, str]) -> Record:
+    name = {kind: Key(NAME, f"The name of this {kind}.", required=True, attribute="name")}
+    return Record(partial(Document, kind=kind), name | _ABOUT | keys, refused, extensible=True)
+
+
+_AGENT_ONLY = dict.fromkeys(_AGENT_KEYS, "move it to an agent")
+
+DOCUMENT = Tagged(
+    "a document",
+    {
+        "agent": _document(
+            "agent",
+            _AGENT_KEYS | POLICY_KEYS,
+            LATER_POLICY_KEYS | later("outcomes", "provenance", "returns", "enforcement"),
+        ),
+        "role": _document("role", POLICY_KEYS, LATER_POLICY_KEYS | _AGENT_ONLY),
+        "global": _document("global", POLICY_KEYS, LATER_POLICY_KEYS | _AGENT_ONLY),
+        "catalog": _document(
+            "catalog",
+            {"tools": Key(MapOf(NAME, CATALOG_TOOL), "The facts of tools.")},
+            _AGENT_ONLY | dict.fromkeys(POLICY_KEYS, "a catalog holds only tools; move it to a policy"),
+        ),
+    },
+)
+
+
+def manifest_schema() -> dict[str, Any]:
+    return {
+        "title": "apc manifest",
+        "description": "An agent, a role, a global layer or a catalog.",
+    } | DOCUMENT.schema()

@@ -1,0 +1,124 @@
+"""Joining documents by name: agents to their layers, roles, catalogs and sub-agents."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from apc.language.vocabulary import SENSITIVE_DATA
+from apc.manifest.diagnostics import Name, Report, suggestion
+from apc.manifest.model import Document, Facts, Tool
+
+
+@dataclass
+class Manifests:
+    """A folder's documents. Once linked, each tool has its facts, and those have a class."""
+
+    agents: dict[str, Document] = field(default_factory=dict)
+    roles: dict[str, Document] = field(default_factory=dict)
+    layers: dict[str, Document] = field(default_factory=dict)
+    catalogs: dict[str, Document] = field(default_factory=dict)
+
+    @property
+    def policies(self) -> list[Document]:
+        return [*self.layers.values(), *self.roles.values(), *self.agents.values()]
+
+    @property
+    def documents(self) -> list[Document]:
+        return [*self.policies, *self.catalogs.values()]
+
+    def in_force(self, agent: Document) -> list[Document]:
+        roles = [self.roles[name] for name in sorted(set(agent.roles)) if name in self.roles]
+        return [*self.layers.values(), *roles, agent]
+
+    def callees(self, agent: Document) -> list[str]:
+        return sorted(name for name in set(agent.may_call) if name in self.agents)
+
+    @cached_property
+    def reach(self) -> dict[str, list[Document]]:
+        """For each agent: itself, and all that a chain from it can hold."""
+        callees = {name: self.callees(agent) for name, agent in self.agents.items()}
+        return {name: [self.agents[found] for found in _reachable(name, callees)] for name in self.agents}
+
+
+def facts_of(document: Document) -> dict[Name, Facts]:
+    return {name: tool.facts for name, tool in document.tools.items() if tool.facts}
+
+
+def default_sensitivity(props: Iterable[str]) -> str:
+    return "confidential" if SENSITIVE_DATA in props else "public"
+
+
+def link(documents: Sequence[Document], report: Report) -> Manifests:
+    manifests = _index(documents, report)
+    for policy in manifests.policies:
+        for role in policy.roles:
+            if role not in manifests.roles:
+                report.undefined("role", role, manifests.roles, f"add a document with `role: {role}`")
+        for catalog in policy.catalogs:
+            if catalog not in manifests.catalogs:
+                report.undefined("catalog", catalog, manifests.catalogs, f"add a document with `catalog: {catalog}`")
+    for name, catalog_document in manifests.catalogs.items():
+        tools = {tool: _with_own_facts(tool, entry, report) for tool, entry in catalog_document.tools.items()}
+        manifests.catalogs[name] = replace(catalog_document, tools=tools)
+    for name, agent in manifests.agents.items():
+        manifests.agents[name] = _with_catalog_facts(agent, manifests, report)
+    return manifests
+
+
+def _index(documents: Sequence[Document], report: Report) -> Manifests:
+    manifests = Manifests()
+    homes = {
+        "agent": manifests.agents,
+        "role": manifests.roles,
+        "global": manifests.layers,
+        "catalog": manifests.catalogs,
+    }
+    for document in sorted(documents, key=lambda document: document.name):
+        first = homes[document.kind].setdefault(document.name, document)
+        if first is not document:
+            message = f"repeated {document.kind} name `{document.name}`"
+            report.error(document.name.span, message, f"rename one; the other is at {first.name.span}")
+    return manifests
+
+
+def _with_catalog_facts(agent: Document, manifests: Manifests, report: Report) -> Document:
+    used = sorted({name for policy in manifests.in_force(agent) for name in policy.catalogs})
+    catalogs = [manifests.catalogs[name] for name in used if name in manifests.catalogs]
+    # A missing role or catalog is reported already, and may well be where the facts are.
+    incomplete = len(catalogs) < len(used) or any(role not in manifests.roles for role in agent.roles)
+    tools = {}
+    for name, tool in agent.tools.items():
+        homes = [catalog for catalog in catalogs if name in catalog.tools]
+        if len(homes) > 1:
+            message = f"the catalogs `{homes[0].name}` and `{homes[1].name}` both describe `{name}`"
+            report.error(name.span, message, "keep its facts in one of them")
+        if homes and tool.facts:
+            message = f"the facts of `{name}` belong to the catalog `{homes[0].name}`"
+            report.error(tool.facts.span, message, "keep only `scope`, `recipients` and `delegate_only` here")
+        if homes:
+            tools[name] = replace(tool, facts=homes[0].tools[name].facts)
+        elif tool.facts or not incomplete:
+            tools[name] = _with_own_facts(name, tool, report, [known for home in catalogs for known in home.tools])
+        else:
+            tools[name] = tool
+    return replace(agent, tools=tools)
+
+
+def _with_own_facts(name: Name, tool: Tool, report: Report, catalogued: Sequence[str] = ()) -> Tool:
+    facts = tool.facts or Facts(span=name.span, given={})
+    if "props" not in facts.given:
+        advice = "list which of untrusted_input, sensitive_data and state_change_or_egress it has, or write `props: []`"
+        report.error(name.span, f"the tool `{name}` has no `props`", suggestion(name, catalogued, advice))
+    sensitivity = facts.sensitivity
+    if sensitivity == default_sensitivity(facts.props) and all(case.props is None for case in facts.cases):
+        sensitivity = None  # stating the default means the same as leaving it out
+    return replace(tool, facts=replace(facts, span=name.span, action=facts.action or name, sensitivity=sensitivity))
+
+
+def _reachable(start: str, callees: Mapping[str, Sequence[str]]) -> list[str]:
+    found, seen = [start], {start}
+    for name in found:
+        fresh = [callee for callee in callees[name] if callee not in seen]
+        seen.update(fresh)
+        found.extend(fresh)
+    return found

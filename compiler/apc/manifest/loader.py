@@ -1,0 +1,37 @@
+"""Reading a manifest folder, with all its errors in one run."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from apc.manifest import cautions, checks
+from apc.manifest.diagnostics import Report, SourceFile
+from apc.manifest.files import manifest_files, read_source
+from apc.manifest.grammar.documents import DOCUMENT
+from apc.manifest.linking import Manifests, link
+from apc.manifest.model import Document
+from apc.manifest.registry import check_registry
+from apc.manifest.tree import Items, parse
+
+
+def load_manifests(folder: Path, report: Report, registries: Sequence[Path] = ()) -> Manifests:
+    """Raises ManifestError if there are errors. Warnings are left in the report."""
+    documents = [document for path in manifest_files(folder) for document in _read(path, folder, report)]
+    manifests = link(documents, report)
+    checks.check(manifests, report)
+    cautions.warn(manifests, report)
+    for registry in registries:
+        check_registry(registry, manifests, report)
+    if not manifests.agents and not report.unreadable:
+        span = documents[0].span if documents else SourceFile(str(folder), "").span()
+        report.error(span, "this folder defines no agent", "add a .yaml file with `agent: NAME` and its `tools`")
+    report.raise_errors()
+    return manifests
+
+
+def _read(path: Path, folder: Path, report: Report) -> Iterator[Document]:
+    source = read_source(path, path.relative_to(folder).as_posix(), report)
+    for root in parse(source, report) if source else ():
+        # JSON has no `---`, so there a list holds several documents.
+        for node in root.items if isinstance(root, Items) and path.suffix.lower() == ".json" else [root]:
+            if document := DOCUMENT.read(node, report):
+                yield document

@@ -1,0 +1,205 @@
+"""Manifests as typed values.
+
+A field with `compare=False` is presentation: it is no part of a policy's meaning or digest.
+Lists are sets, unless they are marked as ordered.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
+from apc.manifest.argument_schema import ArgumentSchema
+from apc.manifest.diagnostics import Name, Span
+from apc.manifest.expressions import Condition
+from apc.manifest.templates import Template
+
+Names = tuple[Name, ...]
+ZERO = Decimal(0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Located:
+    span: Span = field(compare=False, repr=False)
+    # Where each key stands, including those whose value could not be read.
+    given: Mapping[str, Span] = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Located):
+    id: Name | None = field(default=None, compare=False)
+    reason: Name | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factors(Located):
+    irreversibility: Decimal = ZERO
+    blast: Decimal = ZERO
+    sensitivity: Decimal = ZERO
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(Located):
+    when: Condition
+    action: Name | None = None
+    props: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts(Located):
+    props: tuple[str, ...] = ()
+    action: Name | None = None
+    cases: tuple[Case, ...] = field(default=(), metadata={"ordered": True})
+    args: ArgumentSchema | None = None
+    ignore_args: Names = ()
+    resource: tuple[Template, ...] | None = None
+    sensitivity: str | None = None
+    domain: Name | None = None
+    blast: Decimal = ZERO
+    cost_usd: Decimal = ZERO
+    impact: Factors | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Located):
+    """A tool's entry. Until agents are linked to their catalogs, it has facts only if it states some."""
+
+    facts: Facts | None = None
+    scope: Condition | None = None
+    # Address globs, or the name of a list in the session's context.
+    recipients: Names | Name | None = None
+    delegate_only: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selector(Entry):
+    tools: Names | None = None
+    classes: Names | None = None
+    resources: Names | None = None
+    when: Condition | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Selector):
+    effect: str = DENY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair(Entry):
+    pair: Names
+    effect: str = DENY
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Name
+    resource: Name | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProhibitedSequence(Entry):
+    sequence: tuple[Step, ...] = field(metadata={"ordered": True})
+    effect: str = DENY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Risk(Located):
+    props: tuple[str, ...] = ()
+    sensitivity: str | None = None
+    blast: Decimal = ZERO
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budgets(Located):
+    max_steps: int | None = None
+    max_spend_usd: Decimal | None = None
+    max_tokens: int | None = None
+    max_wall_clock_seconds: Decimal | None = None
+    max_blast_radius: Decimal | None = None
+    max_irreversible: int | None = None
+    max_sensitivity: str | None = None
+    cross_domain: bool = True
+    max_delegation_depth: int | None = None
+    on_exceeded: str = "suspend"
+    require_intent: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOfTwo(Located):
+    allowed_pairs: tuple[tuple[str, ...], ...] | None = None
+    on_third: str = REQUIRE_APPROVAL
+    check: str = "every_call"
+    exempt: tuple[Selector, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope(Located):
+    resources: Names | None = None
+    deny: Names = ()
+    actions: Names | None = None
+    data: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approvals(Located):
+    irreversible: str | None = None
+    threshold: Decimal | None = None
+    weights: Factors | None = None
+    ttl_seconds: Decimal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intent(Located):
+    actions: Names
+    objective: Name | None = field(default=None, compare=False)
+    resources: Names | None = None
+    action_resources: Mapping[Name, Names] = field(default_factory=dict)
+    deny_resources: Names = ()
+    mode: str = "strict"
+    overrides: tuple[Names, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delegation(Located):
+    may_call: Names = ()
+    blast_factor: Decimal = Decimal("0.7")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document(Located):
+    """An agent, a role, a global layer or a catalog. The grammar says which keys each kind has."""
+
+    kind: str
+    name: Name
+    version: int = field(default=1, compare=False)
+    owner: Name | None = field(default=None, compare=False)
+    description: Name | None = field(default=None, compare=False)
+    # These two only resolve names; what they resolve to is in `tools`.
+    classes: Names = field(default=(), compare=False)
+    catalogs: Names = field(default=(), compare=False)
+    tools: Mapping[Name, Tool] = field(default_factory=dict)
+    roles: Names = ()
+    intents: Mapping[Name, Intent] = field(default_factory=dict)
+    delegation: Delegation | None = None
+    entry: bool = True
+    session: Budgets | None = None
+    properties: RuleOfTwo | None = None
+    scope: Scope | None = None
+    resources: Mapping[Name, Risk] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    irreversible: Names = ()
+    approvals: Approvals | None = None
+    prohibited_pairs: tuple[Pair, ...] = ()
+    prohibited_sequences: tuple[ProhibitedSequence, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+    @property
+    def may_call(self) -> Names:
+        return self.delegation.may_call if self.delegation else ()
+
+    @property
+    def exemptions(self) -> tuple[Selector, ...]:
+        return self.properties.exempt if self.properties else ()

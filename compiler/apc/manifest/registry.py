@@ -1,0 +1,46 @@
+"""Checking that the manifests classify every tool that a host offers."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from apc.manifest.diagnostics import Name, Report, suggestion
+from apc.manifest.files import read_source
+from apc.manifest.linking import Manifests
+from apc.manifest.tree import Entries, Items, Node, Scalar, parse
+
+_FORMS = "give the result of MCP `tools/list`, or a list of OpenAI function definitions"
+
+
+def check_registry(path: Path, manifests: Manifests, report: Report) -> None:
+    source = read_source(path, path.name, report)
+    if source is None:
+        return
+    classified = {name for document in manifests.documents for name in document.tools}
+    documents = parse(source, report)
+    if not documents and source not in report.unreadable:
+        report.error(source.span(), "this tool registry is empty", _FORMS)
+    for document in documents:
+        for name in _tool_names(document, report):
+            if name not in classified:
+                advice = suggestion(name, classified, "give it `props` in an agent or a catalog")
+                report.error(name.span, f"no manifest classifies the tool `{name}`", advice)
+
+
+def _tool_names(node: Node, report: Report) -> Iterator[Name]:
+    if isinstance(node, Items):
+        for item in node.items:
+            yield from _tool_names(item, report)
+        return
+    fields = {str(key): value for key, value in node.entries.items()} if isinstance(node, Entries) else {}
+    if isinstance(cursor := fields.get("nextCursor"), Scalar) and not cursor.is_null:
+        report.warn(cursor.span, "this is only one page of the registry", "check the other pages too")
+    wrapped = [fields[key] for key in ("result", "tools", "functions", "function", "custom") if key in fields]
+    # A tool that the provider runs itself, such as web_search, has only a type.
+    name = fields.get("name") or fields.get("type")
+    if wrapped:
+        for inner in wrapped:
+            yield from _tool_names(inner, report)
+    elif isinstance(name, Scalar) and not name.is_null:
+        yield Name.at(name.text, name.span)
+    else:
+        report.error(node.span, "this is neither a tool with a `name` nor a list of tools", _FORMS)
