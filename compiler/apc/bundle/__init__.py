@@ -1,0 +1,1 @@
+"""Validated documents to an OPA bundle and its JSON Schemas."""

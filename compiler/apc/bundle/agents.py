@@ -1,0 +1,107 @@
+"""Lowering what only an agent has: its tools, its intents and whom it may start."""
+
+from apc.bundle.origins import Json, origin
+from apc.bundle.policies import Tables, lower_factors, lower_labels, show_list
+from apc.language import globs
+from apc.language.intents import lower_intent
+from apc.language.text import canonical_json
+from apc.language.units import to_millionths
+from apc.manifest.diagnostics import Name
+from apc.manifest.expressions import Condition
+from apc.manifest.linking import facts_of
+from apc.manifest.model import Delegation, Document, Facts, Intent, Names
+from apc.manifest.templates import Placeholder, Template
+
+
+def lower_agent(agent: Document, tables: Tables) -> Json:
+    delegation = agent.delegation or Delegation(span=agent.span, given={})
+    return {
+        "name": agent.name,
+        "entry": agent.entry,
+        "origin": origin(agent, "agent", agent.span),
+        "delegation_origin": origin(agent, "delegation", delegation.span),
+        "blast_factor": to_millionths(delegation.blast_factor),
+        "tools": {name: _tool(agent, name, facts, tables) for name, facts in facts_of(agent).items()},
+        "intents": {name: _intent(agent, name, intent) for name, intent in agent.intents.items()},
+    }
+
+
+def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
+    tool = agent.tools[name]
+    entry = f"tools.{name}"
+    lowered = lower_labels(facts.props, facts.sensitivity) | {
+        "class": facts.action,
+        "domains": [facts.domain] if facts.domain else [],
+        "blast": to_millionths(facts.blast),
+        "cost": to_millionths(facts.cost_usd),
+        "origin": origin(agent, entry, facts.span),
+        "reading": _reading(facts, tool.scope, recipients=tool.recipients is not None),
+    }
+    if facts.cases:
+        lowered["cases"] = [
+            lower_labels(facts.props if case.props is None else case.props, facts.sensitivity)
+            | {
+                "class": case.action or facts.action,
+                "when": tables.conditions.add(case.when),
+                "origin": origin(agent, entry, case.span),
+            }
+            for case in facts.cases
+        ]
+    if facts.resource == ():
+        lowered["touches_nothing"] = True
+    if facts.impact:
+        lowered["impact"] = lower_factors(facts.impact)
+    if tool.scope:
+        lowered["scope"] = {
+            "when": tables.conditions.add(tool.scope),
+            "origin": origin(agent, entry, tool.given["scope"]),
+        }
+    if tool.recipients is not None:
+        lowered["recipients"] = _recipients(tool.recipients) | {
+            "origin": origin(agent, entry, tool.given["recipients"])
+        }
+    if tool.delegate_only:
+        lowered["delegate_only"] = origin(agent, entry, tool.given["delegate_only"])
+    return lowered
+
+
+def _recipients(recipients: Names | Name) -> Json:
+    if isinstance(recipients, str):
+        return {"list": recipients, "text": f"session.{recipients}"}
+    return {"regex": globs.permitting(glob.lower() for glob in recipients), "text": f"[{show_list(recipients)}]"}
+
+
+def _reading(facts: Facts, scope: Condition | None, *, recipients: bool) -> Json:
+    """What a gateway needs to turn raw arguments into the input's `call`."""
+    readers: list[Condition | Template] = [*(facts.resource or ()), *(case.when for case in facts.cases)]
+    readers += [scope] if scope else []
+    named = {mention.path for reader in readers for mention in reader.mentions if mention.root == "args"}
+    reading = {
+        "args": facts.args and facts.args.schema,
+        "templates": [[_part(part) for part in template.parts] for template in facts.resource or ()],
+        "named": sorted(map(list, named), key=canonical_json),
+        "ignore_args": sorted(set(facts.ignore_args)),
+        "recipients": recipients,
+    }
+    return {key: value for key, value in reading.items() if value}
+
+
+def _part(part: str | Placeholder) -> str | Json:
+    if isinstance(part, str):
+        return part
+    default = {} if part.default is None else {"default": part.default}
+    return {"path": list(part.path), "filters": list(part.filters)} | default
+
+
+def _intent(agent: Document, name: Name, intent: Intent) -> Json:
+    lowered = lower_intent(
+        mode=intent.mode,
+        actions=intent.actions,
+        resources=intent.resources,
+        action_resources={str(action): listed for action, listed in intent.action_resources.items()},
+        deny_resources=intent.deny_resources,
+    )
+    return lowered | {
+        "overrides": sorted(sorted(pair) for pair in intent.overrides),
+        "origin": origin(agent, f"intents.{name}", name.span) | {"id": name},
+    }

@@ -1,0 +1,103 @@
+"""Compiling manifests into files. The same manifests always give the same bytes."""
+
+import gzip
+import io
+import json
+import tarfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from apc.bundle import data
+from apc.bundle.conditions import RegoRule
+from apc.bundle.policies import Tables
+from apc.bundle.schemas import SCHEMAS
+from apc.language.text import canonical_json, sha256_hex
+from apc.manifest.diagnostics import Diagnostic, Report
+from apc.manifest.loader import load_manifests
+
+_CONDITIONS = "apc/conditions/conditions.rego"
+# Regal's default limits, which generated conditions may have to pass.
+_LONGEST_STATEMENT = 110
+_LONGEST_FILE = 490
+_WIDEST_JSON = 110
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: Mapping[str, bytes]
+    revision: str
+    digests: Mapping[str, str]
+    warnings: Sequence[Diagnostic]
+
+    def archive(self) -> bytes:
+        buffer = io.BytesIO()
+        with (
+            gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as compressed,
+            tarfile.open(fileobj=compressed, mode="w", format=tarfile.USTAR_FORMAT) as archive,
+        ):
+            for name, content in sorted(self.files.items()):
+                member = tarfile.TarInfo(name)
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        return buffer.getvalue()
+
+
+def compile_folder(folder: Path, *, strict: bool = False, registries: Sequence[Path] = ()) -> Bundle:
+    """Raises ManifestError with every error that the folder has."""
+    report = Report(strict=strict)
+    tables = Tables()
+    compiled = data.lower(load_manifests(folder, report, registries), tables)
+    library = _library_folder()
+    texts = {path.relative_to(library).as_posix(): path.read_text("utf-8") for path in library.rglob("*.rego")}
+    texts[_CONDITIONS] = _render_conditions(library, [rule for _, rule in sorted(tables.conditions.rules.items())])
+    texts["data.json"] = _readable_json({"apc": {"compiled": compiled}})
+    revision = sha256_hex(canonical_json({name: sha256_hex(text) for name, text in texts.items()}))
+    texts[".manifest"] = _readable_json({"revision": revision, "roots": ["apc"], "rego_version": 1})
+    return Bundle(
+        files={name: text.encode() for name, text in sorted(texts.items())},
+        revision=revision,
+        digests={name: agent["digest"] for name, agent in compiled["agents"].items()},
+        warnings=report.diagnostics,
+    )
+
+
+def schema_files() -> dict[str, bytes]:
+    header = {"$schema": "http://json-schema.org/draft-07/schema#"}
+    return {f"{name}.schema.json": _readable_json(header | schema()).encode() for name, schema in SCHEMAS.items()}
+
+
+def _library_folder() -> Path:
+    packaged = Path(__file__).parent / "rego_templates"
+    return packaged if packaged.is_dir() else Path(__file__).parents[3] / "rego_templates"
+
+
+def _render_conditions(library: Path, rules: Sequence[RegoRule]) -> str:
+    template: jinja2.Template = jinja2.Template(
+        (library / f"{_CONDITIONS}.j2").read_text("utf-8"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    oversized = sum(4 + 2 * len(rule.statements) for rule in rules) > _LONGEST_FILE
+    return template.render(rules=rules, oversized=oversized, longest_statement=_LONGEST_STATEMENT)
+
+
+def _readable_json(value: Any) -> str:
+    """Small values stay on one line, so that a change to a manifest is a short diff."""
+    encode = json.JSONEncoder(sort_keys=True).encode
+
+    def layout(value: Any, indent: str) -> str:
+        line = encode(value)
+        if len(line) <= _WIDEST_JSON or not isinstance(value, dict | list):
+            return line
+        inner = indent + "  "
+        if isinstance(value, list):
+            return "[\n" + ",\n".join(inner + layout(item, inner) for item in value) + f"\n{indent}]"
+        members = (f"{inner}{encode(key)}: {layout(value[key], inner)}" for key in sorted(value))
+        return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+
+    return layout(value, "") + "\n"

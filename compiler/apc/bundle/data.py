@@ -1,0 +1,36 @@
+"""All manifests as the one data document that the Rego library reads."""
+
+from apc.bundle.agents import lower_agent
+from apc.bundle.origins import Json
+from apc.bundle.policies import Tables, lower_policy
+from apc.language.text import canonical_json, sha256_hex
+from apc.manifest.linking import Manifests
+from apc.manifest.meaning import fingerprint
+
+
+def lower(manifests: Manifests, tables: Tables) -> Json:
+    policies = {policy.label: lower_policy(policy, tables) for policy in manifests.policies}
+    fingerprints = {policy.label: fingerprint(policy) for policy in manifests.policies}
+    in_force = {
+        name: [policy.label for policy in manifests.in_force(agent)] for name, agent in manifests.agents.items()
+    }
+    sequence_keys = {
+        label: {entry["key"] for entries in policy.get("sequences", {}).values() for entry in entries}
+        for label, policy in policies.items()
+    }
+    agents = {}
+    for name, agent in manifests.agents.items():
+        reached = {label for other in manifests.reach[name] for label in in_force[other.name]}
+        agents[name] = lower_agent(agent, tables) | {
+            "digest": sha256_hex(canonical_json([name, sorted(fingerprints[label] for label in reached)])),
+            "policies": in_force[name],
+            "sequence_count": len(set().union(*(sequence_keys[label] for label in reached))),
+        }
+    return {
+        "agents": agents,
+        "callees": {name: manifests.callees(agent) for name, agent in manifests.agents.items()},
+        "policies": policies,
+        "sequences": tables.sequences,
+        "conditions": tables.conditions.descriptions,
+        "texts": tables.conditions.texts,
+    }

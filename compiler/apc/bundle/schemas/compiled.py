@@ -1,0 +1,139 @@
+"""The bundle's data.json. Where an optional key is absent, there is no such check."""
+
+from apc.bundle.schemas.parts import (
+    ANY_OBJECT,
+    COUNT,
+    FLAG,
+    INTENT_ACTIONS,
+    METERS,
+    ORIGIN_FIELDS,
+    PATTERN,
+    PROPERTY_LIST,
+    TEXT,
+    TEXTS,
+    Schema,
+    list_of,
+    map_of,
+    one_of,
+    record,
+    told,
+)
+from apc.language.vocabulary import DENY, INTENT_MODES, REQUIRE_APPROVAL, RESOURCE_FILTERS
+
+_ORIGIN = {"$ref": "#/definitions/origin"}
+_EFFECT = one_of((DENY, REQUIRE_APPROVAL))
+_WHEN = told("The name of a rule in data.apc.conditions.", TEXT)
+_LABELS = {"properties": PROPERTY_LIST, "sensitivity": told("0 is public, and 3 is restricted.", COUNT)}
+_FACTORS = record({"irreversibility": COUNT, "blast": COUNT, "sensitivity": COUNT})
+_SELECTORS = {"tools": PATTERN, "classes": TEXTS, "resources": PATTERN, "when": _WHEN}
+_CEILING = record({"limit": COUNT, "text": TEXT, "origin": _ORIGIN})
+_PATH = told("Field names; null stands for each item of a list.", list_of({"type": ["string", "null"]}))
+
+_PLACEHOLDER = record({"path": _PATH, "filters": list_of(one_of(RESOURCE_FILTERS))}, {"default": TEXT})
+_READING = record(
+    {},
+    {
+        "args": told("JSON Schema 2020-12 that the arguments must meet.", ANY_OBJECT),
+        "templates": list_of(list_of({"anyOf": [TEXT, _PLACEHOLDER]})),
+        "named": told("No argument may differ from one of these in letter case alone.", list_of(_PATH)),
+        "ignore_args": TEXTS,
+        "recipients": told("Whether the call's addresses are needed.", FLAG),
+    },
+)
+
+_TOOL = record(
+    _LABELS
+    | {
+        "class": TEXT,
+        "domains": TEXTS,
+        "blast": COUNT,
+        "cost": COUNT,
+        "origin": _ORIGIN,
+        "reading": told("How a gateway reads the arguments.", _READING),
+    },
+    {
+        "cases": list_of(record(_LABELS | {"class": TEXT, "when": _WHEN, "origin": _ORIGIN})),
+        "touches_nothing": FLAG,
+        "impact": _FACTORS,
+        "scope": record({"when": _WHEN, "origin": _ORIGIN}),
+        "recipients": record({"text": TEXT, "origin": _ORIGIN}, {"regex": TEXT, "list": TEXT}),
+        "delegate_only": _ORIGIN,
+    },
+)
+
+_INTENT = record(
+    {
+        "mode": one_of(INTENT_MODES),
+        "actions": INTENT_ACTIONS,
+        "deny": PATTERN,
+        "overrides": list_of(TEXTS),
+        "origin": _ORIGIN,
+    }
+)
+
+_AGENT = record(
+    {
+        "name": TEXT,
+        "digest": told("A hash of the meaning of every policy that this agent can reach.", TEXT),
+        "entry": FLAG,
+        "policies": told("The policies in force at this agent's hop.", TEXTS),
+        "sequence_count": told("How many cursors a session of this agent has.", COUNT),
+        "blast_factor": COUNT,
+        "tools": map_of(_TOOL),
+        "intents": map_of(_INTENT),
+        "origin": _ORIGIN,
+        "delegation_origin": _ORIGIN,
+    }
+)
+
+_GLOB_LIST = record({"regex": TEXT, "text": TEXT, "origin": _ORIGIN})
+_NAME_LIST = record({"names": TEXTS, "origin": _ORIGIN})
+_POLICY = record(
+    {},
+    {
+        "scope": record({}, {"resources": _GLOB_LIST, "deny": _GLOB_LIST, "actions": _NAME_LIST, "data": _NAME_LIST}),
+        "risks": list_of(record(_LABELS | {"regex": TEXT, "blast": COUNT})),
+        "rules": list_of(record({"effect": _EFFECT, "text": TEXT, "origin": _ORIGIN}, _SELECTORS)),
+        "rule_of_two": record(
+            {
+                "allowed_pairs": list_of(PROPERTY_LIST),
+                "effect": _EFFECT,
+                "check": one_of(("every_call", "egress")),
+                "exempt": list_of(record({}, _SELECTORS)),
+                "origin": _ORIGIN,
+            }
+        ),
+        "pairs": told("By class.", map_of(list_of(record({"other": TEXT, "effect": _EFFECT, "origin": _ORIGIN})))),
+        "sequences": told(
+            "By the class of the last step.",
+            map_of(list_of(record({"key": TEXT, "text": TEXT, "effect": _EFFECT, "origin": _ORIGIN}))),
+        ),
+        "ceilings": record({}, dict.fromkeys(METERS, _CEILING)),
+        "on_exceeded": one_of(("suspend", DENY, REQUIRE_APPROVAL)),
+        "max_sensitivity": _CEILING,
+        "single_domain": _ORIGIN,
+        "require_intent": _ORIGIN,
+        "irreversible": PATTERN,
+        "irreversible_review": record({"listed_by": one_of(("this_policy", "any_policy")), "origin": _ORIGIN}),
+        "impact_review": record({"threshold": COUNT, "weights": _FACTORS, "text": TEXT, "origin": _ORIGIN}),
+        "ttl": COUNT,
+    },
+)
+
+
+def data_schema() -> Schema:
+    compiled = record(
+        {
+            "agents": map_of(_AGENT),
+            "callees": told("The agents that each agent may start.", map_of(TEXTS)),
+            "policies": map_of(_POLICY),
+            "sequences": map_of(list_of(record({"class": TEXT}, {"resource": PATTERN}))),
+            "conditions": map_of(record({"text": TEXT, "reads": list_of(TEXTS)})),
+            "texts": told("Literals of conditions that are not short, plain ASCII.", map_of(TEXT)),
+        }
+    )
+    return {
+        "title": "Data of the apc bundle",
+        "description": "Money, blast, time and fractions are whole millionths.",
+        "definitions": {"origin": record({}, ORIGIN_FIELDS)},
+    } | record({"apc": record({"compiled": compiled})})

@@ -1,0 +1,154 @@
+"""What a gateway sends to data.apc.decision, and what it gets back."""
+
+from apc.bundle.schemas.parts import (
+    ANY_OBJECT,
+    COUNT,
+    FLAG,
+    INTENT_ACTIONS,
+    METERS,
+    ORIGIN_FIELDS,
+    PATTERN,
+    PROPERTY_LIST,
+    TEXT,
+    TEXTS,
+    Schema,
+    list_of,
+    map_of,
+    needs,
+    one_of,
+    record,
+    told,
+)
+from apc.language.vocabulary import EFFECTS, INTENT_MODES, SENSITIVITIES
+
+_STATE = told(
+    "The session's history in bounded form. Store next.state and send it back unchanged.",
+    record(
+        {
+            "properties": PROPERTY_LIST,
+            "classes": TEXTS,
+            "domains": TEXTS,
+            "blast": COUNT,
+            "irreversible": COUNT,
+            "cursors": map_of(COUNT),
+        }
+    ),
+)
+_SHOWN = told("The findings that a reviewer is shown, each as [policy, code, entry].", list_of(TEXTS))
+
+_HOP = record(
+    {
+        "agent": TEXT,
+        "status": one_of(("active", "suspended", "revoked", "closed")),
+        "started_at": told("Microseconds since the epoch.", COUNT),
+        "blast_ceiling": told("As given in `principal` when this hop was admitted.", COUNT),
+        "steps": COUNT,
+        "spend": told("Millionths of a dollar.", COUNT),
+        "tokens": COUNT,
+    }
+)
+
+_CALL = record(
+    {
+        "tool": TEXT,
+        "valid": told("Whether the arguments could be read as data.apc.description says.", FLAG),
+        "problem": told("Why they could not, or empty.", TEXT),
+        "args": ANY_OBJECT,
+        "facts": told("What the host says about this call.", ANY_OBJECT),
+        "resources": told("The tool's templates, filled in.", TEXTS),
+        "recipients": told("Lower-case addresses. Empty if any one cannot be read.", TEXTS),
+    }
+)
+
+_APPROVAL = record(
+    {
+        "status": told(
+            "rejected if this call was rejected for any principal of the session; else this principal's live request.",
+            one_of(("none", "pending", "approved", "rejected")),
+        ),
+        "approved_at": told("Microseconds since the epoch, or 0.", COUNT),
+        "shown": _SHOWN,
+    }
+)
+
+_INTENT = record(
+    {"kind": one_of(("none", "named", "inline"))},
+    {"name": TEXT, "mode": one_of(INTENT_MODES), "actions": INTENT_ACTIONS, "deny": PATTERN},
+) | needs("kind", named=["name"], inline=["mode", "actions", "deny"])
+
+
+def input_schema() -> Schema:
+    in_session = ["now", "digest", "context", "chain", "state"]
+    fields = record(
+        {"action": one_of(("open", "delegate", "call")), "intent": _INTENT},
+        {
+            "agent": told("The agent to open a session for, or to delegate to.", TEXT),
+            "now": told("Microseconds since the epoch.", COUNT),
+            "digest": told("As given when the session was opened.", TEXT),
+            "context": told("What the host said at opening.", ANY_OBJECT),
+            "chain": told("From the root agent down to the caller.", list_of(_HOP) | {"minItems": 1}),
+            "state": _STATE,
+            "call": _CALL,
+            "approval": _APPROVAL,
+        },
+    )
+    by_action = needs("action", open=["agent"], delegate=["agent", *in_session], call=["call", "approval", *in_session])
+    return {"title": "Input of data.apc.decision"} | fields | by_action
+
+
+_REASON = record(
+    {
+        "code": TEXT,
+        "effect": one_of(EFFECTS),
+        "message": told("Holds no argument, fact, context value or resource.", TEXT),
+        "detail": told("For the operator. It may hold resources and addresses.", ANY_OBJECT),
+    },
+    ORIGIN_FIELDS,
+)
+
+_PROFILE = record(
+    {
+        "class": TEXT,
+        "properties": PROPERTY_LIST,
+        "sensitivity": one_of(SENSITIVITIES),
+        "domains": TEXTS,
+        "blast": COUNT,
+        "cost": COUNT,
+        "irreversible": FLAG,
+    }
+)
+
+_NEXT = record(
+    {"state": _STATE},
+    {"usage": told("The new counters of each hop.", list_of(record({"steps": COUNT, "spend": COUNT})))},
+)
+
+_PRINCIPAL = record(
+    {"blast_ceiling": COUNT, "ceilings": list_of(record({"meter": one_of(METERS), "limit": COUNT}, ORIGIN_FIELDS))}
+)
+
+_APPROVAL_ACTION = record(
+    {
+        "action": told(
+            "use: mark the approval used. keep: return the pending request. open: supersede it with a new one.",
+            one_of(("use", "keep", "open")),
+        )
+    },
+    {"shown": _SHOWN, "ttl": told("For how many microseconds an approval will be valid.", COUNT)},
+) | needs("action", open=["shown", "ttl"])
+
+
+def decision_schema() -> Schema:
+    fields = record(
+        {"effect": one_of(EFFECTS), "reasons": list_of(_REASON)},
+        {
+            "digest": told("Admit only if this is the session's digest.", TEXT),
+            "call": told("What the call was taken to be.", _PROFILE),
+            "next": told("Store this durably before the call runs.", _NEXT),
+            "principal": told("The new principal, on opening and delegating.", _PRINCIPAL),
+            "approval": _APPROVAL_ACTION,
+            "suspend": told("Indexes of the hops to suspend.", list_of(COUNT)),
+        },
+    )
+    by_effect = needs("effect", allow=["digest", "next"], require_approval=["digest", "approval"])
+    return {"title": "Result of data.apc.decision"} | fields | by_effect
