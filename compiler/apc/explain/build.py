@@ -1,0 +1,95 @@
+"""Gathering an explanation from a decision's record and those before it."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from apc.errors import NotFound, StoreError
+from apc.explain.budgets import budgets_left
+from apc.explain.explanation import Explanation, Finding, Value
+from apc.explain.history import History
+from apc.explain.remedies import remedies
+from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
+from apc.sidecar import approvals
+from apc.sidecar.arguments import as_name
+from apc.sidecar.clock import show_time
+from apc.sidecar.decision import Source
+from apc.sidecar.stores.base import Reader
+from apc.sidecar.stores.rows import Record
+
+Json = dict[str, Any]
+
+_LAYERS = {"global": "global layer"}
+_GRAVEST_FIRST = {DENY: 0, REQUIRE_APPROVAL: 1}
+
+
+def explain(reader: Reader, decision_id: str | None, *, now: int, recorded: bool = True) -> Explanation:
+    """`recorded=False` leaves out the ids of a store that is about to be thrown away."""
+    record = reader.latest_refusal() if decision_id is None else reader.record(as_name(decision_id))
+    if record is None or record.effect is None:
+        raise NotFound("the store has no refusal" if decision_id is None else f"there is no decision {decision_id!r}")
+    try:
+        return _explain(reader, record, now, recorded)
+    except (LookupError, TypeError, ValueError) as error:
+        raise StoreError(f"the evidence for {record.id} is damaged; run `apc audit verify`") from error
+
+
+def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explanation:
+    decision = record.fields
+    before = itertools.takewhile(lambda other: other.position < record.position, reader.records(record.session_id))
+    history = History(other.fields for other in before)
+    terms = reader.chain(record.session_id)[0].terms
+    payload = reader.payload(record.id) or {}
+    request = reader.approval(decision["approval"]) if decision.get("approval") else None
+    approval = None
+    if request:
+        approval = {"id": request.id, "status": approvals.status_at(request, now), "reviewer": request.reviewer}
+    # An allowed call's arguments and facts are not kept, so its conditions show only the context.
+    known = payload | {"session": terms["context"]}
+    findings = sorted(decision["reasons"], key=lambda finding: _GRAVEST_FIRST.get(finding["effect"], 2))
+    return Explanation(
+        id=record.id if recorded else None,
+        effect=decision["effect"],
+        kind=record.kind,
+        subject=decision["tool" if record.kind == "call" else "agent"],
+        chain=[hop["agent"] for hop in decision.get("chain", ())],
+        session=record.session_id if recorded else None,
+        user=terms["user"],
+        at=show_time(decision["at"]),
+        args=payload.get("args"),
+        resources=decision.get("resources", []),
+        reasons=[_finding(finding, decision, history, known) for finding in findings],
+        budgets=list(budgets_left(decision, history.starts)),
+        approval=approval if recorded else None,
+        remedies=remedies(decision, approval, recorded=recorded),
+    )
+
+
+def _finding(finding: Json, decision: Json, history: History, known: Json) -> Finding:
+    kind, _, name = finding.get("policy", "").partition(":")
+    return Finding(
+        code=finding["code"],
+        effect=finding["effect"],
+        message=finding["message"],
+        reason=finding.get("reason"),
+        id=finding.get("id"),
+        layer=_LAYERS.get(kind, kind) or None,
+        policy=name or None,
+        source=Source.parse(finding["source"])._asdict() if "source" in finding else None,
+        condition=finding["detail"].get("condition", {}).get("text"),
+        values=list(_values(finding["detail"], known)),
+        causes=history.causes(finding, decision),
+    )
+
+
+def _values(detail: Json, known: Json) -> Iterator[Value]:
+    for key, name in (("resources", "resources refused"), ("recipients", "addresses refused")):
+        if detail.get(key):
+            yield Value(name, detail[key])
+    reads = [["session", detail["list"]]] if detail.get("list") else []
+    for root, *path in reads or detail.get("condition", {}).get("reads", ()):
+        if root in known:
+            value = known[root]
+            for step in path:
+                value = value.get(step) if isinstance(value, dict) else None
+            yield Value(".".join(path if root == "args" else [root, *path]), value, missing=value is None)

@@ -1,0 +1,119 @@
+"""What a session did before a decision, and which of it set each finding up."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from apc.explain.explanation import Cause
+from apc.language.units import show_millionths
+from apc.language.vocabulary import ALLOW, PROPERTIES
+from apc.sidecar.clock import show_time
+
+Json = dict[str, Any]
+
+_CHARGES_SHOWN = 5
+
+
+class History:
+    """Made in one pass, keeping only what an explanation can cite."""
+
+    def __init__(self, records: Iterable[Json]) -> None:
+        self.starts: dict[str, Json] = {}
+        self._first: dict[tuple[str, str], Json] = {}
+        self._filled: dict[str, list[Json]] = defaultdict(list)
+        self._charges: dict[str, deque[Json]] = defaultdict(lambda: deque(maxlen=_CHARGES_SHOWN))
+        self._stops: dict[tuple[str, str], Json] = {}
+        self._reviews: dict[str, Json] = {}
+        for record in records:
+            self._note(record)
+
+    def causes(self, finding: Json, decision: Json) -> list[Cause]:
+        code, detail = finding["code"], finding["detail"]
+        if code == "rule_of_two":
+            firsts = [(name, self._first.get(("property", name))) for name in PROPERTIES]
+            causes = sorted((_step(call, f"brought in {name}") for name, call in firsts if call), key=_order)
+            carried = " + ".join(name for name in PROPERTIES if name in decision["call"]["properties"])
+            return [*causes, Cause(decision["id"], f"this call carries {carried}")]
+        if code == "prohibited_pair":
+            call = self._first.get(("class", detail["class"]))
+            return [_step(call, f"had the class {detail['class']}")] if call else []
+        if code == "prohibited_sequence":
+            calls = enumerate(self._filled[detail["sequence"]], 1)
+            return [_step(call, f"filled place {place} of the sequence{_on(call)}") for place, call in calls]
+        if code == "budget_cross_domain":
+            others = [(name, call) for (kind, name), call in self._first.items() if kind == "domain"]
+            return [_step(call, f"touched the domain {name}") for name, call in others if name != detail["domain"]]
+        if code in ("budget_blast", "budget_irreversible", "budget_spend"):
+            return list(self._charged(code.removeprefix("budget_"), finding, decision))
+        if code in ("closed", "revoked", "suspended"):
+            stop = self._stops.get((code, decision["chain"][detail["hop"]]["id"]))
+            return [_stop(code, stop)] if stop else []
+        if code == "approval_rejected" and (review := self._reviews.get(decision["rejection"])):
+            note = f': "{review["note"]}"' if review["note"] else ""
+            return [Cause(review["id"], f"{review['by']} rejected it at {show_time(review['at'])}{note}")]
+        return []
+
+    def _note(self, record: Json) -> None:
+        if "started" in record:
+            self.starts[record["started"]] = record
+        for principal in record.get("suspended", ()):
+            self._stops["suspended", principal] = record
+        if record["kind"] in ("close", "revoke"):
+            self._stops[f"{record['kind']}d", record["principal"]] = record
+        elif record["kind"] == "review":
+            self._reviews[record["approval"]] = record
+        elif record["kind"] == "call" and record["effect"] == ALLOW:
+            self._note_admitted(record)
+
+    def _note_admitted(self, record: Json) -> None:
+        call = record["call"]
+        for kind, names in (("property", call["properties"]), ("class", [call["class"]]), ("domain", call["domains"])):
+            for name in names:
+                self._first.setdefault((kind, name), record)
+        for key in record["filled"]:
+            self._filled[key].append(record)
+        for meter in ("blast", "irreversible", "spend"):
+            if _amount(meter, record):
+                self._charges[meter].append(record)
+
+    def _charged(self, meter: str, finding: Json, decision: Json) -> Iterator[Cause]:
+        # Spend is counted for each hop, and damage for the whole session.
+        hop = decision["chain"][finding["detail"]["hop"] if meter == "spend" else 0]["id"]
+        for call in self._charges[meter]:
+            if any(link["id"] == hop for link in call["chain"]):
+                added = "was irreversible" if meter == "irreversible" else f"added {_shown(meter, call)}"
+                yield _step(call, added)
+        if meter != "irreversible" and _amount(meter, decision):
+            yield Cause(decision["id"], f"this call would add {_shown(meter, decision)}")
+
+
+def _amount(meter: str, record: Json) -> int:
+    return int(record["call"]["cost" if meter == "spend" else meter])
+
+
+def _shown(meter: str, record: Json) -> str:
+    return f"{show_millionths(_amount(meter, record))} {'USD' if meter == 'spend' else 'blast'}"
+
+
+def _on(call: Json) -> str:
+    resources = call["resources"]
+    return f" ({resources[0]}{', ...' if len(resources) > 1 else ''})" if resources else ""
+
+
+def _order(cause: Cause) -> int:
+    return cause.step or 0
+
+
+def _step(call: Json, what: str) -> Cause:
+    """Steps are numbered as the root's budget counts them: admitted calls and delegations."""
+    step = call["chain"][0]["steps"]
+    by = f" (by {call['chain'][-1]['agent']})" if len(call["chain"]) > 1 else ""
+    return Cause(call["id"], f"step {step}, {call['tool']}, {what}{by}", step, call["tool"])
+
+
+def _stop(status: str, record: Json) -> Cause:
+    when = show_time(record["at"])
+    if status == "suspended":
+        codes = ", ".join(sorted({reason["code"] for reason in record["reasons"] if "meter" in reason["detail"]}))
+        return Cause(record["id"], f"decision {record['id']}, on {record['tool']}, suspended it at {when} for {codes}")
+    return Cause(record["id"], f"{record['by'] or 'the host'} {status} it at {when}")

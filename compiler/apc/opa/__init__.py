@@ -1,0 +1,1 @@
+"""Finding, starting and querying the Open Policy Agent."""

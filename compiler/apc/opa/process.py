@@ -1,0 +1,193 @@
+"""An OPA of our own: on a private socket, restarted if it dies, and never left behind."""
+
+import logging
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from apc.errors import OpaUnavailable
+from apc.opa.binary import find_opa
+from apc.opa.client import DEFAULT_TIMEOUT, OpaClient, OpaTimeout
+
+log = logging.getLogger("apc")
+
+_START_SECONDS = 60
+_RESTART_PAUSE_SECONDS = 1
+_TIMEOUTS_BEFORE_RESTART = 3
+_LONGEST_SOCKET_FOLDER = 70
+# Leads OPA's process group and waits on a pipe from us. However we end, even by SIGKILL, the pipe closes.
+_WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
+
+
+class ManagedOpa:
+    def __init__(self, archive: bytes, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.timeout = timeout
+        self._server = _Server(find_opa(), archive)
+        self._finalizer = weakref.finalize(self, self._server.remove)
+        self._client = OpaClient.at_socket(self._server.socket, timeout=timeout)
+        self._lock = threading.Lock()
+        self._timeouts = 0
+        try:
+            self._server.launch()
+            self._server.await_socket(_START_SECONDS)
+        except BaseException:
+            self._finalizer()
+            raise
+        self._pause_until = 0.0
+
+    @property
+    def pid(self) -> int | None:
+        return self._server.opa.pid if self._server.opa else None
+
+    def query(self, rule: str, document: Any) -> Any:
+        try:
+            result = self._client.query(rule, document)
+        except OpaTimeout:
+            self._note_timeout()
+            raise
+        except OpaUnavailable:
+            self._revive()
+            result = self._client.query(rule, document)
+        self._timeouts = 0
+        return result
+
+    def close(self) -> None:
+        with self._lock:
+            self._client.close()
+            self._finalizer()
+
+    def _note_timeout(self) -> None:
+        with self._lock:
+            self._timeouts += 1
+            if self._timeouts >= _TIMEOUTS_BEFORE_RESTART and self._may_launch():
+                self._relaunch("stopped answering")
+
+    def _revive(self) -> None:
+        with self._lock:
+            if self._may_launch() and self._server.has_exited():
+                self._relaunch("exited")
+        # A large bundle may load for longer than this. Calls are denied until it has.
+        self._server.await_socket(self.timeout)
+
+    def _may_launch(self) -> bool:
+        return self._finalizer.alive and self._server.is_ours
+
+    def _relaunch(self, why: str) -> None:
+        if time.monotonic() < self._pause_until and not self._server.socket.exists():
+            return  # The last launch never came up, and a loop of them would only burn the machine.
+        log.warning("OPA %s; starting it again", why)
+        self._pause_until = time.monotonic() + _RESTART_PAUSE_SECONDS
+        self._timeouts = 0
+        self._client.close()
+        self._server.launch()
+
+
+class _Server:
+    """The processes and the folder of one OPA."""
+
+    def __init__(self, program: Path, archive: bytes) -> None:
+        self._program = program
+        self._archive = archive
+        self._owner = os.getpid()
+        self._watchdog: subprocess.Popen[bytes] | None = None
+        self.opa: subprocess.Popen[bytes] | None = None
+        # A socket's path may be only about a hundred bytes long.
+        base = None if len(os.fsencode(tempfile.gettempdir())) < _LONGEST_SOCKET_FOLDER else "/tmp"
+        try:
+            self._folder = Path(tempfile.mkdtemp(prefix="apc-", dir=base))
+        except OSError as error:
+            raise OpaUnavailable(f"cannot make a private folder for OPA: {error}") from error
+        self.socket = self._folder / "opa.sock"
+
+    @property
+    def is_ours(self) -> bool:
+        """False in a forked child, which may use its parent's OPA but must not stop it."""
+        return self._owner == os.getpid()
+
+    def launch(self) -> None:
+        self._stop()
+        # 1.x prefers --skip-version-check, but only this spelling works on 0.70 too.
+        flags = ["--disable-telemetry", "--log-level=error", "--unix-socket-perm=600", f"--addr=unix://{self.socket}"]
+        try:
+            self._prepare_folder()
+            with (self._folder / "opa.log").open("wb") as output:
+                self._watchdog = subprocess.Popen(
+                    ["/bin/sh", "-c", _WATCHDOG, "apc-watchdog", self._folder],
+                    stdin=subprocess.PIPE,
+                    stdout=output,
+                    stderr=output,
+                    env={"PATH": os.defpath},
+                    process_group=0,
+                )
+                self.opa = subprocess.Popen(
+                    [self._program, "run", "--server", *flags, "--bundle", "bundle.tar.gz"],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    cwd=self._folder,
+                    env={name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))},
+                    process_group=self._watchdog.pid,
+                )
+        except OSError as error:
+            raise OpaUnavailable(f"cannot start {self._program}: {error.strerror}") from error
+
+    def has_exited(self) -> bool:
+        # Its socket closes a moment before it can be reaped.
+        with suppress(subprocess.TimeoutExpired):
+            return self.opa is None or self.opa.wait(0.1) is not None
+        return False
+
+    def await_socket(self, seconds: float) -> None:
+        """OPA listens only once it has loaded a bundle that its command line names."""
+        deadline = time.monotonic() + seconds
+        while not self._accepts():
+            opa = self.opa
+            if self.is_ours and (opa is None or opa.poll() is not None):
+                raise OpaUnavailable(f"OPA is not running{self._last_words()}")
+            if time.monotonic() > deadline:
+                raise OpaUnavailable(f"OPA did not start within {seconds:g} s")
+            time.sleep(0.005)
+
+    def remove(self) -> None:
+        if self.is_ours:
+            self._stop()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _accepts(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.settimeout(0.1)
+            return probe.connect_ex(str(self.socket)) == 0
+
+    def _prepare_folder(self) -> None:
+        # Something may have tidied the temporary folder away, or put another in its place.
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        found = self._folder.lstat()
+        if found.st_uid != os.geteuid() or found.st_mode & 0o077:
+            raise OpaUnavailable(f"{self._folder} is no longer private")
+        self.socket.unlink(missing_ok=True)
+        (self._folder / "bundle.tar.gz").write_bytes(self._archive)
+
+    def _last_words(self) -> str:
+        with suppress(OSError):
+            if words := (self._folder / "opa.log").read_text(errors="replace").strip():
+                return f": {words[-1000:]}"
+        return ""
+
+    def _stop(self) -> None:
+        if self._watchdog:
+            # Until the watchdog is reaped, its id cannot have passed to another group.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._watchdog.pid, signal.SIGKILL)
+            self._watchdog.communicate()
+        if self.opa:
+            self.opa.wait()
+        self._watchdog = self.opa = None

@@ -1,0 +1,153 @@
+"""Turning what a model proposed into the `call` that OPA decides on. Nothing in it can raise."""
+
+import logging
+import reprlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from apc.language.text import fold_case, has_surrogate, printable, shortened
+from apc.language.vocabulary import RECIPIENT_ARGUMENTS
+from apc.sidecar import filters, resources
+from apc.sidecar.argument_schema import ArgumentSchema
+from apc.sidecar.strict_json import Unreadable, read_object
+
+log = logging.getLogger("apc")
+
+_LONGEST_NAME = 1024
+_LONGEST_EXCERPT = 4096
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    resources: Sequence[str] = ()
+    recipients: Sequence[str] = ()
+    ignore_args: Sequence[str] = ()
+    problem: str = ""
+    # What was given in place of arguments, where that could not be parsed.
+    unparsed: str | None = None
+
+    @property
+    def effective_args(self) -> dict[str, Any]:
+        return {name: value for name, value in self.args.items() if name not in self.ignore_args}
+
+    def to_input(self) -> dict[str, Any]:
+        return {
+            "tool": self.tool,
+            "valid": not self.problem,
+            "problem": self.problem,
+            "args": self.args,
+            "facts": self.facts,
+            "resources": self.resources,
+            "recipients": self.recipients,
+        }
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= _LONGEST_NAME and not has_surrogate(value)
+
+
+def as_name(value: object) -> str:
+    """The name itself, or text that stands for it in evidence."""
+    return str.__str__(value) if isinstance(value, str) and is_name(value) else _excerpt(value, 80, quoted=True)
+
+
+def parse_call(tool: object, args: object, facts: object) -> Call:
+    name = as_name(tool)
+    try:
+        parsed = _parse(args, "the arguments hold")
+    except Unreadable as error:
+        return Call(name, problem=str(error), unparsed=_excerpt(args, _LONGEST_EXCERPT))
+    if not is_name(tool):
+        return Call(name, parsed, problem="the tool's name is not usable text")
+    try:
+        return Call(name, parsed, _parse(facts, "the host's facts hold"))
+    except Unreadable as error:
+        return Call(name, parsed, problem=str(error))
+
+
+def _parse(value: object, subject: str) -> dict[str, Any]:
+    try:
+        return read_object(value)
+    except Unreadable as error:
+        raise Unreadable(f"{subject} {error}") from None
+    except Exception as error:  # A mapping's own methods can raise anything.
+        raise Unreadable(f"{subject} something that cannot be read ({type(error).__name__})") from None
+
+
+def _excerpt(value: object, limit: int, *, quoted: bool = False) -> str:
+    try:
+        text = value[:limit] if isinstance(value, str) and not quoted else reprlib.repr(value)
+    except Exception:
+        text = f"<{type(value).__name__}>"
+    return shortened(printable(text), limit)
+
+
+class ToolReader:
+    """Reads one tool's calls as each agent of a chain describes it, from the root down."""
+
+    def __init__(self, readings: Sequence[Mapping[str, Any]]) -> None:
+        own = readings[-1]
+        self._schema = ArgumentSchema(own["args"]) if "args" in own else None
+        self._templates = own.get("templates", ())
+        self._ignore_args = tuple(own.get("ignore_args", ()))
+        self._wants_recipients = any(reading.get("recipients") for reading in readings)
+        # Each agent's own names, since another agent's spelling must not excuse a twin.
+        self._named = [reading["named"] for reading in readings if "named" in reading]
+
+    def read(self, call: Call, context: Mapping[str, Any]) -> Call:
+        if call.problem:
+            return call
+        try:
+            return self._read(call, context)
+        except Unreadable as error:
+            return replace(call, problem=f"the arguments hold {error}")
+        except Exception as error:  # Such as a schema that refers to itself without end.
+            log.error("checking the arguments of %r failed with %s", call.tool, type(error).__name__)
+            return replace(call, problem=f"the arguments could not be checked ({type(error).__name__})")
+
+    def _read(self, call: Call, context: Mapping[str, Any]) -> Call:
+        if self._schema and (problem := self._schema.problem(call.args)):
+            return replace(call, problem=problem)
+        for paths in self._named:
+            _refuse_case_twins(call.args, paths)
+        return replace(
+            call,
+            resources=resources.fill(self._templates, call.args, context),
+            recipients=_recipients(call.args) if self._wants_recipients else (),
+            ignore_args=self._ignore_args,
+        )
+
+
+def _refuse_case_twins(value: Any, paths: Sequence[Sequence[str | None]]) -> None:
+    """A tool that ignores letter case would read `Path` where the policy read `path`."""
+    below = defaultdict(list)
+    for path in paths:
+        if path:
+            below[path[0]].append(path[1:])
+    if isinstance(value, list) and None in below:
+        for item in value:
+            _refuse_case_twins(item, below[None])
+    elif isinstance(value, dict) and below:
+        spellings = {fold_case(name): name for name in below if name is not None}
+        for name, item in value.items():
+            if name in below:
+                _refuse_case_twins(item, below[name])
+            elif twin := spellings.get(fold_case(name)):
+                raise Unreadable(f"`{name}`, which differs from `{twin}` only in letter case")
+
+
+def _recipients(args: Mapping[str, Any]) -> list[str]:
+    """Every address, or none at all if one cannot be read."""
+    values = [value for name, value in args.items() if fold_case(name) in RECIPIENT_ARGUMENTS and value is not None]
+    texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
+    if not all(isinstance(text, str) for text in texts):
+        return []
+    try:
+        return sorted({address for text in texts for address in filters.addresses(filters.clean(text))})
+    except Unreadable:
+        return []

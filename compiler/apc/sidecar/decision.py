@@ -1,0 +1,94 @@
+"""What the host gets back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
+
+from apc.errors import ApcError
+from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
+from apc.sidecar.advice import for_model
+
+
+class Source(NamedTuple):
+    """A position in a manifest. The file is relative to the manifest folder."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        file, line, column = text.rsplit(":", 2)
+        return cls(file, int(line), int(column))
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One finding. Nothing in it is an argument's value, a fact or a context value."""
+
+    code: str
+    effect: str
+    message: str
+    policy: str | None = None
+    id: str | None = None
+    source: Source | None = None
+
+    @classmethod
+    def of(cls, finding: Mapping[str, Any]) -> Self:
+        message = finding["message"] + (f". {finding['reason'].strip()}" if "reason" in finding else "")
+        source = Source.parse(finding["source"]) if "source" in finding else None
+        return cls(finding["code"], finding["effect"], message, finding.get("policy"), finding.get("id"), source)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"source": self.source._asdict() if self.source else None}
+
+
+@dataclass(frozen=True)
+class Decision:
+    """True only if the call may run. `id` is None if nothing was recorded."""
+
+    effect: str
+    reasons: tuple[Reason, ...] = ()
+    id: str | None = None
+    approval_id: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.effect == ALLOW
+
+    @property
+    def message(self) -> str:
+        """A short text for the model: what happened, and what it may do instead."""
+        if self:
+            return "Allowed."
+        deciding = [reason for reason in self.reasons if reason.effect == self.effect]
+        if self.effect == REQUIRE_APPROVAL:
+            request = f" (request {self.approval_id})" if self.approval_id else ""
+            return (
+                f"This call needs a person's approval{request} and has not run. "
+                "Tell the user. Once it is approved, make exactly the same call again."
+            )
+        sentences = dict.fromkeys(for_model(reason.code, reason.message) for reason in deciding)
+        return " ".join(["This call was denied and has not run.", *sentences])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "effect": self.effect,
+            "reasons": [reason.to_json() for reason in self.reasons],
+            "approval_id": self.approval_id,
+            "message": self.message,
+        }
+
+
+class Denied(ApcError):
+    """A session was not opened, or a sub-agent was not started."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self.decision = decision
+
+    def __str__(self) -> str:
+        return "; ".join(f"{reason.code}: {reason.message}" for reason in self.decision.reasons)

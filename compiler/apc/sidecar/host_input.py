@@ -1,0 +1,92 @@
+"""Checking what the host gives. Unlike a model's mistakes, the host's are raised."""
+
+from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from apc.errors import InvalidInput
+from apc.language.intents import lower_intent
+from apc.language.text import has_surrogate, nearest
+from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, to_millionths
+from apc.language.vocabulary import INTENT_MODES
+from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable, read_object
+
+_INTENT_KEYS = ("objective", "actions", "resources", "action_resources", "deny_resources", "mode")
+
+
+def read_text(value: object, what: str) -> str:
+    if not isinstance(value, str) or not value.strip() or has_surrogate(value) or len(value) > LARGEST_BYTES:
+        raise InvalidInput(f"{what} must be text that is not blank, of at most a million characters")
+    return str.__str__(value)
+
+
+def read_optional_text(value: object, what: str) -> str | None:
+    return None if value is None or (isinstance(value, str) and not value.strip()) else read_text(value, what)
+
+
+def read_mapping(value: object, what: str) -> dict[str, Any]:
+    try:
+        return read_object(value)
+    except Unreadable as error:
+        raise InvalidInput(f"{what} holds {error}") from None
+
+
+def read_intent(intent: object) -> dict[str, Any]:
+    if intent is None:
+        return {"kind": "none"}
+    if isinstance(intent, str):
+        return {"kind": "named", "name": read_text(intent, "the intent's name")}
+    fields = read_mapping(intent, "the intent")
+    for key in fields:
+        if key == "overrides":
+            raise InvalidInput("only an intent that a manifest names may have `overrides`")
+        if key not in _INTENT_KEYS:
+            near = nearest(key, _INTENT_KEYS)
+            raise InvalidInput(f"the intent has an unknown key {key!r}" + (f"; did you mean `{near}`?" if near else ""))
+    mode = fields.get("mode", "strict")
+    if mode not in INTENT_MODES:
+        raise InvalidInput(f"the intent's `mode` must be one of {', '.join(INTENT_MODES)}")
+    actions = _texts(fields.get("actions"), "actions")
+    by_action = fields.get("action_resources", {})
+    # A misspelt class here would leave the real one without its limit.
+    if not isinstance(by_action, Mapping) or not by_action.keys() <= set(actions):
+        raise InvalidInput("the intent's `action_resources` must map classes from its `actions` to globs")
+    return {"kind": "inline"} | lower_intent(
+        mode=mode,
+        actions=actions,
+        resources=_texts(fields["resources"], "resources") if "resources" in fields else None,
+        action_resources={action: _texts(globs, "action_resources") for action, globs in by_action.items()},
+        deny_resources=_texts(fields.get("deny_resources", []), "deny_resources"),
+    )
+
+
+def _texts(value: object, key: str) -> list[str]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise InvalidInput(f"the intent's `{key}` must be a list of texts")
+    return value
+
+
+def read_tokens(value: object) -> int:
+    tokens = _quantity(value, "tokens", LARGEST_COUNT)
+    if tokens != int(tokens):
+        raise InvalidInput("tokens must be a whole number")
+    return int(tokens)
+
+
+def read_spend(value: object) -> int:
+    spend = _quantity(value, "spend_usd", LARGEST_AMOUNT)
+    # Float noise, as in 0.1 + 0.2, goes first; what is left of a millionth is then rounded up.
+    return to_millionths(round(spend, 12) if isinstance(value, float) else spend)
+
+
+def _quantity(value: object, what: str, most: int) -> Decimal:
+    refusal = InvalidInput(f"{what} must be a finite number from 0 to {most:,}")
+    if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
+        raise refusal
+    try:
+        quantity = Decimal(float.__repr__(value) if isinstance(value, float) else value)
+    except InvalidOperation:
+        raise refusal from None
+    if not quantity.is_finite() or not 0 <= quantity <= most:
+        raise refusal
+    return quantity

@@ -1,0 +1,106 @@
+"""Filling in a tool's resource templates."""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from apc.sidecar.filters import FILTERS, clean
+from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable
+
+MOST_RESOURCES = 1000
+
+Part = str | Mapping[str, Any]
+
+_PARENT_SEGMENT = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|\Z)")
+_TOO_MANY = f"over {MOST_RESOURCES:,} resources"
+
+
+def fill(templates: Sequence[Sequence[Part]], args: Mapping[str, Any], context: Mapping[str, Any]) -> list[str]:
+    resources: dict[str, None] = {}
+    size = 0
+    for template in templates:
+        for pieces in itertools.product(*_choices(template, args, context)):
+            resource = unicodedata.normalize("NFC", "".join(pieces))
+            size += len(resource)
+            if size > 4 * LARGEST_BYTES:
+                raise Unreadable("resources that are too long in all")
+            resources[_without_parent_segment(resource)] = None
+    if len(resources) > MOST_RESOURCES:
+        raise Unreadable(_TOO_MANY)
+    if templates and not resources:
+        raise Unreadable(f"no resource; give {_names([part for template in templates for part in template])}")
+    return list(resources)
+
+
+def show_path(path: Sequence[str | None]) -> str:
+    return "".join("[]" if step is None else f".{step}" for step in path).removeprefix(".")
+
+
+def _names(parts: Sequence[Part]) -> str:
+    paths = dict.fromkeys(show_path(part["path"]) for part in parts if not isinstance(part, str))
+    return " or ".join(f"`{path}`" for path in paths)
+
+
+def _choices(template: Sequence[Part], args: Mapping[str, Any], context: Mapping[str, Any]) -> list[list[str]]:
+    """What may stand at each position. A position with no choice means that the template is skipped."""
+    choices, given, absent = [], False, []
+    for part in template:
+        if isinstance(part, str):
+            choices.append([part])
+            continue
+        try:
+            values = _values(args, part["path"])
+            given = given or any(value is not None for value in values)
+            choices.append(_spelled(_with_default(values, part), part["filters"], context))
+        except Unreadable as error:
+            raise Unreadable(f"{error} in {_names([part])}") from None
+        if not choices[-1]:
+            absent.append(part)
+    if given and absent and len(absent) < sum(not isinstance(part, str) for part in template):
+        raise Unreadable(f"only part of a resource; give {_names(absent)} too")
+    if math.prod(map(len, choices)) > MOST_RESOURCES:
+        raise Unreadable(_TOO_MANY)
+    return choices
+
+
+def _values(value: Any, path: Sequence[str | None]) -> list[Any]:
+    """Every value at the path, with None for each place where there is none."""
+    if value is None:
+        return [None]
+    if not path:
+        if isinstance(value, list) and None in value:
+            raise Unreadable("a list with a null")
+        return value if isinstance(value, list) else [value]
+    step, rest = path[0], path[1:]
+    if step is None and isinstance(value, list):
+        return [found for item in value for found in _values(item, rest)]
+    if step is not None and isinstance(value, dict):
+        return _values(value.get(step), rest)
+    raise Unreadable("a value of the wrong shape")
+
+
+def _with_default(values: list[Any], placeholder: Mapping[str, Any]) -> list[Any]:
+    if "default" in placeholder:
+        return [placeholder["default"] if value is None else value for value in values or [None]]
+    present = [value for value in values if value is not None]
+    if present and len(present) < len(values):
+        raise Unreadable("an item without its value")
+    return present
+
+
+def _spelled(values: list[Any], filters: Sequence[str], context: Mapping[str, Any]) -> list[str]:
+    if any(isinstance(value, bool) or not isinstance(value, str | int) for value in values):
+        raise Unreadable("a value that is neither text nor a whole number")
+    texts = [clean(str(value)) for value in values]
+    for name in filters:
+        texts = [result for text in texts for result in FILTERS[name](text, context)]
+    return list(dict.fromkeys(map(_without_parent_segment, texts)))
+
+
+def _without_parent_segment(text: str) -> str:
+    if _PARENT_SEGMENT.search(text):
+        raise Unreadable("a `..` segment")
+    return text

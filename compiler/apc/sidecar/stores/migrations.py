@@ -1,0 +1,92 @@
+"""The SQLite format. Entry N takes a store from version N to N + 1; a released entry never changes."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from apc.errors import StoreError
+
+APPLICATION_ID = int.from_bytes(b"apc1")
+
+MIGRATIONS: Sequence[Sequence[str]] = (
+    (
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY,
+            opened_at INTEGER NOT NULL,
+            state TEXT NOT NULL,
+            version INTEGER NOT NULL DEFAULT 0,
+            length INTEGER NOT NULL DEFAULT 0,
+            head TEXT NOT NULL DEFAULT ''
+        )""",
+        "CREATE INDEX sessions_by_age ON sessions (opened_at)",
+        """CREATE TABLE principals (
+            id TEXT PRIMARY KEY,
+            session_id TEXT NOT NULL,
+            parent_id TEXT,
+            envelope TEXT NOT NULL,
+            signature TEXT NOT NULL,
+            status TEXT NOT NULL,
+            steps INTEGER NOT NULL,
+            spend INTEGER NOT NULL,
+            tokens INTEGER NOT NULL
+        )""",
+        "CREATE INDEX principals_by_session ON principals (session_id)",
+        """CREATE TABLE approvals (
+            id TEXT PRIMARY KEY,
+            session_id TEXT NOT NULL,
+            principal_id TEXT NOT NULL,
+            call_key TEXT NOT NULL,
+            decision_id TEXT NOT NULL,
+            shown TEXT NOT NULL,
+            ttl INTEGER NOT NULL,
+            requested_at INTEGER NOT NULL,
+            status TEXT NOT NULL,
+            reviewer TEXT,
+            reviewed_at INTEGER NOT NULL
+        )""",
+        "CREATE INDEX approvals_by_call ON approvals (session_id, call_key, status)",
+        "CREATE INDEX approvals_by_status ON approvals (status, requested_at)",
+        """CREATE TABLE records (
+            serial INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            session_id TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            kind TEXT NOT NULL,
+            effect TEXT,
+            body TEXT NOT NULL,
+            hash TEXT NOT NULL,
+            UNIQUE (session_id, position)
+        )""",
+        "CREATE INDEX refusals ON records (serial) WHERE effect <> 'allow'",
+        "CREATE TABLE payloads (record_id TEXT PRIMARY KEY, content TEXT NOT NULL)",
+    ),
+)
+
+
+def format_version(connection: sqlite3.Connection, name: str) -> int:
+    """Raises StoreError for a database that this release must not touch."""
+    application, version, tables = connection.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if application != APPLICATION_ID and (application or version or tables):
+        raise StoreError(f"{name} is a SQLite database, but not an apc store")
+    refuse_newer(version, name)
+    return int(version)
+
+
+def refuse_newer(version: int, name: str) -> None:
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{name} was written by a newer release of apc: it has format version {version}, "
+            f"and this release reads up to {len(MIGRATIONS)}. Upgrade apc; the store was left as it is"
+        )
+
+
+def migrate(connection: sqlite3.Connection, name: str) -> None:
+    """All steps or none. The version is read under the write lock, as another process may be doing the same."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        for migration in MIGRATIONS[format_version(connection, name) :]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,125 @@
+"""Reading OPA's answer. Only a well-formed allow under the expected policy admits anything."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from apc.errors import OpaUnavailable
+from apc.language.units import UNBOUNDED
+from apc.language.vocabulary import ALLOW, DENY, EFFECTS, REQUIRE_APPROVAL
+from apc.sidecar.decision import Decision, Reason
+
+Json = dict[str, Any]
+
+_SOURCE = re.compile(r".*:[0-9]{1,9}:[0-9]{1,9}", re.DOTALL)
+_STATE = {"properties": list, "classes": list, "domains": list, "blast": int, "irreversible": int, "cursors": dict}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    effect: str
+    reasons: list[Json]
+    digest: str = ""
+    profile: Json | None = None
+    state: Json = field(default_factory=dict)
+    usage: list[Json] = field(default_factory=list)
+    principal: Json = field(default_factory=dict)
+    approval: Json = field(default_factory=dict)
+    suspend: list[int] = field(default_factory=list)
+
+    def decision(self, record_id: str | None = None, approval_id: str | None = None) -> Decision:
+        return Decision(self.effect, tuple(map(Reason.of, self.reasons)), record_id, approval_id)
+
+
+def failure(code: str, message: object) -> Verdict:
+    """A denial for want of a decision."""
+    return Verdict(DENY, [{"code": code, "effect": DENY, "message": str(message), "detail": {}}])
+
+
+def read_verdict(result: Any, question: Json) -> Verdict:
+    """Raises OpaUnavailable unless `result` is a whole and consistent answer to `question`."""
+    if result is None:
+        raise OpaUnavailable("OPA has not loaded the apc bundle")
+    try:
+        following = result.get("next", {})
+        verdict = Verdict(
+            effect=result["effect"],
+            reasons=result["reasons"],
+            digest=result.get("digest", ""),
+            profile=result.get("call"),
+            state=following.get("state", {}),
+            usage=following.get("usage", []),
+            principal=result.get("principal", {}),
+            approval=result.get("approval", {}),
+            suspend=result.get("suspend", []),
+        )
+        # The answer is stored, so it must hold nothing that JSON or UTF-8 cannot.
+        json.dumps(result, ensure_ascii=False, allow_nan=False).encode()
+        usable = _is_consistent(verdict, question)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        usable = False
+    if not usable:
+        raise OpaUnavailable("OPA's answer is not a well-formed decision")
+    if any(reason["code"] == "invalid_input" for reason in verdict.reasons):
+        raise OpaUnavailable("the bundle that OPA has loaded does not accept this input")
+    return verdict
+
+
+def _is_consistent(verdict: Verdict, question: Json) -> bool:
+    if not (isinstance(verdict.reasons, list) and all(map(_is_finding, verdict.reasons))):
+        return False
+    effects = {reason["effect"] for reason in verdict.reasons}
+    hops = len(question.get("chain", ()))
+    if verdict.effect == DENY:
+        suspends = isinstance(verdict.suspend, list) and all(_is_count(hop) and hop < hops for hop in verdict.suspend)
+        return DENY in effects and suspends and verdict.approval == {}
+    if DENY in effects or verdict.suspend != [] or not _has_expected_digest(verdict, question):
+        return False
+    if question["action"] == "call" and not isinstance(verdict.profile, dict):
+        return False
+    if verdict.effect == REQUIRE_APPROVAL:
+        return REQUIRE_APPROVAL in effects and _is_request(verdict.approval, question["approval"])
+    return verdict.effect == ALLOW and _is_admission(verdict, question, asked=REQUIRE_APPROVAL in effects)
+
+
+def _has_expected_digest(verdict: Verdict, question: Json) -> bool:
+    if question["action"] == "open":
+        return isinstance(verdict.digest, str) and verdict.digest != ""
+    return bool(verdict.digest == question["digest"])
+
+
+def _is_finding(finding: Json) -> bool:
+    texts = [finding["code"], finding["message"], *(finding.get(key, "") for key in ("policy", "id", "reason"))]
+    return (
+        all(isinstance(text, str) for text in texts)
+        and finding["effect"] in EFFECTS
+        and isinstance(finding["detail"], dict)
+        and ("source" not in finding or _SOURCE.fullmatch(finding["source"]) is not None)
+    )
+
+
+def _is_request(wanted: Json, held: Json) -> bool:
+    if wanted["action"] == "keep":
+        return bool(held["status"] == "pending")
+    return wanted["action"] == "open" and isinstance(wanted["shown"], list) and _is_count(wanted["ttl"])
+
+
+def _is_admission(verdict: Verdict, question: Json, *, asked: bool) -> bool:
+    if verdict.approval != ({"action": "use"} if asked else {}):
+        return False
+    if asked and question["approval"]["status"] != "approved":
+        return False
+    if question["action"] != "call":
+        ceilings = verdict.principal["ceilings"]
+        if not (_is_count(verdict.principal["blast_ceiling"]) and isinstance(ceilings, list)):
+            return False
+    return (
+        all(type(verdict.state[key]) is kind for key, kind in _STATE.items())
+        and len(verdict.usage) == len(question.get("chain", ()))
+        and all(_is_count(usage["steps"]) and _is_count(usage["spend"]) for usage in verdict.usage)
+    )
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and 0 <= value <= UNBOUNDED
