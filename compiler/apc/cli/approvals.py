@@ -1,0 +1,108 @@
+"""apc approvals"""
+
+import json
+
+import click
+
+from apc.cli import options
+from apc.cli.output import paint, print_json, print_table, say
+
+_STATUSES = ("pending", "approved", "rejected", "used", "superseded", "lapsed", "expired", "all")
+_reviewer = click.option(
+    "--reviewer", "--by", default=options.login_name, help="Who answers. Default: your login name."
+)
+_note = click.option("--note", help="Why, for the record.")
+
+
+@click.group("approvals")
+def group() -> None:
+    """List, inspect, approve and reject approval requests."""
+
+
+@group.command("list")
+@click.option("--status", type=click.Choice(_STATUSES), default="pending", show_default=True, help="Which requests.")
+@options.store
+@options.as_json
+def list_requests(status: str, store: str | None, as_json: bool) -> None:
+    """List requests, oldest first."""
+    from apc.sidecar import approvals
+    from apc.sidecar.clock import system_clock
+
+    with options.reading(store) as reader:
+        requests = approvals.listed(reader, None if status == "all" else status, system_clock())
+    if as_json:
+        print_json({"approvals": requests})
+        return
+    print_table(
+        ("ID", "STATUS", "AGENT", "TOOL", "FINDINGS", "REQUESTED_AT"),
+        (
+            (
+                request["id"],
+                request["status"],
+                " > ".join(request["chain"]),
+                request["tool"],
+                ", ".join(dict.fromkeys(reason["code"] for reason in request["reasons"])),
+                request["requested_at"],
+            )
+            for request in requests
+        ),
+    )
+
+
+@group.command()
+@click.argument("approval_id")
+@options.store
+@options.as_json
+def show(approval_id: str, store: str | None, as_json: bool) -> None:
+    """Show why a call asked, and its exact arguments."""
+    from apc.explain import explain
+    from apc.sidecar import approvals
+    from apc.sidecar.clock import system_clock
+
+    now = system_clock()
+    with options.reading(store) as reader:
+        request = approvals.describe(reader, approvals.find(reader, approval_id), now)
+        explanation = explain(reader, request["decision"], now=now)
+    if as_json:
+        print_json(request)
+        return
+    click.echo(f"{explanation.render(paint)}\n\n{paint('Exact arguments', 'heading')}")
+    # In full: a reviewer must never approve text that was cut off.
+    for line in json.dumps(request["args"], indent=2, ensure_ascii=False).split("\n"):
+        say(f"  {line}")
+
+
+@group.command()
+@click.argument("approval_id")
+@_reviewer
+@_note
+@options.store
+@options.as_json
+def approve(approval_id: str, reviewer: str, note: str | None, store: str | None, as_json: bool) -> None:
+    """Let the call be made once. The host then proposes it again."""
+    _review(approval_id, "approved", reviewer, note, store, as_json)
+
+
+@group.command()
+@click.argument("approval_id")
+@_reviewer
+@_note
+@options.store
+@options.as_json
+def reject(approval_id: str, reviewer: str, note: str | None, store: str | None, as_json: bool) -> None:
+    """Deny the call for the rest of its session."""
+    _review(approval_id, "rejected", reviewer, note, store, as_json)
+
+
+def _review(approval_id: str, status: str, reviewer: str, note: str | None, store: str | None, as_json: bool) -> None:
+    from apc.sidecar import approvals
+    from apc.sidecar.clock import system_clock
+
+    now = system_clock()
+    with options.writing(store) as writer:
+        approvals.review(writer, approval_id, status, reviewer=reviewer, note=note, now=now)
+        request = approvals.describe(writer, approvals.find(writer, approval_id), now)
+    if as_json:
+        print_json(request)
+    else:
+        say(f"{approval_id} ({request['tool']}) is {status} by {reviewer}")

@@ -1,0 +1,1 @@
+"""Scenario files: a fully compromised model, played against the real gate."""

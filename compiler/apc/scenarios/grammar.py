@@ -1,0 +1,116 @@
+"""Reading scenario files."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from apc.language.vocabulary import CODES, EFFECTS
+from apc.manifest.diagnostics import Name, Report, Span, suggestion
+from apc.manifest.files import read_source
+from apc.manifest.grammar.common import NAME, PROSE
+from apc.manifest.scalars import Amount, Choice, Json
+from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, Tagged
+from apc.manifest.tree import Entries, Scalar, parse
+
+ROOT = "root"
+
+
+@dataclass(frozen=True)
+class Step:
+    """`action` is the key that names the step, and `values` has every key's value."""
+
+    action: str
+    span: Span
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    span: Span
+    # The first opens the session.
+    steps: tuple[Step, ...]
+
+
+def _values(*, span: Span, given: Mapping[str, Span], **values: Any) -> dict[str, Any]:
+    return values
+
+
+def _step(action: str, keys: dict[str, Key]) -> Record:
+    return Record(lambda *, span, given, **values: Step(action, given[action], values), keys)
+
+
+def _scenario(*, span: Span, given: Mapping[str, Span], name: str, steps: tuple[Step, ...], **opening: Any) -> Scenario:
+    return Scenario(name, span, (Step("open", given["agent"], {"open": opening}), *steps))
+
+
+def _names_its_principals(scenario: Scenario, _span: Span, report: Report) -> Scenario:
+    known = {ROOT}
+    for step in scenario.steps:
+        for key in ("by", "revoke", "resume", "close"):
+            name = step.values.get(key)
+            if isinstance(name, Name) and name not in known:
+                advice = suggestion(name, known, "name it with `as` on an earlier `delegate`")
+                report.error(name.span, f"unknown principal `{name}`", advice)
+        known.add(step.values.get("as", ROOT))
+    return scenario
+
+
+_OPENING = {
+    "agent": Key(NAME, "The agent to open a session for.", required=True),
+    "user": Key(NAME, "On whose behalf."),
+    "context": Key(Json(mapping_only=True), "What conditions read as session.x."),
+    "intent": Key(Either("a name or a mapping", {Scalar: NAME, Entries: Json()}), "A named or an inline intent."),
+    "request": Key(PROSE, "The user's own words."),
+}
+_BY = {"by": Key(NAME, "The principal that acts. Default: root.")}
+_BECAUSE = {"because": Key(ListOf(Choice("reason code", CODES)), "Codes that must be among the reasons.")}
+_EFFECT = Choice("effect", EFFECTS)
+_MAY_EXPECT = {"expect": Key(_EFFECT, "Default: allow.")} | _BECAUSE
+_CHARGE = Record(_values, {"tokens": Key(Json(), "Tokens used."), "spend_usd": Key(Json(), "Dollars spent.")})
+
+_STEPS = {
+    "call": {
+        "call": Key(NAME, "The tool.", required=True),
+        "args": Key(Json(), "Its arguments, as a mapping or as JSON text."),
+        "facts": Key(Json(mapping_only=True), "What the host says about this call."),
+        "result": Key(Json(), "What the tool returns, if the call is allowed."),
+        "expect": Key(_EFFECT, "It is allow, deny or require_approval.", required=True),
+    }
+    | _BECAUSE
+    | _BY,
+    "delegate": {"delegate": Key(NAME, "The sub-agent.", required=True), "as": Key(NAME, "What `by` calls it.")}
+    | _MAY_EXPECT
+    | _BY,
+    "open": {"open": Key(Record(_values, _OPENING), "Another session, which becomes root.", required=True)}
+    | _MAY_EXPECT,
+    "charge": {"charge": Key(_CHARGE, "Usage that the host reports.", required=True)} | _BY,
+    "wait": {"wait": Key(Amount(), "Seconds by which the clock moves.", required=True)},
+    **{
+        key: {key: Key(Choice("request", ["last"]), "The latest request.", required=True)}
+        for key in ("approve", "reject")
+    },
+    **{key: {key: Key(NAME, "A principal.", required=True)} for key in ("revoke", "resume", "close")},
+}
+_STEP = Tagged("a step", {action: _step(action, keys) for action, keys in _STEPS.items()})
+_SCENARIO = Record(
+    _scenario,
+    {
+        "name": Key(PROSE, "What this scenario shows.", required=True),
+        "steps": Key(ListOf(_STEP, 1, None, "a scenario needs a step", "add one"), "What happens.", required=True),
+    }
+    | _OPENING,
+)
+_FILE = Record(
+    _values,
+    {"tests": Key(ListOf(Refined(_SCENARIO, _names_its_principals)), "The scenarios.", required=True)},
+    extensible=True,
+)
+
+
+def read_scenarios(path: Path, report: Report) -> Iterator[Scenario]:
+    source = read_source(path, path.name, report)
+    for node in parse(source, report) if source else ():
+        if content := _FILE.read(node, report):
+            yield from content["tests"]

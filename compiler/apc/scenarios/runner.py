@@ -1,0 +1,137 @@
+"""Playing scenarios through the real sidecar and a real OPA."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from apc.bundle.build import Bundle
+from apc.errors import Conflict, InvalidInput, NotFound, OpaUnavailable
+from apc.gate import Gate, Session
+from apc.language.units import to_millionths
+from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
+from apc.opa.client import Engine
+from apc.opa.process import ManagedOpa
+from apc.scenarios.grammar import ROOT, Scenario, Step
+from apc.sidecar.clock import system_clock
+from apc.sidecar.decision import Decision, Denied
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+
+# A busy CI machine should not turn into a failed scenario.
+OPA_TIMEOUT = 30.0
+
+
+@dataclass(frozen=True)
+class Failure:
+    step: Step
+    message: str
+    explanation: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: Scenario
+    failure: Failure | None
+
+
+class _Unmet(Exception):
+    def __init__(self, message: str, decision_id: str | None = None) -> None:
+        super().__init__(message)
+        self.decision_id = decision_id
+
+
+def run(bundle: Bundle, scenarios: Sequence[Scenario]) -> Iterator[Outcome]:
+    with closing(ManagedOpa(bundle.archive(), timeout=OPA_TIMEOUT)) as engine:
+        for scenario in scenarios:
+            yield Outcome(scenario, play(scenario, engine))
+
+
+def play(scenario: Scenario, engine: Engine) -> Failure | None:
+    """Each scenario has a fresh store, and a clock that moves only on `wait`."""
+    stage = _Stage()
+    with closing(open_store(":memory:")) as store:
+        gate = Gate(Sidecar(engine, store, clock=lambda: stage.now))
+        for step in scenario.steps:
+            try:
+                stage.act(gate, step)
+            except _Unmet as unmet:
+                return Failure(step, str(unmet), str(gate.explain(unmet.decision_id)) if unmet.decision_id else None)
+            except (Conflict, InvalidInput, NotFound) as error:
+                return Failure(step, str(error))
+    return None
+
+
+class _Stage:
+    def __init__(self) -> None:
+        self.now = system_clock()
+        self._principals: dict[str, Session] = {}
+        self._last_request: str | None = None
+
+    def act(self, gate: Gate, step: Step) -> None:
+        subject = step.values[step.action]
+        match step.action:
+            case "call":
+                self._call(step)
+            case "open" | "delegate":
+                self._start(gate, step)
+            case "charge":
+                self._actor(step).charge(**subject)
+            case "wait":
+                self.now += to_millionths(subject)
+            case "approve" | "reject":
+                if self._last_request is None:
+                    raise _Unmet("no call has asked for approval yet")
+                (gate.approve if step.action == "approve" else gate.reject)(self._last_request, "scenario")
+            case "revoke" | "resume":
+                (gate.revoke if step.action == "revoke" else gate.resume)(self._named(subject).id, "scenario")
+            case "close":
+                self._named(subject).close()
+
+    def _call(self, step: Step) -> None:
+        actor = self._actor(step)
+        decision = actor.decide(step.values["call"], step.values.get("args"), step.values.get("facts"))
+        if decision.effect == REQUIRE_APPROVAL:
+            self._last_request = decision.approval_id
+        _expect(step.values, decision)
+        if decision and "result" in step.values:
+            actor.record_result(decision.id, step.values["result"])
+
+    def _start(self, gate: Gate, step: Step) -> None:
+        try:
+            if step.action == "open":
+                name, started = ROOT, gate.open_session(**step.values["open"])
+            else:
+                name, started = step.values.get("as", ""), self._actor(step).delegate(step.values["delegate"])
+        except Denied as denied:
+            _expect(step.values, denied.decision)
+            return
+        _expect(step.values, Decision(ALLOW))
+        if name:
+            self._principals[name] = started
+
+    def _actor(self, step: Step) -> Session:
+        return self._named(step.values.get("by", ROOT))
+
+    def _named(self, name: str) -> Session:
+        if name not in self._principals:
+            raise _Unmet(f"`{name}` never started")
+        return self._principals[name]
+
+
+def raise_if_undecided(decision: Decision) -> None:
+    """Otherwise a broken OPA would pass every step that expects a denial."""
+    for reason in decision.reasons:
+        if reason.code == "engine_unavailable":
+            raise OpaUnavailable(reason.message)
+
+
+def _expect(values: Mapping[str, Any], decision: Decision) -> None:
+    raise_if_undecided(decision)
+    codes = [reason.code for reason in decision.reasons]
+    expected = values.get("expect", ALLOW)
+    got = f"{decision.effect} ({', '.join(codes)})" if codes else decision.effect
+    if decision.effect != expected:
+        raise _Unmet(f"expected {expected}, got {got}", decision.id)
+    if absent := [code for code in values.get("because", ()) if code not in codes]:
+        raise _Unmet(f"expected {expected} because of {', '.join(absent)}, got {got}", decision.id)

@@ -1,0 +1,56 @@
+"""Explaining a call that never happened, by making it in a store that is then thrown away."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from apc.bundle.build import Bundle
+from apc.errors import InvalidInput
+from apc.explain import Explanation, explain
+from apc.gate import Gate
+from apc.language.text import nearest
+from apc.language.vocabulary import REQUIRE_APPROVAL
+from apc.opa.process import ManagedOpa
+from apc.scenarios.runner import OPA_TIMEOUT, raise_if_undecided
+from apc.sidecar.clock import system_clock
+from apc.sidecar.decision import Denied
+from apc.sidecar.host_input import read_mapping
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+
+
+def explain_what_if(
+    bundle: Bundle,
+    calls: Sequence[tuple[str, str | None]],
+    *,
+    agent: str,
+    approve: bool,
+    context: str | None,
+    facts: str | None,
+    intent: Any,
+) -> tuple[Explanation, list[str]]:
+    """The explanation of the last call, and a note on each earlier one that did not enter the history."""
+    if agent not in bundle.digests:
+        near = nearest(agent, bundle.digests)
+        raise InvalidInput(f"no manifest defines the agent `{agent}`" + (f"; did you mean `{near}`?" if near else ""))
+    given_context, given_facts = read_mapping(context, "--context"), read_mapping(facts, "--facts")
+    now, notes = system_clock(), []
+    with closing(ManagedOpa(bundle.archive(), timeout=OPA_TIMEOUT)) as engine, closing(open_store(":memory:")) as store:
+        gate = Gate(Sidecar(engine, store, clock=lambda: now))
+        try:
+            session = gate.open_session(agent, context=given_context, intent=intent)
+            for tool, args in calls[:-1]:
+                decision = session.decide(tool, args, given_facts)
+                if approve and decision.effect == REQUIRE_APPROVAL:
+                    gate.approve(decision.approval_id, "--approve")
+                    decision = session.decide(tool, args, given_facts)
+                raise_if_undecided(decision)
+                if not decision:
+                    codes = ", ".join(reason.code for reason in decision.reasons)
+                    notes.append(f"--after {tool} got {decision.effect} ({codes}), so it is not in the history")
+            decision = session.decide(*calls[-1], given_facts)
+        except Denied as denied:
+            decision = denied.decision
+        raise_if_undecided(decision)
+        with store.read() as reader:
+            return explain(reader, decision.id, now=now, recorded=False), notes

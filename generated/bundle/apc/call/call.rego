@@ -1,0 +1,91 @@
+# METADATA
+# description: What this call is, once its tool's cases and the risks of its resources are applied.
+package apc.call
+
+import rego.v1
+
+import data.apc.chain
+import data.apc.finding
+import data.apc.patterns
+import data.apc.selectors
+
+# The compiler makes sure that all agents in a chain agree on a tool's facts.
+tool := chain.caller.tools[input.call.tool]
+
+# The first that applies is the only reason given.
+stop := finding.deny(agent.origin, "unknown_tool", sprintf("%s does not list this tool", [agent.name]), {}) if {
+	agent := _agents_without_tool[0]
+} else := finding.deny(tool.delegate_only, "delegate_only", message, {}) if {
+	tool.delegate_only
+	message := sprintf("only the sub-agents of %s may call %s", [chain.caller.name, input.call.tool])
+} else := finding.deny(tool.origin, "invalid_arguments", input.call.problem, {}) if {
+	input.call.valid == false
+} else := finding.deny(_case.origin, "invalid_arguments", _undetermined, selectors.detail(_case)) if {
+	_case
+	not selectors.is_true(_case.when)
+}
+
+class := _kind.class
+
+properties contains name if {
+	some source in _sources
+	some name in source.properties
+}
+
+sensitivity := max([source.sensitivity | some source in _sources])
+
+sensitivity_name := ["public", "internal", "confidential", "restricted"][sensitivity]
+
+blast := tool.blast + sum([max(blasts) | some blasts in _blasts])
+
+default irreversible := false
+
+irreversible if {
+	some policy in chain.policies
+	listed_as_irreversible(policy)
+}
+
+profile := {
+	"class": class,
+	"properties": sort(properties),
+	"sensitivity": sensitivity_name,
+	"domains": tool.domains,
+	"blast": blast,
+	"cost": tool.cost,
+	"irreversible": irreversible,
+}
+
+listed_as_irreversible(policy) if count(patterns.hits(policy.irreversible, [input.call.tool])) > 0
+
+# A call without resources could touch anything, unless its tool says that it touches none.
+within(permitted) if {
+	count(input.call.resources) > 0
+	count(patterns.unmatched(permitted, input.call.resources)) == 0
+}
+
+within(_) if tool.touches_nothing
+
+_agents_without_tool := [agent | some agent in chain.agents; not _lists_tool(agent)]
+
+_lists_tool(agent) if agent.tools[input.call.tool]
+
+# The first case that is not plainly false either applies or, if undetermined, stops the call.
+_case := _open_cases[0]
+
+_open_cases := [case | some case in tool.cases; not selectors.is_false(case.when)]
+
+_undetermined := "a value that decides what kind of call this is was missing or of the wrong type"
+
+_kind := _case if {
+	_case
+} else := tool
+
+_sources := array.concat([_kind], [risk | some [_, risk] in _risks])
+
+_blasts[resource] contains risk.blast if some [resource, risk] in _risks
+
+_risks contains [resource, risk] if {
+	some policy in chain.policies
+	some risk in policy.risks
+	some resource in patterns.hits(risk, input.call.resources)
+}

@@ -1,0 +1,28 @@
+# METADATA
+# description: The caller's chain, from the root agent down, and the policies in force along it.
+package apc.chain
+
+import rego.v1
+
+# METADATA
+# description: The only way in to what the compiler wrote.
+# schemas:
+#   - data: schema["data.schema"]
+compiled := data.apc.compiled # regal ignore:unresolved-reference
+
+root := compiled.agents[input.chain[0].agent]
+
+agents := [compiled.agents[hop.agent] | some hop in input.chain]
+
+caller := agents[count(agents) - 1]
+
+# Each policy binds from the highest hop that has it. That hop has done at least as much work
+# as any below it, and suspending it stops them too.
+highest_hop[name] := min(_hops[name]) if some name, _ in _hops
+
+policies[name] := compiled.policies[name] if some name, _ in _hops
+
+_hops[name] contains index if {
+	some index, agent in agents
+	some name in agent.policies
+}

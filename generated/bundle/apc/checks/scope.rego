@@ -1,0 +1,40 @@
+# METADATA
+# description: Every finding that the policies in force raise against a call. Each file adds one kind.
+package apc.checks
+
+import rego.v1
+
+import data.apc.call
+import data.apc.chain
+import data.apc.finding
+import data.apc.patterns
+
+findings contains finding.deny(denied.origin, "resource_scope", message, {"resources": hits}) if {
+	some policy in chain.policies
+	denied := policy.scope.deny
+	hits := patterns.hits(denied, input.call.resources)
+	count(hits) > 0
+	message := sprintf("the call touches a resource that scope.deny forbids (%s)", [denied.text])
+}
+
+findings contains finding.deny(permitted.origin, "resource_scope", message, detail) if {
+	some policy in chain.policies
+	permitted := policy.scope.resources
+	not call.within(permitted)
+	message := sprintf("the call does not stay within scope.resources (%s)", [permitted.text])
+	detail := {"resources": patterns.unmatched(permitted, input.call.resources)}
+}
+
+findings contains finding.deny(permitted.origin, "action_scope", message, {}) if {
+	some policy in chain.policies
+	permitted := policy.scope.actions
+	not call.class in permitted.names
+	message := sprintf("the class %s is not in scope.actions", [call.class])
+}
+
+findings contains finding.deny(permitted.origin, "data_scope", message, {}) if {
+	some policy in chain.policies
+	permitted := policy.scope.data
+	not call.sensitivity_name in permitted.names
+	message := sprintf("%s data is not in scope.data", [call.sensitivity_name])
+}

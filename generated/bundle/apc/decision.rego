@@ -1,0 +1,96 @@
+# METADATA
+# title: apc
+# description: Decides whether an AI agent may make a call, start a sub-agent or open a session.
+# scope: subpackages
+# schemas:
+#   - input: schema["input.schema"]
+package apc
+
+import rego.v1
+
+import data.apc.approval
+import data.apc.budgets
+import data.apc.call
+import data.apc.chain
+import data.apc.checks
+import data.apc.delegation
+import data.apc.finding
+import data.apc.history
+import data.apc.opening
+import data.apc.shape
+import data.apc.standing
+
+# METADATA
+# description: A pure function from one proposal and the session's state to an effect, its reasons and the next state.
+# entrypoint: true
+default decision := {"effect": "deny", "reasons": [{
+	"code": "invalid_input",
+	"effect": "deny",
+	"message": "the input does not match input.schema.json",
+	"detail": {},
+}]}
+
+decision := _opening if shape.opening
+
+decision := _in_session if shape.in_session
+
+_opening := _denied(opening.findings) if {
+	count(opening.findings) > 0
+} else := {
+	"effect": "allow",
+	"reasons": [],
+	"digest": opening.agent.digest,
+	"next": {"state": opening.state},
+	"principal": opening.principal,
+}
+
+# Standing comes first: under a changed policy, the chain and the state may name things that are gone.
+_in_session := _denied({standing.stop}) if {
+	standing.stop
+} else := _delegation if {
+	input.action == "delegate"
+	shape.fits_policy
+} else := _call if {
+	input.action == "call"
+	shape.fits_policy
+}
+
+_delegation := _denied(delegation.findings) if {
+	count(delegation.findings) > 0
+} else := {
+	"effect": "allow",
+	"reasons": [],
+	"digest": chain.root.digest,
+	"next": {"state": input.state, "usage": history.usage(0)},
+	"principal": delegation.principal,
+}
+
+_call := _denied({call.stop}) if {
+	call.stop
+} else := object.union(_verdict, {"digest": chain.root.digest, "call": call.profile})
+
+_verdict := object.union(_denied(checks.findings), {"suspend": budgets.suspended_hops(_denials)}) if {
+	count(_denials) > 0
+} else := _admitted if {
+	count(_questions) == 0
+} else := _denied(checks.findings | {approval.rejection}) if {
+	input.approval.status == "rejected"
+} else := object.union(_admitted, {"approval": {"action": "use"}}) if {
+	approval.covers(_questions)
+} else := {
+	"effect": "require_approval",
+	"reasons": sort(checks.findings),
+	"approval": approval.request(_questions),
+}
+
+_admitted := {
+	"effect": "allow",
+	"reasons": sort(checks.findings),
+	"next": {"state": history.state, "usage": history.usage(call.tool.cost)},
+}
+
+_denials := finding.with_effect(checks.findings, "deny")
+
+_questions := finding.with_effect(checks.findings, "require_approval")
+
+_denied(findings) := {"effect": "deny", "reasons": sort(findings)}

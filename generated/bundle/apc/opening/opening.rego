@@ -1,0 +1,50 @@
+# METADATA
+# description: Opening a session, and the empty history that it starts with.
+package apc.opening
+
+import rego.v1
+
+import data.apc.budgets
+import data.apc.chain
+import data.apc.finding
+import data.apc.intent
+
+agent := chain.compiled.agents[input.agent]
+
+findings contains finding.deny({}, "unknown_agent", message, {}) if {
+	not agent
+	message := sprintf("no manifest defines the agent %s", [input.agent])
+}
+
+findings contains finding.deny(agent.origin, "entry", message, {}) if {
+	agent.entry == false
+	message := sprintf("%s can only be delegated to", [input.agent])
+}
+
+findings contains finding.deny(agent.origin, "intent", message, {"required": true}) if {
+	input.intent.kind == "named"
+	not intent.current
+	message := sprintf("%s has no intent called %s", [input.agent, input.intent.name])
+}
+
+findings contains found if some found in intent.required_by(agent)
+
+principal := {"blast_ceiling": budgets.unbounded, "ceilings": budgets.ceilings(agent)}
+
+# There is a cursor for every sequence that a sub-agent could ever bring, since a sub-agent
+# answers to the history from before it started.
+state := {
+	"properties": [],
+	"classes": [],
+	"domains": [],
+	"blast": 0,
+	"irreversible": 0,
+	"cursors": {key: 0 | some key in _sequence_keys},
+}
+
+_sequence_keys contains sequence.key if {
+	some name in graph.reachable(chain.compiled.callees, {input.agent})
+	some policy in chain.compiled.agents[name].policies
+	some ending_alike in chain.compiled.policies[policy].sequences
+	some sequence in ending_alike
+}

@@ -1,0 +1,15 @@
+# METADATA
+# description: |
+#   Compiled globs. A broken regex is undefined, neither true nor false, so permitting asks
+#   for proof of a match and forbidding asks for proof of a miss.
+package apc.patterns
+
+import rego.v1
+
+matches(pattern, text) if regex.match(pattern.regex, text)
+
+misses(pattern, text) if regex.match(pattern.regex, text) == false
+
+unmatched(pattern, texts) := [text | some text in texts; not matches(pattern, text)]
+
+hits(pattern, texts) := [text | some text in texts; not misses(pattern, text)]

@@ -1,0 +1,32 @@
+# METADATA
+# description: The checks' view of compiled conditions. An undetermined one is neither true nor false.
+package apc.selectors
+
+import rego.v1
+
+import data.apc.chain
+import data.apc.conditions
+
+default outcome(_) := null
+
+outcome(id) := conditions[id] if not _twinned(id)
+
+is_true(id) if outcome(id) == true
+
+is_false(id) if outcome(id) == false
+
+# Tells the reader of a finding which values to look at.
+default detail(_) := {}
+
+detail(entry) := {"condition": chain.compiled.conditions[entry.when]}
+
+# With `Force` beside `force`, the tool may read another value than the condition did.
+_twinned(id) if {
+	some read in chain.compiled.conditions[id].reads
+	read[0] == "args"
+	name := read[1]
+	name in object.keys(input.call.args)
+	some other, _ in input.call.args
+	other != name
+	lower(upper(other)) == lower(upper(name))
+}

@@ -1,0 +1,121 @@
+# METADATA
+# description: |
+#   Proves that the input is whole before anything reads it. In Rego a missing field silences
+#   the rule that reads it and null <= 5 is true, so the checks depend on this package.
+package apc.shape
+
+import rego.v1
+
+import data.apc.chain
+import data.apc.intent
+
+opening if {
+	input.action == "open"
+	is_string(input.agent)
+	_intent
+}
+
+in_session if {
+	_proposal
+	_intent
+	_state
+	_is_count(input.now)
+	is_string(input.digest)
+	is_object(input.context)
+	is_array(input.chain)
+	count(input.chain) > 0
+	every hop in input.chain {
+		_is_hop(hop)
+	}
+}
+
+# The chain, the intent and the cursors are ones that this policy could have produced.
+fits_policy if {
+	count(chain.agents) == count(input.chain)
+	count(input.state.cursors) == chain.root.sequence_count
+	_intent_exists
+
+	every index, hop in array.slice(input.chain, 1, count(input.chain)) {
+		hop.agent in chain.compiled.callees[input.chain[index].agent]
+	}
+
+	every key, cursor in input.state.cursors {
+		chain.compiled.sequences[key][cursor]
+	}
+}
+
+_intent_exists if input.intent.kind == "none"
+
+_intent_exists if intent.current
+
+_proposal if {
+	input.action == "delegate"
+	is_string(input.agent)
+}
+
+_proposal if {
+	input.action == "call"
+	is_string(input.call.tool)
+	is_boolean(input.call.valid)
+	is_string(input.call.problem)
+	is_object(input.call.args)
+	is_object(input.call.facts)
+	_is_texts(input.call.resources)
+	_is_texts(input.call.recipients)
+	input.approval.status in {"none", "pending", "approved", "rejected"}
+	_is_count(input.approval.approved_at)
+	is_array(input.approval.shown)
+}
+
+_state if {
+	is_array(input.state.properties)
+	_is_texts(input.state.classes)
+	_is_texts(input.state.domains)
+	_is_count(input.state.blast)
+	_is_count(input.state.irreversible)
+	is_object(input.state.cursors)
+	every name in input.state.properties {
+		name in {"untrusted_input", "sensitive_data", "state_change_or_egress"}
+	}
+}
+
+_intent if input.intent.kind == "none"
+
+_intent if {
+	input.intent.kind == "named"
+	is_string(input.intent.name)
+}
+
+_intent if {
+	input.intent.kind == "inline"
+	input.intent.mode in {"strict", "require_approval", "warn", "audit"}
+	is_object(input.intent.actions)
+	regex.is_valid(input.intent.deny.regex)
+	every permitted in input.intent.actions {
+		is_boolean(permitted.limited)
+		regex.is_valid(permitted.regex)
+	}
+}
+
+_is_hop(hop) if {
+	is_string(hop.agent)
+	hop.status in {"active", "suspended", "revoked", "closed"}
+	_is_count(hop.started_at)
+	_is_count(hop.blast_ceiling)
+	_is_count(hop.steps)
+	_is_count(hop.spend)
+	_is_count(hop.tokens)
+}
+
+_is_texts(values) if {
+	is_array(values)
+	every value in values {
+		is_string(value)
+	}
+}
+
+# Rego orders null and booleans below every number, and all else above, so this is a type check too.
+_is_count(value) if {
+	value >= 0
+	value <= 9000000000000000
+}

@@ -1,0 +1,26 @@
+# METADATA
+# description: What stops a principal, whatever it proposes. The first that applies is the only reason given.
+package apc.standing
+
+import rego.v1
+
+import data.apc.chain
+import data.apc.finding
+
+stop := _stopped("closed", "this session was closed") if {
+	"closed" in _statuses
+} else := _stopped("revoked", "an operator revoked this agent or one above it") if {
+	"revoked" in _statuses
+} else := _stopped("suspended", "this agent, or one above it, is suspended for passing a budget") if {
+	"suspended" in _statuses
+} else := finding.deny({}, "policy_changed", "the policy has changed since this session was opened", {}) if {
+	not _same_policy
+}
+
+_statuses := [hop.status | some hop in input.chain]
+
+_same_policy if input.digest == chain.root.digest
+
+_stopped(status, message) := finding.deny({}, status, message, {"hop": min(hops)}) if {
+	hops := [index | some index, other in _statuses; other == status]
+}

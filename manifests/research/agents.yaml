@@ -1,0 +1,36 @@
+# yaml-language-server: $schema=../../generated/schemas/manifest.schema.json
+role: analyst
+owner: security
+catalogs: [research]
+session:
+  max_spend_usd: 1
+  max_sensitivity: confidential
+---
+agent: orchestrator
+description: Plans a market report, and hands the reading and the writing to sub-agents.
+roles: [analyst]
+session: {max_steps: 30, max_blast_radius: 1}
+tools:
+  fetch_page: {delegate_only: true}
+  read_doc:
+  publish_report: {delegate_only: true}
+  delete_report:
+delegation:
+  may_call: [web-researcher, report-writer]
+---
+agent: web-researcher
+entry: false
+roles: [analyst]
+session: {max_steps: 3, on_exceeded: deny}
+# A URL is a way out too, so only hosts whose logs an attacker cannot read are in scope.
+scope: {resources: ["host:*.statistics.example", "host:news.example"]}
+tools:
+  fetch_page:
+---
+agent: report-writer
+entry: false
+roles: [analyst]
+scope: {resources: ["doc:reports/**"]}
+tools:
+  read_doc:
+  publish_report:
