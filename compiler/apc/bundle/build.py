@@ -22,7 +22,8 @@ from apc.manifest.loader import load_manifests
 _CONDITIONS = "apc/conditions/conditions.rego"
 # Regal's default limits, which generated conditions may have to pass.
 _LONGEST_STATEMENT = 110
-_LONGEST_FILE = 490
+_LONGEST_RULE = 26
+_LONGEST_FILE = 480
 _WIDEST_JSON = 110
 
 
@@ -82,8 +83,10 @@ def _render_conditions(library: Path, rules: Sequence[RegoRule]) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    oversized = sum(4 + 2 * len(rule.statements) for rule in rules) > _LONGEST_FILE
-    return template.render(rules=rules, oversized=oversized, longest_statement=_LONGEST_STATEMENT)
+    oversized = sum(5 + len(rule.statements) for rule in rules) > _LONGEST_FILE
+    return template.render(
+        rules=rules, oversized=oversized, longest_rule=_LONGEST_RULE, longest_statement=_LONGEST_STATEMENT
+    )
 
 
 def _readable_json(value: Any) -> str:

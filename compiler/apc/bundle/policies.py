@@ -43,7 +43,7 @@ def lower_policy(policy: Document, tables: Tables) -> Json:
         "pairs": _pairs(policy),
         "sequences": _sequences(policy, tables),
         "scope": policy.scope and _scope(policy, policy.scope),
-        **_rule_of_two(policy, tables),
+        "rule_of_two": policy.properties and _rule_of_two(policy, policy.properties, tables),
         **(_budgets(policy, policy.session) if policy.session else {}),
         **_reviews(policy, policy.approvals or Approvals(span=policy.span, given={})),
     }
@@ -109,20 +109,15 @@ def _rule(policy: Document, rule: Rule, tables: Tables) -> Json:
     return selectors | {"effect": rule.effect, "text": ", ".join(words), "origin": entry_origin(policy, rule)}
 
 
-def _rule_of_two(policy: Document, tables: Tables) -> Json:
-    if policy.properties is None and policy.kind != "agent":
-        return {}
-    bounds = policy.properties or RuleOfTwo(span=policy.span, given={})
+def _rule_of_two(policy: Document, bounds: RuleOfTwo, tables: Tables) -> Json:
     any_pair = itertools.combinations(PROPERTIES, 2)
     pairs = any_pair if bounds.allowed_pairs is None else bounds.allowed_pairs
     return {
-        "rule_of_two": {
-            "allowed_pairs": sorted(sorted(pair, key=PROPERTIES.index) for pair in pairs),
-            "effect": bounds.on_third,
-            "check": bounds.check,
-            "exempt": [_selectors(exemption, tables, permits=True) for exemption in bounds.exempt],
-            "origin": origin(policy, "properties", policy.given.get("properties", policy.span)),
-        }
+        "allowed_pairs": sorted(sorted(pair, key=PROPERTIES.index) for pair in pairs),
+        "effect": bounds.on_third,
+        "check": bounds.check,
+        "exempt": [_selectors(exemption, tables, permits=True) for exemption in bounds.exempt],
+        "origin": origin(policy, "properties", policy.given.get("properties", policy.span)),
     }
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from apc.language.vocabulary import SENSITIVE_DATA
 from apc.manifest.diagnostics import Name, Report, suggestion
-from apc.manifest.model import Document, Facts, Tool
+from apc.manifest.model import Document, Facts, RuleOfTwo, Tool
 
 
 @dataclass
@@ -61,7 +61,7 @@ def link(documents: Sequence[Document], report: Report) -> Manifests:
         tools = {tool: _with_own_facts(tool, entry, report) for tool, entry in catalog_document.tools.items()}
         manifests.catalogs[name] = replace(catalog_document, tools=tools)
     for name, agent in manifests.agents.items():
-        manifests.agents[name] = _with_catalog_facts(agent, manifests, report)
+        manifests.agents[name] = _completed(agent, manifests, report)
     return manifests
 
 
@@ -81,7 +81,7 @@ def _index(documents: Sequence[Document], report: Report) -> Manifests:
     return manifests
 
 
-def _with_catalog_facts(agent: Document, manifests: Manifests, report: Report) -> Document:
+def _completed(agent: Document, manifests: Manifests, report: Report) -> Document:
     used = sorted({name for policy in manifests.in_force(agent) for name in policy.catalogs})
     catalogs = [manifests.catalogs[name] for name in used if name in manifests.catalogs]
     # A missing role or catalog is reported already, and may well be where the facts are.
@@ -101,7 +101,8 @@ def _with_catalog_facts(agent: Document, manifests: Manifests, report: Report) -
             tools[name] = _with_own_facts(name, tool, report, [known for home in catalogs for known in home.tools])
         else:
             tools[name] = tool
-    return replace(agent, tools=tools)
+    # Every agent has the Rule of Two, whether or not it says so.
+    return replace(agent, tools=tools, properties=agent.properties or RuleOfTwo(span=agent.span, given={}))
 
 
 def _with_own_facts(name: Name, tool: Tool, report: Report, catalogued: Sequence[str] = ()) -> Tool:

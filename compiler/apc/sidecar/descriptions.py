@@ -9,8 +9,8 @@ from apc.opa.client import Engine
 from apc.sidecar.arguments import ToolReader
 
 
-class Undescribed(Exception):
-    """OPA has no description under the session's policy. It is raised so that it is never cached."""
+class Undescribed(OpaUnavailable):
+    """Either the policy has changed, which a decision will say, or OPA is at fault."""
 
 
 class Descriptions:
@@ -27,7 +27,7 @@ class Descriptions:
         result: Any = self._engine.query("description", {"chain": [{"agent": agent} for agent in agents]})
         try:
             if result is None or result["digest"] != digest or len(result["agents"]) != len(agents):
-                raise Undescribed
+                raise Undescribed("OPA does not describe the tools of this session's policy")
             by_agent = result["agents"]
             shared = [tool for tool in by_agent[-1] if all(tool in tools for tools in by_agent)]
             return {tool: ToolReader([tools[tool] for tools in by_agent]) for tool in shared}

@@ -1,11 +1,11 @@
 """The two things that a principal can propose, each as a question for OPA and a change to the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from apc.language.text import canonical_json
-from apc.language.vocabulary import ALLOW
+from apc.language.vocabulary import ALLOW, DENY
 from apc.sidecar import approvals, envelopes, evidence
 from apc.sidecar.arguments import Call
 from apc.sidecar.decision import Decision
@@ -14,6 +14,8 @@ from apc.sidecar.keys import Key
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import Approval, Principal
 from apc.sidecar.verdicts import Json, Verdict
+
+Ask = Callable[[Json], Verdict]
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Snapshot:
     state: Json
     version: int
     now: int
+
+    @property
+    def session_id(self) -> str:
+        return self.chain[0].session_id
 
     @property
     def terms(self) -> Json:
@@ -40,8 +46,8 @@ class Snapshot:
 
 
 class Proposal(Protocol):
-    def question(self, snapshot: Snapshot) -> Json:
-        """The part of OPA's input that is particular to this proposal."""
+    def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
+        """Put the question to OPA. Raises OpaUnavailable."""
 
     def commit(self, writer: Writer, snapshot: Snapshot, verdict: Verdict) -> Decision:
         """Record the verdict, and do what it calls for."""
@@ -58,18 +64,31 @@ class ProposedCall:
     _request: Approval | None = field(default=None, init=False)
     _rejection: str | None = field(default=None, init=False)
 
-    def question(self, snapshot: Snapshot) -> Json:
-        call = self._read = self._read_arguments(snapshot)
+    def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
+        agents = tuple(hop.agent for hop in snapshot.chain)
+        # Where the arguments go unread, OPA is still asked, to name the reason, but can never admit the call.
+        unread = replace(self.parsed, problem=self.parsed.problem or "the loaded policy does not describe this tool")
+        try:
+            reader = self.descriptions.reader(snapshot.terms["digest"], agents, self.parsed.tool)
+        except Undescribed:
+            verdict = ask(self._question(snapshot, unread))
+            if verdict.effect != DENY or verdict.reasons[0]["code"] == "invalid_arguments":
+                raise
+            return verdict
+        return ask(self._question(snapshot, reader.read(self.parsed, snapshot.terms["context"]) if reader else unread))
+
+    def _question(self, snapshot: Snapshot, call: Call) -> Json:
+        self._read = call
         self._call_key = self.key.sign(
             "call", canonical_json([snapshot.terms["digest"], call.tool, call.effective_args])
         )
         with self.store.read() as reader:
-            requests = reader.approvals_for_call(snapshot.chain[0].id, self._call_key)
+            requests = reader.approvals_for_call(snapshot.session_id, self._call_key)
         self._rejection = next((request.id for request in requests if request.status == "rejected"), None)
         own = (request for request in requests if request.principal_id == snapshot.chain[-1].id)
         self._request = next((request for request in own if request.status != "rejected"), None)
         approval = approvals.to_input(self._request, rejected=bool(self._rejection), now=snapshot.now)
-        return {"action": "call", "call": call.to_input(), "approval": approval}
+        return snapshot.to_input() | {"action": "call", "call": call.to_input(), "approval": approval}
 
     def preview(self, verdict: Verdict) -> Decision:
         return verdict.decision(None, self._held_request(verdict))
@@ -95,7 +114,7 @@ class ProposedCall:
             writer.save_approval(
                 Approval(
                     id=approval_id,
-                    session_id=snapshot.chain[0].id,
+                    session_id=snapshot.session_id,
                     principal_id=snapshot.chain[-1].id,
                     call_key=self._call_key,
                     decision_id=record_id,
@@ -104,22 +123,11 @@ class ProposedCall:
                     requested_at=snapshot.now,
                 )
             )
-            writer.touch(snapshot.chain[0].id)
+            writer.touch(snapshot.session_id)
         return verdict.decision(record_id, approval_id)
 
     def _held_request(self, verdict: Verdict) -> str | None:
         return self._request.id if self._request and verdict.approval.get("action") in ("keep", "use") else None
-
-    def _read_arguments(self, snapshot: Snapshot) -> Call:
-        # Where the arguments go unread, OPA is still asked, to name the reason, but can never admit the call.
-        agents = tuple(hop.agent for hop in snapshot.chain)
-        try:
-            reader = self.descriptions.reader(snapshot.terms["digest"], agents, self.parsed.tool)
-        except Undescribed:
-            reader = None
-        if reader is None:
-            return replace(self.parsed, problem=self.parsed.problem or "the loaded policy does not describe this tool")
-        return reader.read(self.parsed, snapshot.terms["context"])
 
 
 @dataclass
@@ -128,8 +136,8 @@ class ProposedDelegation:
     key: Key
     started: Principal | None = field(default=None, init=False)
 
-    def question(self, snapshot: Snapshot) -> Json:
-        return {"action": "delegate", "agent": self.agent}
+    def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
+        return ask(snapshot.to_input() | {"action": "delegate", "agent": self.agent})
 
     def commit(self, writer: Writer, snapshot: Snapshot, verdict: Verdict) -> Decision:
         fields: Json = {"agent": self.agent}
@@ -146,7 +154,7 @@ class ProposedDelegation:
 
 
 def _apply(writer: Writer, snapshot: Snapshot, verdict: Verdict, kind: str, fields: Json, payload: Any = None) -> str:
-    session_id, chain, state = snapshot.chain[0].id, snapshot.chain, snapshot.state
+    session_id, chain, state = snapshot.session_id, snapshot.chain, snapshot.state
     if verdict.effect == ALLOW:
         state = verdict.state
         chain = [

@@ -142,7 +142,7 @@ class Sidecar:
 
     def _commit(self, snapshot: Snapshot, proposal: Proposal, verdict: Verdict) -> Decision | None:
         with self.store.write() as writer:
-            if writer.session_state(snapshot.chain[0].id)[1] != snapshot.version:
+            if writer.session_state(snapshot.session_id)[1] != snapshot.version:
                 return None
             decision = proposal.commit(writer, snapshot, verdict)
         for finding in verdict.reasons:
@@ -164,7 +164,7 @@ class Sidecar:
     def _snapshot(self, principal_id: str) -> Snapshot:
         with self.store.read() as reader:
             chain = principals.chain_of(reader, principal_id)
-            state, version = reader.session_state(chain[0].id)
+            state, version = reader.session_state(chain[0].session_id)
         return Snapshot(chain, state, version, self.clock())
 
     def _judge(self, snapshot: Snapshot, proposal: Proposal) -> Verdict:
@@ -172,7 +172,7 @@ class Sidecar:
             message = "the session's envelope does not verify: it was altered, or this sidecar has another key"
             return failure("invalid_envelope", message)
         try:
-            return self._ask(snapshot.to_input() | proposal.question(snapshot))
+            return proposal.judge(snapshot, self._ask)
         except OpaUnavailable as error:
             return _undecided(error)
 

@@ -57,10 +57,10 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 class _Copier:
     def __init__(self) -> None:
         # A low estimate, which stops a value that repeats itself long before it is all copied.
-        self._size = 0
+        self._size = -2
 
     def copy(self, value: object, level: int) -> Any:
-        self._size += len(value) + 1 if isinstance(value, str) else 1
+        self._size += len(value) + 2 if isinstance(value, str) else 2
         if self._size > LARGEST_BYTES:
             raise Unreadable(_TOO_LARGE)
         if value is None or isinstance(value, bool):

@@ -9,6 +9,8 @@ import data.apc.conditions
 
 default outcome(_) := null
 
+# The package is empty when no manifest has a condition.
+# regal ignore:unresolved-reference
 outcome(id) := conditions[id] if not _twinned(id)
 
 is_true(id) if outcome(id) == true
