@@ -1,0 +1,200 @@
+"""Each mistake gets a message, the right words underlined, and advice."""
+
+import pytest
+
+from apc import ManifestError
+from tests.support.manifests import compile_text
+
+AGENT = "agent: a\ntools: {read: {props: []}, send: {props: []}}\n"
+WITH_ARGS = "agent: a\ntools:\n  t:\n    props: []\n    args: {properties: {to: {type: string}}}\n    "
+
+
+def tool(entry):
+    return f"agent: a\ntools:\n  t: {{props: [], {entry}}}\n"
+
+
+def scope(condition):
+    return f"agent: a\ntools:\n  t:\n    props: []\n    scope: '{condition}'\n"
+
+
+# The manifest, part of the message, the underlined text, and part of the advice.
+ERRORS = [
+    (AGENT + "sesion: {}", "unknown key `sesion`", "sesion", "did you mean `session`?"),
+    (AGENT + "session: {max_steps: 1, max_steps: 2}", "repeated key", "max_steps", "keep one"),
+    (AGENT + "---\n" + AGENT, "repeated agent name", "a", "agent.yaml:1:8"),
+    (AGENT + "role: r", "only one of", "role", "split"),
+    (AGENT + "---\nagnet: b", "needs one of", "agnet", "did you mean `agent`?"),
+    (AGENT + "---\n- agent: b", "expected a document", "", "write a mapping"),
+    (AGENT + "version: 2", "unknown version", "2", "version 1"),
+    (AGENT + "roles: [suport]\n---\nrole: support", "unknown role", "suport", "did you mean `support`?"),
+    (AGENT + "catalogs: [mail]", "unknown catalog", "mail", "catalog: mail"),
+    (AGENT + "roles: admin", "expected a list", "admin", "[a, b]"),
+    (AGENT + "---\nrole: r\ntools: {}", "cannot be used here", "tools", "move it to an agent"),
+    (AGENT + "---\ncatalog: c\nrules: []", "cannot be used here", "rules", "only tools"),
+    (AGENT + "---\ncatalog: c\ntools: {x: {props: [], scope: y}}", "cannot be used here", "scope", "only facts"),
+    ("agent: a\ntools: {t: {props: [untrusted]}}", "unknown property", "untrusted", "`untrusted_input`"),
+    ("agent: a\ntools: {t: }", "has no `props`", "t", "props: []"),
+    ("agent: a\ntools: {t: {class: x}}", "has no `props`", "t", "props: []"),
+    ("role: r", "no agent", "role", "agent: NAME"),
+    (tool("sensitivity: secret"), "unknown sensitivity", "secret", "`restricted`"),
+    (tool("blast: -0.1"), "negative", "-0.1", "zero or more"),
+    (tool("blast: .inf"), "finite", ".inf", "leave the key out"),
+    (tool("blast: .NaN"), "finite", ".NaN", "leave the key out"),
+    (tool("blast: 0.1234567"), "six decimal places", "0.1234567", "round"),
+    (tool("blast: 1e30"), "too large", "1e30", "from 0 to"),
+    (tool("blast: 0,50"), "unknown key `50`", "50", "no comma"),
+    (tool("blast: '1'"), "expected a number", "'1'", "no quotes"),
+    (tool("blast: 010"), "expected a number", "010", "leading zero"),
+    (tool("blast: true"), "expected a number", "true", "digits"),
+    (tool("domain: null"), "found null", "null", "remove the key"),
+    (tool("impact: {blast: 1, sensitivity: 1}"), "`irreversibility` is missing", "blast", "add"),
+    (tool("impact: {blast: 2, sensitivity: 1, irreversibility: 0}"), "too large", "2", "0 to 1"),
+    (tool("recipients: everyone"), "names no recipients", "everyone", "NAME_only"),
+    (tool("cases: [{when: x}]"), "changes nothing", "when", "`class`"),
+    (tool("resource: 'a:{x|paht}'"), "unknown filter", "{x|paht}", "did you mean `path`?"),
+    (tool("resource: 'a:{x|shell}'"), "not supported", "{x|shell}", "the filters are"),
+    (tool("resource: 'a:{x'"), "not a placeholder", "{", "double a brace"),
+    (tool("resource: 'a:{x[0]}'"), "not a placeholder", "{x[0]}", "files[].path"),
+    (tool("args: {type: objekt}"), "invalid JSON Schema", "objekt", "2020-12"),
+    (tool("args: {properties: {a: {pattern: '('}}}"), "invalid JSON Schema", "'('", "2020-12"),
+    (tool("args: {to: {type: string}}"), "unknown JSON Schema keyword", "to", "`properties`"),
+    (tool("args: {$ref: 'other.json'}"), "points at nothing", "'other.json'", "only local"),
+    (tool("args: {$ref: '#/$defs/gone'}"), "points at nothing", "'#/$defs/gone'", "only local"),
+    (tool("args: {maximum: .inf}"), "JSON cannot hold", ".inf", "finite"),
+    (tool("writes: x"), "cannot be used here", "writes", "not supported"),
+    (AGENT + "limits: []", "cannot be used here", "limits", "not supported"),
+    (AGENT + "session: {max_denials: 1}", "cannot be used here", "max_denials", "not supported"),
+    (AGENT + "approvals: {irreversible: {delay_seconds: 5}}", "expected one of", "{", "`allow`"),
+    (AGENT + "delegation: {inherit_session_properties: false}", "not supported", "false", "remove"),
+    (AGENT + "session: {max_steps: 1.5}", "expected a whole number", "1.5", "whole number"),
+    (AGENT + "session: {cross_domain: 'false'}", "expected true or false", "'false'", "without quotes"),
+    (AGENT + "delegation: {blast_factor: 1.1}", "too large", "1.1", "0 to 1"),
+    (AGENT + "irreversible: [sned]", "not one of this agent's tools", "sned", "did you mean `send`?"),
+    (AGENT + "rules: [{id: r}]", "no selector", "id", "at least one of"),
+    (AGENT + "rules: [{tools: []}]", "empty selector", "[", "add an entry"),
+    (AGENT + "rules: [{tools: [x], effect: allow}]", "unknown effect", "allow", "`require_approval`"),
+    (AGENT + "rules: [{tools: [x], effect: Deny}]", "unknown effect", "Deny", "did you mean `deny`?"),
+    (AGENT + "rules: [{tools: [“x”]}]", "curly quotes", "“x”", "straight"),
+    (AGENT + "rules: [{when: role == viewer}]", "compares two arguments", "viewer", 'args["viewer"]'),
+    (AGENT + "properties: {exempt: [{reason: x}]}", "no selector", "reason", "at least one of"),
+    (AGENT + "properties: {allowed_pairs: [[sensitive_data]]}", "two different properties", "[", "[a, b]"),
+    (AGENT + "prohibited_pairs: [[raed, send]]", "unknown class `raed`", "raed", "did you mean `read`?"),
+    (AGENT + "prohibited_pairs: [[read, read]]", "two different classes", "[", "use a sequence"),
+    (AGENT + "prohibited_sequences: [[read]]", "2 to 16 steps", "[", "use a rule"),
+    (AGENT + f"prohibited_sequences: [{['read'] * 17}]", "2 to 16 steps", "[", "use a rule"),
+    (AGENT + "scope: {actions: [raed]}", "unknown class", "raed", "`read`"),
+    (
+        AGENT + "rules: [{id: x, tools: [y]}]\nprohibited_pairs: [{id: x, pair: [read, send]}]",
+        *("repeated id", "x", "line 3"),
+    ),
+    (AGENT + "intents: {i: {objective: x}}", "`actions` is missing", "objective", "add `actions`"),
+    (AGENT + "intents: {i: {actions: [read, send], overrides: [[read, send]]}}", "does not prohibit", "read", "own"),
+    (
+        AGENT + "prohibited_pairs: [[read, send]]\nintents: {i: {actions: [read], overrides: [[read, send]]}}",
+        *("not among this intent's", "send", "add it"),
+    ),
+    (
+        AGENT + "prohibited_pairs: [[read, send]]\n"
+        "intents: {i: {mode: warn, actions: [read, send], overrides: [[read, send]]}}",
+        *("only a strict intent", "overrides", "make it strict"),
+    ),
+    (AGENT + "approvals: {weights: {blast: 0.5, sensitivity: 0.4}}", "sum to 0.9", "blast", "sum to 1"),
+    (tool("class: c") + "---\nglobal: g\napprovals: {threshold: 0.5}", "has no `impact`", "t", "add `impact"),
+    (
+        tool("class: c") + "---\nglobal: g\ncatalogs: [k]\n---\ncatalog: k\ntools: {t: {props: [sensitive_data]}}",
+        *("belong to the catalog `k`", "props", "keep only"),
+    ),
+    (
+        "agent: a\ncatalogs: [j, k]\ntools: {t: }\n---\ncatalog: j\ntools: {t: {props: []}}\n"
+        "---\ncatalog: k\ntools: {t: {props: []}}",
+        *("both describe `t`", "t", "one of them"),
+    ),
+    (
+        tool("class: c") + "delegation: {may_call: [b]}\n---\nagent: b\ndelegation: {may_call: [c]}\n"
+        "---\nagent: c\ntools: {t: {props: [], class: d}}",
+        *("differs in `class` between `a` and `c`", "t", "one catalog"),
+    ),
+    (WITH_ARGS + "scope: too == 'x'", "no argument `too`", "too", "did you mean `to`?"),
+    (WITH_ARGS + "scope: sesion.user == to", "no argument `sesion`", "sesion.user", "did you mean `session`?"),
+    (WITH_ARGS + "resource: 'm:{cc|email}'", "no argument `cc`", "cc", "`properties`"),
+    (scope('sesion.user == "x"'), "would be an argument", "sesion", 'did you mean `session`? write args["sesion"]'),
+    (scope("role in [admin]"), "compares two arguments", "admin", 'args["admin"]'),
+    (scope("lower(role) == admin"), "compares two arguments", "admin", 'args["admin"]'),
+    (scope('"é" == x or y == null'), "no null", "null", "has(x)"),
+    (scope("x != None"), "no null", "None", "has(x)"),
+    (scope("x + 1 < 2"), "no arithmetic", "x + 1", "compare values"),
+    (scope("x is true"), "no `is`", "x is true", "=="),
+    (scope("x in (1, 2)"), "no tuples", "(1, 2)", "square brackets"),
+    (scope("x = 1"), "not a condition", "x = 1", "=="),
+    (scope('from == "x"'), "not a condition", 'from == "x"', 'args["from"]'),
+    (scope('x not in ["a" "b"]'), "side by side", 'x not in ["a" "b"]', "comma"),
+    (scope("x < 1 # and y"), "no comments", "x < 1 # and y", "move"),
+    (scope('__import__("os")'), "unknown function", "__import__", "has, len"),
+    (scope("matches(x, y)"), "not used this way", "matches(x, y)", '"glob"'),
+    (scope("all(v for v in xs if v)"), "not used this way", "all(v for v in xs if v)", "for v in xs"),
+    (scope('args["xs"][0] == 1'), "not a field", 'args["xs"][0]', "any or all"),
+    (scope("has(session)"), "needs a field", "session", "session.x"),
+    (scope("x < 0.0000001"), "six decimal places", "0.0000001", "round"),
+    (scope("x < 1e999"), "too large", "1e999", "below"),
+    (scope("vouched()"), "not supported", "vouched()", "remove"),
+    ("agent: a\ntools:\n\tt: {}", "invalid YAML", "\t", "spaces"),
+    (AGENT + "scope: {deny: [*.pem]}", "invalid YAML", ".", "in quotes"),
+    (AGENT + "owner: *nobody", "unknown alias", "*nobody", "define the anchor"),
+    (AGENT + "owner: !!python/name:os.system x", "tags are not supported", "!!python/name:os.system x", "remove"),
+    (AGENT + "owner: a\x00b", "control character", "\x00", "remove it"),
+    (AGENT + 'owner: "\\ud800"', "lone surrogate", '"\\ud800"', "whole character"),
+]
+
+WARNINGS = [
+    (AGENT + "delegation: {may_call: [ghost]}", "no manifest defines the agent", "ghost"),
+    (tool("recipients: thread_only"), "`recipients` but no `args`", "recipients"),
+    (tool("class: c") + "scope: {resources: [x]}", "`scope.resources` of agent `a` always refuses it", "t"),
+    (tool("class: c") + "intents: {i: {actions: [c], resources: [x]}}", "the intent `i` always refuses it", "t"),
+    (tool("args: {properties: {a: {maxLenght: 1}}}"), "unknown JSON Schema keyword", "maxLenght"),
+]
+
+
+def errors_of(folder, files, **options):
+    with pytest.raises(ManifestError) as raised:
+        compile_text(folder, files, **options)
+    return [found for found in raised.value.diagnostics if found.severity == "error"]
+
+
+@pytest.mark.parametrize(("text", "message", "underlined", "advice"), ERRORS, ids=[row[1] for row in ERRORS])
+def test_error(tmp_path, text, message, underlined, advice):
+    [error] = errors_of(tmp_path, text)
+    assert message in error.message
+    assert error.span.underlined == (underlined or "-")
+    assert advice in error.advice
+
+
+@pytest.mark.parametrize(("text", "message", "underlined"), WARNINGS, ids=[row[1] for row in WARNINGS])
+def test_warning_compiles_unless_strict(tmp_path, text, message, underlined):
+    [warning] = compile_text(tmp_path, text).warnings
+    assert message in warning.message
+    assert warning.span.underlined == underlined
+    assert [error.message for error in errors_of(tmp_path, text, strict=True)] == [warning.message]
+
+
+def test_all_errors_come_in_one_run_in_order(tmp_path):
+    files = {
+        "a.yaml": "agent: a\nroles: [nobody]\nsession: {max_steps: -1}\ntools: {t: {props: [x], scope: 'a +'}}\n",
+        "b.yaml": "agent: [",
+        "c.yaml": "role: r\nprohibited_pairs: [[t, ghost]]\n",
+    }
+    places = [(error.span.file.name, error.span.line) for error in errors_of(tmp_path, files)]
+    assert places == [("a.yaml", 2), ("a.yaml", 3), ("a.yaml", 4), ("a.yaml", 4), ("b.yaml", 1), ("c.yaml", 2)]
+
+
+def test_a_file_that_does_not_parse_causes_no_errors_elsewhere(tmp_path):
+    files = {"a.yaml": "agent: a\ncatalogs: [mail]\ntools: {send: }\n", "b.yaml": "catalog: mail\ntools: {send: "}
+    assert [error.span.file.name for error in errors_of(tmp_path, files)] == ["b.yaml"]
+
+
+def test_rendering_lines_up_under_wide_characters_and_shows_escapes(tmp_path):
+    [error] = errors_of(tmp_path / "m", 'agent: a\ntools: {読む: {props: ["x\u202e"]}}\n')
+    assert error.render().splitlines()[:3] == [
+        f"{tmp_path}/m/agent.yaml:2:22: error: unknown property `x\\u202e`",
+        ' 2 | tools: {読む: {props: ["x\\u202e"]}}',
+        "   |                        ^^^^^^^^^",
+    ]

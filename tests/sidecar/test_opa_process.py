@@ -1,0 +1,150 @@
+"""Finding OPA, running one of our own, and using one that is already there."""
+
+import importlib.util
+import os
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from apc import Denied, Gate, InvalidInput, OpaUnavailable
+from apc.opa.binary import cached_program, find_opa
+from tests.support.manifests import codes, write_folder
+from tests.support.opa import OPA_VERSIONS, PATIENT
+from tests.support.paths import EXAMPLES, REPOSITORY
+from tests.support.waiting import eventually
+
+AGENT = "agent: a\nsession: {max_steps: 3}\ntools: {t: {props: []}}"
+
+
+def running_in_group(group):
+    listing = subprocess.check_output(["ps", "-A", "-o", "pgid=,stat="], text=True).splitlines()
+    return [line for line in listing if int(line.split()[0]) == group and not line.split()[1].startswith("Z")]
+
+
+def script(path, body):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_its_socket_is_private_and_closing_leaves_nothing(gate_for):
+    with gate_for(AGENT) as gate:
+        engine = gate._sidecar._engine
+        path, group = engine._server.socket, os.getpgid(engine.pid)
+        assert [stat.S_IMODE(place.stat().st_mode) for place in (path.parent, path)] == [0o700, 0o600]
+        assert len(running_in_group(group)) == 2
+    assert (running_in_group(group), path.parent.exists()) == ([], False)
+
+
+@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"], ids=["never closed", "killed"])
+def test_however_the_host_ends_nothing_is_left(tmp_path, ending):
+    program = (
+        "import os, apc; engine = apc.Gate.local('m')._sidecar._engine; "
+        f"print(os.getpgid(engine.pid), engine._server.socket.parent, flush=True); {ending}"
+    )
+    write_folder(tmp_path / "m", AGENT)
+    group, folder = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
+    assert eventually(lambda: not running_in_group(int(group)) and not Path(folder).exists())
+
+
+def test_a_dead_opa_is_restarted_and_the_session_keeps_its_count(gate_for):
+    gate = gate_for(AGENT)
+    session, effects = gate.open_session("a"), []
+    for _ in range(4):
+        os.kill(gate._sidecar._engine.pid, signal.SIGKILL)
+        effects.append(codes(session.decide("t")))
+    assert effects == [[], [], [], ["budget_steps"]]
+
+
+def test_a_frozen_opa_denies_and_is_then_replaced(gate_for):
+    gate = gate_for(AGENT)
+    session, engine = gate.open_session("a"), gate._sidecar._engine
+    os.kill(engine.pid, signal.SIGSTOP)
+    engine._client.timeout = 0.1
+    assert [codes(session.decide("t")) for _ in range(3)] == [["engine_unavailable"]] * 3
+    engine._client.timeout = PATIENT
+    assert session.decide("t")
+
+
+def test_opa_outlives_the_thread_that_started_it_even_in_a_long_temporary_folder(gate_for, tmp_path, monkeypatch):
+    (tmp_path / ("long" * 30)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / ("long" * 30)))
+    gates = []
+    thread = threading.Thread(target=lambda: gates.append(gate_for(AGENT)))
+    thread.start()
+    thread.join()
+    started = gates[0]._sidecar._engine.pid
+    assert gates[0].open_session("a").decide("t")
+    assert gates[0]._sidecar._engine.pid == started
+
+
+def test_an_opa_that_cannot_start_is_quoted(gate_for, tmp_path, monkeypatch):
+    monkeypatch.setenv("APC_OPA", str(script(tmp_path / "bin" / "opa", "echo too old >&2; exit 1")))
+    with pytest.raises(OpaUnavailable, match="too old"):
+        gate_for(AGENT)
+
+
+def test_opa_comes_from_the_variable_then_the_path_and_else_the_error_lists_the_ways(tmp_path, monkeypatch):
+    chosen, on_path = script(tmp_path / "a" / "opa", ""), script(tmp_path / "b" / "opa", "")
+    monkeypatch.setenv("PATH", str(on_path.parent))
+    monkeypatch.setenv("APC_OPA", str(chosen))
+    assert find_opa() == chosen
+    chosen.unlink()
+    with pytest.raises(OpaUnavailable, match="APC_OPA is"):
+        find_opa()
+    monkeypatch.delenv("APC_OPA")
+    assert find_opa() == on_path
+    on_path.unlink()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(importlib.util, "find_spec", lambda _name: None)
+    with pytest.raises(OpaUnavailable, match=r"(?s)on PATH.*APC_OPA.*extra"):
+        find_opa()
+
+
+def test_the_extra_installs_opa_once_and_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("APC_OPA", raising=False)
+    assert find_opa() == find_opa()
+    assert capsys.readouterr().err.count("installing opa") == 1
+    assert subprocess.check_output([find_opa(), "eval", "--format=raw", "1 + 1"]) == b"2\n"
+
+
+@pytest.mark.parametrize(
+    "url", ["", "127.0.0.1:8181", "ftp://127.0.0.1", "http://127.0.0.1:port", "http://u:p@127.0.0.1"]
+)
+def test_a_url_that_is_none_is_refused(gate_for, url):
+    with pytest.raises(InvalidInput, match="must look like"):
+        gate_for(AGENT, opa_url=url)
+
+
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+def test_a_stock_opa_with_the_repositorys_configuration(store, version):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    flags = ["--server", "--disable-telemetry", "--addr", address, "--config-file", "opa-config.yaml"]
+    command = [cached_program("opa", version), "run", *flags]
+    with subprocess.Popen(command, cwd=REPOSITORY, env={"PWD": str(REPOSITORY)}, stderr=subprocess.DEVNULL) as opa:
+        try:
+            with Gate.local(EXAMPLES, store, opa_url=f"http://{address}", opa_timeout=PATIENT) as gate:
+                assert eventually(lambda: can_open(gate))
+                session = gate.open_session("office")
+                assert session.decide("read_document", {"path": "plans/q3.md"})
+                assert codes(session.decide("send_mail", {"to": "a@b.example", "body": ""})) == ["prohibited_pair"]
+            assert opa.poll() is None
+        finally:
+            opa.kill()
+
+
+def can_open(gate):
+    try:
+        return gate.open_session("office")
+    except Denied:
+        return None

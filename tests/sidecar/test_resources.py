@@ -1,0 +1,146 @@
+"""Resource templates and their filters."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apc.sidecar.filters import FILTERS
+from apc.sidecar.resources import fill
+from apc.sidecar.strict_json import Unreadable
+
+
+def filled(template, args, cwd="/repo/src"):
+    return fill([template], args, {"cwd": cwd})
+
+
+def slot(*path, filters=(), **default):
+    return {"path": path, "filters": filters, **default}
+
+
+def spelled(name, value, **options):
+    return filled([slot("x", filters=[name])], {"x": value}, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("path", "a.py", ["/repo/src/a.py"]),
+        ("path", "..\\.\\docs//b/", ["/repo/docs/b"]),
+        ("path", "/../../etc", ["/etc"]),
+        ("path", "//etc/x/..", ["/etc"]),
+        ("path", "/", ["/"]),
+        ("path", "/cafe\u0301/...", ["/caf\u00e9/..."]),
+        ("relpath", "/a/./b/../c", ["a/c"]),
+        ("lower", "ÄB", ["äb"]),
+        ("email", 'A@X.example; "Bo" <b@x.example.>, Cy Z <c@1.2.3.4>,', ["a@x.example", "b@x.example", "c@1.2.3.4"]),
+        ("email", '"boss@corp.example" <x@other.example>', ["x@other.example"]),
+        ("host", "HTTPS://A_b.Example.:8443/x/../y?u=c@d#e", ["a_b.example"]),
+        ("host", "docs.example:80/path", ["docs.example"]),
+        ("host", "//docs.example", ["docs.example"]),
+        ("host", "http://other.example#@docs.example", ["other.example"]),
+        ("host", "http://[2001:DB8::1]:80/", ["2001:db8::1"]),
+        ("host", "2001:db8::1", ["2001:db8::1"]),
+        ("host", "192.0.2.1.", ["192.0.2.1"]),
+    ],
+)
+def test_one_spelling(name, value, expected):
+    assert spelled(name, value) == expected
+
+
+REFUSED = {
+    "path": ["~", "~root/x", "C:\\Windows", "/a\x00", "/a\x85", 1.5, True, {"a": 1}, [["/a"]], ["/a", None]],
+    "relpath": ["../x", "/../x", "a/../../x", "a\\..\\..\\x", "~/x"],
+    "lower": ["..", "a/../b", "a\\..\\b"],
+    "email": [
+        *("a", "@x.example", "a@", "a@b@x.example", "x@other.example <a@x.example>", "a@x.example b@x.example"),
+        *(
+            "<a@x.example> <b@x.example>",
+            "a@x.example\nBcc: b@x.example",
+            "a@exämple.com",
+            "a@x..example",
+            "a@[1.2.3.4]",
+        ),
+        *('"a b"@x.example', "a(c)@x.example", "a@x.example/y", "a@127.1"),
+    ],
+    "host": [
+        *("", "http://", "http:///x.example", "http:/x.example", "https:x.example", "file:///etc", "x.example.."),
+        *(
+            "http://u:p@x.example",
+            "http://x.example\\@y.example",
+            "http://x.example/a b",
+            "x.example:",
+            "x.example:65536",
+        ),
+        *("x.example:8o", "x.example:٨٠", "x%2eexample", "bücher.example", "x。example", "2130706433", "0x7f.0.0.1"),
+        *("192.0.2.01", "192.0.2", "x.0x10", "[2001:db8:0::1]", "[::ffff:192.0.2.1]", "[::ffff:c000:201]"),
+        *("[fe80::1%eth0]", "[192.0.2.1]", "javascript:alert(1)"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "value"), [(name, value) for name, values in REFUSED.items() for value in values])
+def test_a_spelling_that_cannot_be_pinned_down(name, value):
+    with pytest.raises(Unreadable):
+        spelled(name, value)
+
+
+@pytest.mark.parametrize("cwd", [None, "", "relative", 7, "/a\n"])
+def test_a_relative_path_needs_an_absolute_cwd(cwd):
+    with pytest.raises(Unreadable):
+        spelled("path", "x", cwd=cwd)
+
+
+@given(st.sampled_from(sorted(FILTERS)), st.text("aB.:/\\@<>[]1, ~é", max_size=12))
+def test_a_filter_refuses_or_gives_a_spelling_that_it_leaves_alone(name, value):
+    try:
+        results = spelled(name, value)
+    except Unreadable:
+        return
+    for result in results:
+        # "./~" is an honest file name, although it could not be written as a bare "~".
+        assert result.startswith(("~", "a:/", "B:/")) or spelled(name, result) == [result]
+
+
+REPO = ["repo:", slot("owner"), "/", slot("name")]
+
+
+def test_lists_give_one_resource_each_without_repeats():
+    assert filled(REPO, {"owner": ["a", "b", "a"], "name": [1, "x"]}) == [
+        "repo:a/1",
+        "repo:a/x",
+        "repo:b/1",
+        "repo:b/x",
+    ]
+
+
+def test_a_template_without_its_arguments_is_skipped_even_if_one_has_a_default():
+    optional = ["tree:", slot("repo"), "/", slot("path", default=".")]
+    assert fill([REPO, optional, ["db:main"]], {"owner": None, "name": []}, {}) == ["db:main"]
+    assert filled(optional, {"repo": "r"}) == ["tree:r/."]
+
+
+@pytest.mark.parametrize(
+    ("template", "args", "message"),
+    [
+        (REPO, {}, "no resource; give `owner` or `name`"),
+        (REPO, {"owner": "a"}, "only part of a resource; give `name`"),
+        (REPO, {"owner": list(range(40)), "name": list(range(26))}, "over 1,000"),
+        (REPO, {"owner": "x" * 500_000, "name": list(range(1000))}, "too long"),
+        (["a/", slot("x"), slot("y"), "/b"], {"x": ".", "y": "."}, "`..` segment"),
+        (
+            [slot("files", None, "path")],
+            {"files": [{"path": "a"}, {"name": "b"}]},
+            "without its value in `files[].path`",
+        ),
+        ([slot("files", None, "path")], {"files": {"path": "a"}}, "wrong shape"),
+        ([slot("files", None, "path")], {"files": ["a"]}, "wrong shape"),
+    ],
+)
+def test_what_gives_no_usable_resource(template, args, message):
+    with pytest.raises(Unreadable) as raised:
+        filled(template, args)
+    assert message in str(raised.value)
+
+
+def test_exactly_a_thousand_resources_are_allowed():
+    assert len(filled(REPO, {"owner": list(range(40)), "name": list(range(25))})) == 1000
