@@ -9,6 +9,6 @@ import data.apc.chain
 #   How to read the arguments of each tool, for each agent in input.chain. The digest comes
 #   in the same answer, so that a gateway never reads by one policy and decides by another.
 # entrypoint: true
-description := {"digest": chain.root.digest, "agents": [_readings(agent) | some agent in chain.agents]}
+description := {"digest": chain.root.digest, "agents": [_readings(agent) | some agent in chain.names]}
 
-_readings(agent) := {name: tool.reading | some name, tool in agent.tools}
+_readings(agent) := {name: tool.reading | some name, tool in chain.compiled.agents[agent].tools}

@@ -9,12 +9,14 @@ import data.apc.finding
 import data.apc.patterns
 import data.apc.selectors
 
-# The compiler makes sure that all agents in a chain agree on a tool's facts.
-tool := chain.caller.tools[input.call.tool]
+# Each agent's entry for the tool. They have their own limits, but the compiler makes sure that their facts agree.
+listings[agent] := chain.compiled.agents[agent].tools[input.call.tool] if some agent in chain.names
+
+tool := listings[chain.caller.name]
 
 # The first that applies is the only reason given.
 stop := finding.deny(agent.origin, "unknown_tool", sprintf("%s does not list this tool", [agent.name]), {}) if {
-	agent := _agents_without_tool[0]
+	agent := chain.compiled.agents[_agents_without_tool[0]]
 } else := finding.deny(tool.delegate_only, "delegate_only", message, {}) if {
 	tool.delegate_only
 	message := sprintf("only the sub-agents of %s may call %s", [chain.caller.name, input.call.tool])
@@ -65,9 +67,7 @@ within(permitted) if {
 
 within(_) if tool.touches_nothing
 
-_agents_without_tool := [agent | some agent in chain.agents; not _lists_tool(agent)]
-
-_lists_tool(agent) if agent.tools[input.call.tool]
+_agents_without_tool := [agent | some agent in chain.names; not listings[agent]]
 
 # The first case that is not plainly false either applies or, if undetermined, stops the call.
 _case := _open_cases[0]

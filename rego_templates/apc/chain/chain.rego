@@ -12,9 +12,10 @@ compiled := data.apc.compiled # regal ignore:unresolved-reference
 
 root := compiled.agents[input.chain[0].agent]
 
-agents := [compiled.agents[hop.agent] | some hop in input.chain]
+# Names only: putting an agent itself into a collection would make OPA convert all its tools.
+names := [hop.agent | some hop in input.chain]
 
-caller := agents[count(agents) - 1]
+caller := compiled.agents[names[count(names) - 1]]
 
 # Each policy binds from the highest hop that has it. That hop has done at least as much work
 # as any below it, and suspending it stops them too.
@@ -23,6 +24,6 @@ highest_hop[name] := min(_hops[name]) if some name, _ in _hops
 policies[name] := compiled.policies[name] if some name, _ in _hops
 
 _hops[name] contains index if {
-	some index, agent in agents
-	some name in agent.policies
+	some index, agent in names
+	some name in compiled.agents[agent].policies
 }

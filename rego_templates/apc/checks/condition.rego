@@ -2,13 +2,14 @@ package apc.checks
 
 import rego.v1
 
+import data.apc.call
 import data.apc.chain
 import data.apc.finding
 import data.apc.selectors
 
 findings contains finding.deny(scope.origin, "condition", message, selectors.detail(scope)) if {
-	some agent in chain.agents
-	scope := agent.tools[input.call.tool].scope
+	some listing in call.listings
+	scope := listing.scope
 	not selectors.is_true(scope.when)
 	message := sprintf("%s needs %s", [input.call.tool, chain.compiled.conditions[scope.when].text])
 }

@@ -31,12 +31,11 @@ in_session if {
 
 # The chain, the intent and the cursors are ones that this policy could have produced.
 fits_policy if {
-	count(chain.agents) == count(input.chain)
 	count(input.state.cursors) == chain.root.sequence_count
 	_intent_exists
 
-	every index, hop in array.slice(input.chain, 1, count(input.chain)) {
-		hop.agent in chain.compiled.callees[input.chain[index].agent]
+	every index, callee in array.slice(chain.names, 1, count(chain.names)) {
+		callee in chain.compiled.callees[chain.names[index]]
 	}
 
 	every key, cursor in input.state.cursors {
