@@ -137,6 +137,8 @@ ERRORS = [
     (scope("x < 0.0000001"), "six decimal places", "0.0000001", "round"),
     (scope("x < 1e999"), "too large", "1e999", "below"),
     (scope("vouched()"), "not supported", "vouched()", "remove"),
+    (AGENT + "owner:\xa0me\nversion: 1", "invalid YAML", "v", "no-break space"),
+    ("```yaml\n" + AGENT, "invalid YAML", "`", "Markdown fence"),
     ("agent: a\ntools:\n\tt: {}", "invalid YAML", "\t", "spaces"),
     (AGENT + "scope: {deny: [*.pem]}", "invalid YAML", ".", "in quotes"),
     (AGENT + "owner: *nobody", "unknown alias", "*nobody", "define the anchor"),

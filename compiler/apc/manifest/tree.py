@@ -22,6 +22,8 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _SYNTAX_ADVICE = {
     "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break space with a plain one",
+    "```": "remove the Markdown fence",
     "*": 'put a glob that starts with `*` in quotes, as in "*.pem"',
     "“": 'use straight quotes (")',
     "{": "check the brackets and commas, and put text that holds `{` or `: ` in quotes",
@@ -84,8 +86,10 @@ def parse(source: SourceFile, report: Report) -> list[Node]:
 def _describe(error: yaml.YAMLError, source: SourceFile) -> tuple[Span, str, str]:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         span = source.span(error.problem_mark.line + 1, error.problem_mark.column + 1)
+        # A slip often shows only on the line after it.
+        nearby = source.span(max(1, span.line - 1)).source_line, span.source_line
         advice = next(
-            (advice for clue, advice in _SYNTAX_ADVICE.items() if clue in span.source_line),
+            (advice for line in reversed(nearby) for clue, advice in _SYNTAX_ADVICE.items() if clue in line),
             "check the indentation, brackets and quotes here and on the line before",
         )
         return span, f"invalid YAML: {error.problem}", advice
