@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,13 @@ AGENT = "agent: a\nsession: {max_steps: 3}\ntools: {t: {props: []}}"
 
 
 def running_in_group(group):
-    listing = subprocess.check_output(["ps", "-A", "-o", "pgid=,stat="], text=True).splitlines()
-    return [line for line in listing if int(line.split()[0]) == group and not line.split()[1].startswith("Z")]
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _parent, member_of = path.read_text().rpartition(")")[2].split()[:3]
+            if int(member_of) == group and state != "Z":
+                found.append(path.parent.name)
+    return found
 
 
 def script(path, body):
