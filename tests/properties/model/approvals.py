@@ -1,0 +1,59 @@
+"""The approval requests of one session, numbered in the order of their opening."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+LAPSE_SECONDS = 24 * 60 * 60
+
+
+@dataclass
+class Request:
+    number: int
+    principal: int
+    call: tuple
+    shown: set
+    opened_at: Fraction
+    status: str = "pending"
+    reviewed_at: Fraction | None = None
+
+    def is_pending(self, now):
+        return self.status == "pending" and now < self.opened_at + LAPSE_SECONDS
+
+
+class Approvals:
+    def __init__(self):
+        self.requests = []
+
+    def review(self, number, status, now):
+        """False if it is too late for that."""
+        request = self.requests[number]
+        if not request.is_pending(now):
+            return False
+        request.status, request.reviewed_at = status, now
+        return True
+
+    def was_rejected(self, call):
+        return any(request.call == call and request.status == "rejected" for request in self.requests)
+
+    def use(self, principal, call, findings, now, ttl):
+        """Use up an approval that covers the findings, if there is one."""
+        for request in self._live(principal, call):
+            if request.status == "approved" and findings <= request.shown and now < request.reviewed_at + ttl:
+                request.status = "used"
+                return True
+        return False
+
+    def ask(self, principal, call, findings, now):
+        for request in self._live(principal, call):
+            if request.is_pending(now) and findings <= request.shown:
+                return request.number
+            request.status = "superseded"
+        self.requests.append(Request(len(self.requests), principal, call, findings, now))
+        return self.requests[-1].number
+
+    def _live(self, principal, call):
+        return [
+            request
+            for request in self.requests
+            if (request.principal, request.call) == (principal, call) and request.status in ("pending", "approved")
+        ]

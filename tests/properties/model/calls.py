@@ -1,0 +1,124 @@
+"""What one proposed call is: its class, properties, resources and costs."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tests.properties.model import globs
+from tests.properties.model.conditions import evaluate, exact
+
+UNTRUSTED, SENSITIVE, EGRESS = PROPS = ("untrusted_input", "sensitive_data", "state_change_or_egress")
+SENSITIVITIES = ("public", "internal", "confidential", "restricted")
+BLAST_WEIGHTS = {"scope": 0.4, "irreversibility": 0.4, "sensitivity": 0.2}
+
+
+class InvalidArguments(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a condition can see."""
+
+    args: dict
+    context: dict
+    facts: dict
+
+    def test(self, condition):
+        return evaluate(condition, self.args, self.context, self.facts)
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    inputs: Inputs
+    action: str
+    props: frozenset
+    sensitivity: str
+    resources: frozenset
+    touches_nothing: bool
+    domain: str | None
+    blast: Fraction
+    cost: Fraction
+    impact: dict | None
+    irreversible: bool
+
+    def stays_within(self, permitted):
+        if not self.resources:
+            return self.touches_nothing
+        return all(globs.any_permits(permitted, resource) for resource in self.resources)
+
+
+def describe(tool, facts, inputs, policies):
+    """Raises InvalidArguments."""
+    if "args" in facts and not set(facts["args"]["required"]) <= set(inputs.args) <= set(facts["args"]["properties"]):
+        raise InvalidArguments
+    facts = facts | _first_true_case(facts.get("cases", []), inputs)
+    resources = _resources(facts.get("resource", []), inputs.args)
+    risks = [(glob, risk) for policy in policies for glob, risk in policy.get("resources", {}).items()]
+    matching = [[risk for glob, risk in risks if globs.forbids(glob, resource)] for resource in resources]
+    sources = [facts, *(risk for group in matching for risk in group)]
+    return Call(
+        tool=tool,
+        inputs=inputs,
+        action=facts.get("class", tool),
+        props=frozenset(prop for source in sources for prop in source.get("props", [])),
+        sensitivity=max(map(_sensitivity, sources), key=SENSITIVITIES.index),
+        resources=resources,
+        touches_nothing=facts.get("resource") == [],
+        domain=facts.get("domain"),
+        blast=_blast(facts) + sum(max(map(_blast, group), default=0) for group in matching),
+        cost=exact(facts.get("cost_usd", 0)),
+        impact=facts.get("impact"),
+        irreversible=any(globs.any_forbids(policy.get("irreversible", []), [tool]) for policy in policies),
+    )
+
+
+def weighted(weights, scores):
+    return sum(exact(weight) * exact(scores[name]) for name, weight in weights.items())
+
+
+def _first_true_case(cases, inputs):
+    for case in cases:
+        result = inputs.test(case["when"])
+        if result is None:
+            raise InvalidArguments
+        if result:
+            return case
+    return {}
+
+
+def _resources(templates, args):
+    templates = _as_list(templates)
+    resources = frozenset(resource for template in templates for resource in _fill(template, args))
+    if templates and not resources:
+        raise InvalidArguments
+    return resources
+
+
+def _fill(template, args):
+    names = re.findall(r"\{(\w+)\}", template)
+    if any(given != name and given.lower() == name.lower() for given in args for name in names):
+        raise InvalidArguments
+    if names and all(args.get(name) is None for name in names):
+        return []
+    filled = [template]
+    for name in names:
+        values = _as_list(args.get(name))
+        if any(type(value) not in (str, int) or ".." in str(value).split("/") for value in values):
+            raise InvalidArguments
+        filled = [text.replace(f"{{{name}}}", str(value)) for text in filled for value in values]
+    return filled
+
+
+def _sensitivity(source):
+    return source.get("sensitivity", "confidential" if SENSITIVE in source.get("props", []) else "public")
+
+
+def _blast(source):
+    blast = source.get("blast", 0)
+    return weighted(BLAST_WEIGHTS, blast) if isinstance(blast, dict) else exact(blast)
+
+
+def _as_list(value):
+    return value if isinstance(value, list) else [value]

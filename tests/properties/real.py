@@ -1,0 +1,88 @@
+"""The real gate on a real OPA, behind the same methods as the model's session."""
+
+import json
+from contextlib import closing, contextmanager
+
+from apc import Conflict, Denied, Gate
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+from tests.properties.model.conditions import exact
+from tests.properties.model.findings import ALLOW, ASK
+from tests.properties.model.policies import name_of
+from tests.properties.model.session import Answer
+from tests.support.manifests import compile_text
+from tests.support.opa import OPA_VERSIONS, start_opa
+
+START_MICROSECONDS = 1_800_000_000 * 10**6
+
+
+@contextmanager
+def real_sessions(folder, documents, version=OPA_VERSIONS[-1]):
+    """Yields a maker of sessions, which share one OPA and one store."""
+    bundle = compile_text(folder, {f"{name_of(document)}.json": json.dumps(document) for document in documents})
+    with closing(start_opa(bundle, version)) as engine, closing(open_store(":memory:")) as store:
+        yield lambda: RealSession(engine, store)
+
+
+class RealSession:
+    def __init__(self, engine, store):
+        self._now = START_MICROSECONDS
+        self._gate = Gate(Sidecar(engine, store, clock=lambda: self._now))
+        self._principals = []
+        self._requests = []
+
+    def open(self, agent, context=None, intent=None):
+        return self._start(lambda: self._gate.open_session(agent, context=context, intent=intent))
+
+    def delegate(self, by, agent):
+        return self._start(lambda: self._principals[by].delegate(agent))
+
+    def decide(self, by, tool, args, facts=None):
+        """The product's own Decision."""
+        return self._principals[by].decide(tool, args, facts)
+
+    def call(self, by, tool, args, facts=None):
+        return self._answer(self.decide(by, tool, args, facts))
+
+    def charge(self, by, tokens, spend):
+        self._principals[by].charge(tokens, spend)
+
+    def wait(self, seconds):
+        self._now += int(exact(seconds) * 10**6)
+
+    def approve(self, request):
+        return self._review(self._gate.approve, request)
+
+    def reject(self, request):
+        return self._review(self._gate.reject, request)
+
+    def resume(self, principal):
+        self._gate.resume(self._principals[principal].id)
+
+    def revoke(self, principal):
+        self._gate.revoke(self._principals[principal].id)
+
+    def close(self, principal):
+        self._principals[principal].close()
+
+    def _start(self, start):
+        try:
+            self._principals.append(start())
+        except Denied as denied:
+            return self._answer(denied.decision)
+        return Answer(ALLOW)
+
+    def _review(self, verdict, request):
+        try:
+            verdict(self._requests[request], "reviewer")
+        except Conflict:
+            return False
+        return True
+
+    def _answer(self, decision):
+        reasons = frozenset((reason.code, reason.effect) for reason in decision.reasons)
+        if decision.effect != ASK:
+            return Answer(decision.effect, reasons)
+        if decision.approval_id not in self._requests:
+            self._requests.append(decision.approval_id)
+        return Answer(ASK, reasons, self._requests.index(decision.approval_id))
