@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from apc.language.globs import forbidding, permitting
 from tests.properties.model import globs
 from tests.properties.real import real_sessions
 from tests.properties.seeds import Dice, seeds
@@ -24,7 +25,7 @@ def random_glob(dice):
         return dice.one("*", "?", "**", "**/", "/") if dice.chance(0.55) else random_text(dice, 1, 2)
 
     glob = "".join(dice.several(piece, 1, 4)) + dice.one("", "", "/**")
-    # The language does not say how three stars split, nor whether the slash in a final **/** goes left or right.
+    # The model does not shorten these; the test below covers them.
     return random_glob(dice) if "***" in glob or glob.endswith("**/**") else glob
 
 
@@ -79,3 +80,9 @@ def test_opa_matches_globs_as_the_model_does(tmp_path, seed):
                 outcomes[expected] += 1
     # Each reading is wider than the one before it, and the texts fall into every gap.
     assert set(outcomes) == {(True, True, True), (False, True, True), (False, True, False), (False, False, False)}
+
+
+@pytest.mark.parametrize("translate", [permitting, forbidding])
+@pytest.mark.parametrize(("long", "short"), [("a/**/**", "a/**"), ("a/***", "a/**"), ("***/**/b", "**/b")])
+def test_repeated_stars_say_no_more_than_two(translate, long, short):
+    assert translate([long]) == translate([short])

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_WILDCARDS = re.compile(r"(\*{2,}/|\*{2,}|\*|\?)")
+_WILDCARDS = re.compile(r"(\*\*/|\*\*|\*|\?)")
+# `***` and `**/**` say no more than `**`.
+_REPEATED_ANY_RUN = re.compile(r"\*{2,}(?:/\*{2,})*")
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _NOTHING = r"[^\s\S]"
 
@@ -38,9 +40,9 @@ def _any_of(flags: str, regexes: Iterable[str]) -> str:
 
 
 def _translate(glob: str, *, one: str, below: str) -> str:
-    folder, slash, last = glob.rpartition("/")
-    if slash and len(last) > 1 and not last.strip("*") and not folder.endswith("**"):
-        return _translate_pieces(folder, one) + below
+    glob = _REPEATED_ANY_RUN.sub("**", glob)
+    if glob.endswith("/**"):
+        return _translate_pieces(glob.removesuffix("/**"), one) + below
     return _translate_pieces(glob, one)
 
 
