@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from apc.language.text import sha256_hex
+from apc.language.canonical import sha256_hex
 from tests.support.manifests import codes
 
 AGENT = """

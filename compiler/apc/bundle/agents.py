@@ -1,10 +1,10 @@
 """Lowering what only an agent has: its tools, its intents and whom it may start."""
 
-from apc.bundle.origins import Json, origin
+from apc.bundle.origins import origin
 from apc.bundle.policies import Tables, lower_factors, lower_labels, show_list
 from apc.language import globs
+from apc.language.canonical import Json, canonical_json
 from apc.language.intents import lower_intent
-from apc.language.text import canonical_json
 from apc.language.units import to_millionths
 from apc.manifest.diagnostics import Name
 from apc.manifest.expressions import Condition

@@ -15,7 +15,7 @@ from apc.bundle import data
 from apc.bundle.conditions import RegoRule
 from apc.bundle.policies import Tables
 from apc.bundle.schemas import SCHEMAS
-from apc.language.text import canonical_json, sha256_hex
+from apc.language.canonical import canonical_json, sha256_hex
 from apc.manifest.diagnostics import Diagnostic, Report
 from apc.manifest.loader import load_manifests
 

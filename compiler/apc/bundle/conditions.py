@@ -4,9 +4,9 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from apc.bundle.origins import Json
 from apc.language import globs
-from apc.language.text import sha256_hex, shortened
+from apc.language.canonical import Json, sha256_hex
+from apc.language.text import shortened
 from apc.manifest.expressions import Condition, Expression, Literal, Lookup, LoopItem, Operation
 from apc.manifest.meaning import fingerprint
 

@@ -1,9 +1,8 @@
 """All manifests as the one data document that the Rego library reads."""
 
 from apc.bundle.agents import lower_agent
-from apc.bundle.origins import Json
 from apc.bundle.policies import Tables, lower_policy
-from apc.language.text import canonical_json, sha256_hex
+from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.manifest.linking import Manifests
 from apc.manifest.meaning import fingerprint
 

@@ -1,12 +1,9 @@
 """The note on each compiled entry that says where it came from. Rego copies it into findings."""
 
-from typing import Any
-
+from apc.language.canonical import Json
 from apc.manifest.diagnostics import Span
 from apc.manifest.meaning import fingerprint
 from apc.manifest.model import Document, Entry
-
-Json = dict[str, Any]
 
 
 def origin(policy: Document, entry: str, span: Span) -> Json:

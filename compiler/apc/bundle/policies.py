@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from apc.bundle.conditions import ConditionTable
-from apc.bundle.origins import Json, entry_origin, origin
+from apc.bundle.origins import entry_origin, origin
 from apc.language import globs
+from apc.language.canonical import Json
 from apc.language.text import shortened
 from apc.language.units import to_millionths
 from apc.language.vocabulary import ALLOW, PROPERTIES, REQUIRE_APPROVAL, SENSITIVITIES

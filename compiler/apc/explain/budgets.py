@@ -1,12 +1,10 @@
 """How much of each ceiling was left once a decision was made."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from apc.explain.explanation import Budget
+from apc.language.canonical import Json
 from apc.language.units import MILLION, UNBOUNDED, show_millionths
-
-Json = dict[str, Any]
 
 _IN_MILLIONTHS = ("spend", "time", "blast")
 

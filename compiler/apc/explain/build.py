@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 from apc.errors import NotFound, StoreError
 from apc.explain.budgets import budgets_left
 from apc.explain.explanation import Explanation, Finding, Value
 from apc.explain.history import History
 from apc.explain.remedies import remedies
+from apc.language.canonical import Json
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 from apc.sidecar import approvals
 from apc.sidecar.arguments import as_name
@@ -16,8 +16,6 @@ from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Source
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
-
-Json = dict[str, Any]
 
 _LAYERS = {"global": "global layer"}
 _GRAVEST_FIRST = {DENY: 0, REQUIRE_APPROVAL: 1}

@@ -2,14 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from apc.explain.explanation import Cause
+from apc.language.canonical import Json
 from apc.language.units import show_millionths
 from apc.language.vocabulary import ALLOW, PROPERTIES
 from apc.sidecar.clock import show_time
-
-Json = dict[str, Any]
 
 _CHARGES_SHOWN = 5
 

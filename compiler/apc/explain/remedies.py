@@ -1,11 +1,9 @@
 """What an operator could do about each finding."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY
-
-Json = dict[str, Any]
 
 _NEW_SESSION = "Open a new session."
 _FIXED = {

@@ -1,11 +1,8 @@
-"""Showing and hashing text that someone else wrote."""
+"""Showing and comparing text that someone else wrote."""
 
 import difflib
-import hashlib
-import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -34,11 +31,3 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     by_fold = {fold_case(candidate): candidate for candidate in sorted(known)}
     close = difflib.get_close_matches(fold_case(name), by_fold, n=1, cutoff=0.65)
     return by_fold[close[0]] if close else None
-
-
-def canonical_json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-
-
-def sha256_hex(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from apc.language.text import canonical_json, has_surrogate
+from apc.language.canonical import canonical_json
+from apc.language.text import has_surrogate
 from apc.manifest.diagnostics import Report, suggestion
 from apc.manifest.scalars import to_json
 from apc.manifest.shapes import Schema, Shape

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from apc.language.text import canonical_json, sha256_hex
+from apc.language.canonical import canonical_json, sha256_hex
 from apc.manifest.model import Approvals, Budgets, Delegation, Scope
 
 # An empty one of these says nothing. An empty `properties` does: it turns the Rule of Two on.

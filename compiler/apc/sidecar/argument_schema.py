@@ -10,7 +10,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
-from apc.language.text import canonical_json, printable, shortened
+from apc.language.canonical import canonical_json
+from apc.language.text import printable, shortened
 
 _ESCAPE_CLASS_OR_END = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from apc.language.text import canonical_json
+from apc.language.canonical import canonical_json
 from apc.sidecar.keys import Key
 from apc.sidecar.stores.rows import Principal
 

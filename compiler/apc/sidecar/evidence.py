@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from apc.language.text import canonical_json, sha256_hex
+from apc.language.canonical import canonical_json, sha256_hex
 from apc.sidecar.stores.base import Reader, Writer
 from apc.sidecar.stores.rows import Record
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from apc.language.text import canonical_json
+from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW, DENY
 from apc.sidecar import approvals, envelopes, evidence
 from apc.sidecar.arguments import Call
@@ -13,7 +13,7 @@ from apc.sidecar.descriptions import Descriptions, Undescribed
 from apc.sidecar.keys import Key
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import Approval, Principal
-from apc.sidecar.verdicts import Json, Verdict
+from apc.sidecar.verdicts import Verdict
 
 Ask = Callable[[Json], Verdict]
 

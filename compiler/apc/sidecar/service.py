@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from apc.errors import Conflict, InvalidInput, NotFound, OpaUnavailable, StoreError
-from apc.language.text import canonical_json
+from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW
 from apc.opa.client import Engine
 from apc.sidecar import envelopes, evidence, host_input, principals
@@ -23,7 +23,7 @@ from apc.sidecar.keys import Key
 from apc.sidecar.proposals import Proposal, ProposedCall, ProposedDelegation, Snapshot
 from apc.sidecar.stores.base import Store
 from apc.sidecar.stores.rows import Principal
-from apc.sidecar.verdicts import Json, Verdict, failure, read_verdict
+from apc.sidecar.verdicts import Verdict, failure, read_verdict
 
 log = logging.getLogger("apc")
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from apc.errors import OpaUnavailable
+from apc.language.canonical import Json
 from apc.language.units import UNBOUNDED
 from apc.language.vocabulary import ALLOW, DENY, EFFECTS, REQUIRE_APPROVAL
 from apc.sidecar.decision import Decision, Reason
-
-Json = dict[str, Any]
 
 _SOURCE = re.compile(r".*:[0-9]{1,9}:[0-9]{1,9}", re.DOTALL)
 _STATE = {"properties": list, "classes": list, "domains": list, "blast": int, "irreversible": int, "cursors": dict}
