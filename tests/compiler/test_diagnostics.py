@@ -6,6 +6,7 @@ from apc import ManifestError
 from tests.support.manifests import compile_text
 
 AGENT = "agent: a\ntools: {read: {props: []}, send: {props: []}}\n"
+DOUBLING = "0 < (" * 21 + "1" + ") < 2" * 21
 WITH_ARGS = "agent: a\ntools:\n  t:\n    props: []\n    args: {properties: {to: {type: string}}}\n    "
 
 
@@ -136,6 +137,17 @@ ERRORS = [
     (scope("has(session)"), "needs a field", "session", "session.x"),
     (scope("x < 0.0000001"), "six decimal places", "0.0000001", "round"),
     (scope("x < 1e999"), "too large", "1e999", "below"),
+    (scope("lower(role) == lower(admin)"), "compares two arguments", "admin", 'args["admin"]'),
+    (scope("a == 1) or (b == 1"), "closes nothing", "a == 1) or (b == 1", "balance"),
+    (scope(DOUBLING), "too complex", DOUBLING, "nest fewer"),
+    (
+        tool("args: {propertyNames: {pattern: 'a{99999999999999999999}'}}"),
+        "invalid JSON",
+        "'a{" + "9" * 20 + "}'",
+        "2020",
+    ),
+    (tool("args: {propertyNames: {pattern: '\\p{L}'}}"), "invalid JSON Schema", "'\\p{L}'", "list the characters"),
+    (tool("args: {enum: [{properties: 5}], $ref: '#/enum/0'}"), "points at nothing", "'#/enum/0'", "only local"),
     (scope("vouched()"), "not supported", "vouched()", "remove"),
     (AGENT + "owner:\xa0me\nversion: 1", "invalid YAML", "v", "no-break space"),
     ("```yaml\n" + AGENT, "invalid YAML", "`", "Markdown fence"),
@@ -148,6 +160,7 @@ ERRORS = [
 ]
 
 WARNINGS = [
+    (tool("resource: 'm:{x}', ignore_args: [x]"), "ignored, but it names a resource", "x"),
     (AGENT + "delegation: {may_call: [ghost]}", "no manifest defines the agent", "ghost"),
     (tool("recipients: thread_only"), "`recipients` but no `args`", "recipients"),
     (tool("class: c") + "scope: {resources: [x]}", "`scope.resources` of agent `a` always refuses it", "t"),
@@ -186,6 +199,22 @@ def test_all_errors_come_in_one_run_in_order(tmp_path):
     }
     places = [(error.span.file.name, error.span.line) for error in errors_of(tmp_path, files)]
     assert places == [("a.yaml", 2), ("a.yaml", 3), ("a.yaml", 4), ("a.yaml", 4), ("b.yaml", 1), ("c.yaml", 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "underlined"),
+    [
+        (AGENT + "---\nagent: a\nroles: [nope]", ["a", "nope"]),
+        (tool("cases: [{when: 'x +', class: k}]") + "prohibited_pairs: [[t, k]]", ["x +"]),
+        (scope("sesion.user == 1 and x + 1 > 2"), ["sesion", "x + 1"]),
+        (WITH_ARGS + "scope: b == 1 and to == null", ["b", "null"]),
+        (AGENT + "prohibited_pairs: [[raed], [sned, null]]", ["[", "raed", "sned", "null"]),
+        ("agnet: a\ntools: {t: {props: [bad]}}", ["agnet", "bad"]),
+        (AGENT + "---\nrole: [\n---\nrole: 'r\n---\nglobal: g\nsesion: 1", ["-", "-", "sesion"]),
+    ],
+)
+def test_one_error_neither_hides_nor_invents_another(tmp_path, text, underlined):
+    assert [error.span.underlined for error in errors_of(tmp_path, text)] == underlined
 
 
 def test_a_file_that_does_not_parse_causes_no_errors_elsewhere(tmp_path):

@@ -120,9 +120,14 @@ def test_check_needs_the_bundle_but_not_the_archive(apc, compiled):
     assert not Path("absent").exists()
 
 
-def test_output_inside_the_manifest_folder_is_not_read_back(apc):
-    write_folder(Path(), AGENT)
-    assert [apc("compile", ".", *flags).exit_code for flags in ((), (), ("--check",))] == [0, 0, 0]
+@pytest.mark.parametrize("out", ["generated", "."])
+def test_output_inside_the_manifest_folder_is_not_read_back_and_hides_no_manifest(apc, out):
+    write_folder(Path(), {"agent.yaml": AGENT, f"{out}/schemas/layer.yaml": "global: g"})
+    assert [apc("compile", ".", "-o", out, *flags).exit_code for flags in ((), ("--check",))] == [0, 0]
+
+
+def test_a_name_that_the_system_refuses_is_no_traceback(apc):
+    assert "too long" in apc("compile", "x" * 300).stderr
 
 
 def test_strict_turns_a_warning_into_exit_2(apc):

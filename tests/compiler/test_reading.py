@@ -1,6 +1,7 @@
 """Which files are manifests, and the ways in which people save them."""
 
 import json
+import os
 
 import pytest
 
@@ -33,6 +34,7 @@ def test_encoding_changes_no_byte_of_the_bundle(tmp_path, content):
     [
         {"deep/er/AGENT.YML": CLEAN},
         {"a.JSON": json.dumps(AS_JSON, indent="\t")},
+        {"a.json": json.dumps(AS_JSON, separators=(",", "\n:"))},
         {"a.json": json.dumps([AS_JSON, {"role": "unused"}], ensure_ascii=False).encode()},
         {"a.yaml": f"---\n# nothing\n---\n{CLEAN}---\n"},
         {"a.yaml": CLEAN.replace("1000", "1e3").replace("false", "no")},
@@ -69,6 +71,12 @@ def test_a_broken_link_is_never_passed_over(tmp_path):
     (folder / "layers").symlink_to(tmp_path / "gone")
     with pytest.raises(InvalidInput, match="link to nothing"):
         compile_folder(folder)
+
+
+def test_a_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(write_folder(tmp_path / "m", CLEAN) / "pipe.yaml")
+    with pytest.raises(InvalidInput, match="not a regular file"):
+        compile_folder(tmp_path / "m")
 
 
 ALIAS_BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))

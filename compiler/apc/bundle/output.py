@@ -6,11 +6,11 @@ import secrets
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from apc.bundle.build import Bundle, schema_files
 from apc.errors import InvalidInput, Unavailable
-from apc.manifest.files import OUTPUT_FOLDERS, OUTPUT_LEDGER
+from apc.manifest.files import OUTPUT_LEDGER, generated_files
 
 ARCHIVE = "bundle.tar.gz"
 _LEDGER_HEADER = "# Written by apc compile, which replaces or deletes only the files listed here."
@@ -62,7 +62,7 @@ def write_files(files: Mapping[str, bytes], out: Path) -> None:
 
 
 def _refuse_to_overwrite(changed: Mapping[str, bytes], out: Path) -> None:
-    own = {OUTPUT_LEDGER, *_ledger(out)}
+    own = {OUTPUT_LEDGER, ARCHIVE, *generated_files(out)} if (out / OUTPUT_LEDGER).exists() else set()
     for name in changed:
         target = out / name
         blocked = next((folder for folder in target.parents if folder.exists() and not folder.is_dir()), None)
@@ -72,21 +72,8 @@ def _refuse_to_overwrite(changed: Mapping[str, bytes], out: Path) -> None:
             raise InvalidInput(f"{target} was not written by apc compile; move it, or choose another -o")
 
 
-def _ledger(out: Path) -> list[str]:
-    lines = (_read(out / OUTPUT_LEDGER) or b"").decode(errors="replace").splitlines()
-    return [line for line in lines if line == ARCHIVE or _is_inside(line, out)]
-
-
-def _is_inside(name: str, out: Path) -> bool:
-    """The ledger is committed with the output, so anyone may have edited it."""
-    parts = PurePosixPath(name).parts
-    if len(parts) < 2 or parts[0] not in OUTPUT_FOLDERS or not name.isprintable():
-        return False
-    return (out / name).parent.resolve().is_relative_to(out.resolve() / parts[0])
-
-
 def _leftovers(files: Mapping[str, bytes], out: Path) -> list[str]:
-    return [name for name in _ledger(out) if name not in files and (out / name).is_file()]
+    return [name for name in generated_files(out) if name not in files and (out / name).is_file()]
 
 
 def _is_current(path: Path, content: bytes) -> bool:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from apc.language.canonical import canonical_json
+from apc.language.schema_patterns import to_python
 from apc.language.text import has_surrogate
 from apc.manifest.diagnostics import Report, suggestion
 from apc.manifest.scalars import to_json
@@ -47,7 +48,7 @@ class ArgumentSchema:
         return json.loads(self.json_text)
 
     def declares(self, name: str) -> bool:
-        return name in self.names or any(re.search(pattern, name) for pattern in self.name_patterns)
+        return name in self.names or any(re.search(to_python(pattern), name) for pattern in self.name_patterns)
 
 
 class ArgumentSchemaShape(Shape):
@@ -61,7 +62,10 @@ class ArgumentSchemaShape(Shape):
             return None
         problems = _metaschema_problems(canonical_json(to_json(node)))
         for path, message in problems:
-            report.error(_descend(node, path).span, f"invalid JSON Schema: {message}", "follow JSON Schema 2020-12")
+            advice = (
+                "patterns have no \\p{...}; list the characters" if "\\p{" in message else "follow JSON Schema 2020-12"
+            )
+            report.error(_descend(node, path).span, f"invalid JSON Schema: {message}", advice)
         if problems:
             return None
         schema = _meaningful(node, report, top=True)
@@ -95,9 +99,15 @@ def _metaschema_problems(json_text: str) -> list[tuple[tuple[str | int, ...], st
     from jsonschema import Draft202012Validator, FormatChecker
     from jsonschema.exceptions import best_match
 
-    checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=FormatChecker(["regex"]))
+    formats = FormatChecker([])
+    formats.checks("regex", (re.error, OverflowError, RecursionError))(_is_pattern)
+    checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=formats)
     errors = (best_match([error]) or error for error in checker.iter_errors(json.loads(json_text)))
     return [(tuple(error.absolute_path), error.message) for error in errors]
+
+
+def _is_pattern(value: object) -> bool:
+    return not isinstance(value, str) or bool(re.compile(to_python(value)))
 
 
 def _descend(node: Node, path: tuple[Any, ...]) -> Node:
@@ -164,7 +174,13 @@ def _resolve(root: Any, reference: str) -> Any:
         target = Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
     except (Unresolvable, ValueError, TypeError):
         return None
-    return target if isinstance(target, dict | bool) else None
+    # A pointer can also lead into an `enum` or a `const`, which nothing has checked as a schema.
+    parts = [root]
+    for part in parts:
+        if part is target:
+            return target
+        parts.extend(DRAFT202012.subresources_of(part))
+    return None
 
 
 def _top_level_parts(root: Any, part: Any, seen: list[Any]) -> Iterator[dict[str, Any]]:

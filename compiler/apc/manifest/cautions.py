@@ -17,9 +17,18 @@ def warn(manifests: Manifests, report: Report) -> None:
             if "recipients" in tool.given and "args" not in facts.given:
                 advice = "add `args`, or an address could go in an argument that `recipients` does not read"
                 report.warn(tool.given["recipients"], f"`{name}` has `recipients` but no `args`", advice)
+            _warn_of_ignored_resources(facts, report)
             if "resource" not in facts.given and (limit := _refusing_list(agent, facts, manifests)):
                 advice = "give it a `resource` template, or `resource: []` if it touches none"
                 report.warn(name.span, f"`{name}` has no `resource`, so {limit} always refuses it", advice)
+
+
+def _warn_of_ignored_resources(facts: Facts, report: Report) -> None:
+    in_templates = {mention.path[0] for template in facts.resource or () for mention in template.mentions}
+    for name in facts.ignore_args:
+        if name in in_templates:
+            advice = "remove it from `ignore_args`, or an approval for one resource will admit another"
+            report.warn(name.span, f"`{name}` is ignored, but it names a resource", advice)
 
 
 def _refusing_list(agent: Document, facts: Facts, manifests: Manifests) -> str | None:

@@ -1,7 +1,5 @@
 """Errors that show only once all documents are linked."""
 
-from collections.abc import Iterator
-
 from apc.language.globs import has_wildcards
 from apc.manifest.diagnostics import Name, Report, listing, suggestion
 from apc.manifest.expressions import Condition
@@ -32,23 +30,9 @@ def _check_classes(manifests: Manifests, report: Report) -> None:
     known: set[str] = set()
     for document in manifests.documents:
         known.update(document.classes, *map(classes_of, facts_of(document).values()))
-    for policy in manifests.policies:
-        for name in _classes_named(policy):
-            if name not in known:
-                report.undefined("class", name, known, "give a tool this class, or declare it in a top-level `classes`")
-
-
-def _classes_named(policy: Document) -> Iterator[Name]:
-    if policy.scope:
-        yield from policy.scope.actions or ()
-    for selector in (*policy.rules, *policy.exemptions):
-        yield from selector.classes or ()
-    for pair in policy.prohibited_pairs:
-        yield from pair.pair
-    for entry in policy.prohibited_sequences:
-        yield from (step.action for step in entry.sequence)
-    for intent in policy.intents.values():
-        yield from (*intent.actions, *intent.action_resources)
+    for name in report.classes_used:
+        if name not in known:
+            report.undefined("class", name, known, "give a tool this class, or declare it in a top-level `classes`")
 
 
 def _check_ids(policy: Document, report: Report) -> None:
@@ -121,12 +105,12 @@ def _check_overrides(agent: Document, intent: Intent, report: Report) -> None:
 
 def _check_shared_facts(manifests: Manifests, report: Report) -> None:
     """Otherwise a sub-agent could call a tool harmless that its parent knows is not."""
-    for caller_name, reached in manifests.reach.items():
+    for reached in manifests.reach.values():
         own = facts_of(reached[0]) if len(reached) > 1 else {}
         for callee in reached[1:]:
             for name, facts in facts_of(callee).items():
                 if name in own and own[name] is not facts and (differences := _differences(own[name], facts)):
-                    message = f"`{name}` differs in {differences} between `{caller_name}` and `{callee.name}`"
+                    message = f"`{name}` differs in {differences} between `{reached[0].name}` and `{callee.name}`"
                     report.error(name.span, message, f"move its facts to one catalog; the other is at {own[name].span}")
 
 

@@ -14,10 +14,22 @@ from functools import lru_cache
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
-from apc.manifest.expressions import Condition, Expression, Literal, Lookup, LoopItem, Mention, Operation, Path, Problem
+from apc.manifest.expressions import (
+    Condition,
+    Expression,
+    Literal,
+    Lookup,
+    LoopItem,
+    Mention,
+    Operation,
+    Path,
+    Problem,
+    is_larger_than,
+)
 
 LONGEST_CONDITION = 16_384
 DEEPEST_CONDITION = 24
+LARGEST_CONDITION = 20_000
 
 _ROOTS = ("args", "session", "facts")
 _BOOLEANS = {"true": True, "false": False}
@@ -46,12 +58,11 @@ _UNSUPPORTED: dict[type[ast.AST], tuple[str, str]] = {
 _INVALID = Literal(False)
 
 
-def read_condition(text: Name, _span: Span, report: Report) -> Condition | None:
+def read_condition(text: Name, _span: Span, report: Report) -> Condition:
+    """A condition with errors is returned too, so that the rest of it and of its entry is still checked."""
     parsed = _parse(str(text))
     for problem in parsed.problems:
         report.error(text.part(problem.start, problem.length), problem.message, problem.advice)
-    if parsed.problems:
-        return None
     return Condition(parsed.expression, text, tuple(parsed.mentions), tuple(parsed.slips))
 
 
@@ -87,7 +98,11 @@ class _Parser:
             )
             return
         self._refuse_silent_tokens()
-        self.expression = self._visit(tree.body)
+        expression = self._visit(tree.body)
+        if is_larger_than(expression, LARGEST_CONDITION):
+            self._whole("this condition is too complex", "nest fewer chained comparisons and loops")
+        else:
+            self.expression = expression
 
     @property
     def _source(self) -> str:
@@ -110,6 +125,9 @@ class _Parser:
             self._whole("conditions have no comments", "move the comment out of the condition")
         if any(first.type == second.type == tokenize.STRING for first, second in itertools.pairwise(tokens)):
             self._whole("two strings stand side by side", "put a comma between them")
+        brackets = [1 if token.string == "(" else -1 for token in tokens if token.string in ("(", ")")]
+        if 0 in itertools.accumulate(brackets[:-1]):
+            self._whole("a `)` closes nothing", "balance the brackets")
 
     def _visit(self, node: ast.expr) -> Expression:
         if self._depth >= DEEPEST_CONDITION:
@@ -176,14 +194,13 @@ class _Parser:
 
     def _note_two_arguments(self, left: ast.expr, right: ast.expr) -> None:
         for one, other in ((left, right), (right, left)):
-            lowered = one.args if isinstance(one, ast.Call) and _name(one.func) == "lower" else [one]
-            candidates = other.elts if isinstance(other, ast.List) else [other]
-            suspects = [candidate for candidate in candidates if self._is_bare_argument(candidate)]
-            if suspects and any(map(self._is_bare_argument, lowered)):
-                name = _name(suspects[0])
+            candidates = map(_without_lower, other.elts if isinstance(other, ast.List) else [other])
+            suspect = next(filter(self._is_bare_argument, candidates), None)
+            if suspect and self._is_bare_argument(_without_lower(one)):
+                name = _name(suspect)
                 advice = f'write "{name}" for the text, or args["{name}"] if you do mean an argument'
                 self.slips.append(
-                    self._problem(suspects[0], "this compares two arguments, and the model sets both", advice)
+                    self._problem(suspect, "this compares two arguments, and the model sets both", advice)
                 )
                 return
 
@@ -283,6 +300,10 @@ class _Parser:
 
 def _name(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
+
+
+def _without_lower(node: ast.expr) -> ast.expr:
+    return node.args[0] if isinstance(node, ast.Call) and _name(node.func) == "lower" and node.args else node
 
 
 def _split_fields(node: ast.expr) -> tuple[ast.expr, tuple[str, ...]]:

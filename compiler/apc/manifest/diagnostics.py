@@ -122,6 +122,8 @@ class Report:
         # A dict, because an anchor that is used twice would otherwise report its mistake twice.
         self._found: dict[Diagnostic, None] = {}
         self.unreadable: list[SourceFile] = []
+        # Noted while reading and checked at the end, so that an entry which is dropped for one error hides no other.
+        self.classes_used: list[Name] = []
 
     def error(self, span: Span, message: str, advice: str) -> None:
         self._found[Diagnostic("error", span, message, advice)] = None

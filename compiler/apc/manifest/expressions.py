@@ -37,6 +37,16 @@ class Operation:
 Expression = Literal | Lookup | LoopItem | Operation
 
 
+def is_larger_than(expression: Expression, limit: int) -> bool:
+    """As Rego, where the middle of `a < b < c` and the list of a loop are each written twice."""
+    waiting = [expression]
+    while waiting and limit >= 0:
+        limit -= 1
+        if isinstance(part := waiting.pop(), Operation):
+            waiting += [*part.operands, *part.operands[: part.operator in ("all", "any")]]
+    return limit < 0
+
+
 class Mention(NamedTuple):
     """A value that a condition or a template reads, and where its text names it."""
 

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from apc.errors import InvalidInput
 from apc.manifest.diagnostics import Report, SourceFile
@@ -10,8 +10,8 @@ from apc.manifest.diagnostics import Report, SourceFile
 LARGEST_FILE = 16 * 1024 * 1024
 # `apc compile` leaves this list of its own files in the output folder.
 OUTPUT_LEDGER = ".apc-output"
-OUTPUT_FOLDERS = ("bundle", "schemas")
 
+_OUTPUT_FOLDERS = ("bundle", "schemas")
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SCENARIO_SUFFIXES = (".test.yaml", ".test.yml")
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
@@ -29,6 +29,22 @@ def manifest_files(folder: Path) -> list[Path]:
 
 def scenario_files(folder: Path) -> list[Path]:
     return [path for path in _documents(folder) if _is_scenario(path)]
+
+
+def generated_files(out: Path) -> list[str]:
+    """What a compile wrote into folders under `out`. The ledger is committed, so anyone may have edited it."""
+    try:
+        lines = (out / OUTPUT_LEDGER).read_text("utf-8", "replace").splitlines()
+    except OSError:
+        return []
+    return [line for line in lines if _is_in_output_folder(line, out)]
+
+
+def _is_in_output_folder(name: str, out: Path) -> bool:
+    parts = PurePosixPath(name).parts
+    if len(parts) < 2 or parts[0] not in _OUTPUT_FOLDERS or not name.isprintable():
+        return False
+    return (out / name).parent.resolve().is_relative_to(out.resolve() / parts[0])
 
 
 def read_source(path: Path, name: str, report: Report) -> SourceFile | None:
@@ -61,10 +77,10 @@ def _documents(folder: Path) -> Iterator[Path]:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise InvalidInput(f"{folder} {problem}; give the folder that holds the manifests")
-    return _walk(folder, set())
+    return _walk(folder, set(), frozenset())
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, visited: set[Path], generated: frozenset[Path]) -> Iterator[Path]:
     # Links are followed and unreadable folders are errors: a global layer must never be passed over.
     if folder.resolve() in visited:
         return
@@ -73,13 +89,15 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
     except OSError as error:
         raise InvalidInput(f"cannot read the folder {folder}: {error.strerror}") from error
-    generated = OUTPUT_FOLDERS if folder / OUTPUT_LEDGER in entries else ()
+    generated = generated.union(folder / name for name in generated_files(folder))
     for entry in entries:
-        if entry.name.startswith(".") or entry.name in generated:
+        if entry.name.startswith(".") or entry in generated:
             continue
         if entry.is_dir():
-            yield from _walk(entry, visited)
-        elif entry.name.lower().endswith(_SUFFIXES):
-            yield entry
+            yield from _walk(entry, visited, generated)
         elif not entry.exists():
             raise InvalidInput(f"{entry} is a link to nothing; mend or remove it")
+        elif entry.name.lower().endswith(_SUFFIXES):
+            if not entry.is_file():
+                raise InvalidInput(f"{entry} is not a regular file; move it out of the manifest folder")
+            yield entry

@@ -58,7 +58,9 @@ def link(documents: Sequence[Document], report: Report) -> Manifests:
             if catalog not in manifests.catalogs:
                 report.undefined("catalog", catalog, manifests.catalogs, f"add a document with `catalog: {catalog}`")
     for name, catalog_document in manifests.catalogs.items():
-        tools = {tool: _with_own_facts(tool, entry, report) for tool, entry in catalog_document.tools.items()}
+        tools = {
+            tool: _with_own_facts(tool, entry, report, catalog=name) for tool, entry in catalog_document.tools.items()
+        }
         manifests.catalogs[name] = replace(catalog_document, tools=tools)
     for name, agent in manifests.agents.items():
         manifests.agents[name] = _completed(agent, manifests, report)
@@ -78,6 +80,8 @@ def _index(documents: Sequence[Document], report: Report) -> Manifests:
         if first is not document:
             message = f"repeated {document.kind} name `{document.name}`"
             report.error(document.name.span, message, f"rename one; the other is at {first.name.span}")
+            # Kept, so that its own errors are found in this run too.
+            homes[document.kind][f"{document.name} at {document.name.span}"] = document
     return manifests
 
 
@@ -105,7 +109,9 @@ def _completed(agent: Document, manifests: Manifests, report: Report) -> Documen
     return replace(agent, tools=tools, properties=agent.properties or RuleOfTwo(span=agent.span, given={}))
 
 
-def _with_own_facts(name: Name, tool: Tool, report: Report, catalogued: Sequence[str] = ()) -> Tool:
+def _with_own_facts(
+    name: Name, tool: Tool, report: Report, catalogued: Sequence[str] = (), *, catalog: str | None = None
+) -> Tool:
     facts = tool.facts or Facts(span=name.span, given={})
     if "props" not in facts.given:
         advice = "list which of untrusted_input, sensitive_data and state_change_or_egress it has, or write `props: []`"
@@ -113,7 +119,10 @@ def _with_own_facts(name: Name, tool: Tool, report: Report, catalogued: Sequence
     sensitivity = facts.sensitivity
     if sensitivity == default_sensitivity(facts.props) and all(case.props is None for case in facts.cases):
         sensitivity = None  # stating the default means the same as leaving it out
-    return replace(tool, facts=replace(facts, span=name.span, action=facts.action or name, sensitivity=sensitivity))
+    return replace(
+        tool,
+        facts=replace(facts, span=name.span, catalog=catalog, action=facts.action or name, sensitivity=sensitivity),
+    )
 
 
 def _reachable(start: str, callees: Mapping[str, Sequence[str]]) -> list[str]:

@@ -47,6 +47,7 @@ class Case(Located):
 
 @dataclass(frozen=True, kw_only=True)
 class Facts(Located):
+    catalog: str | None = field(default=None, compare=False)
     props: tuple[str, ...] = ()
     action: Name | None = None
     cases: tuple[Case, ...] = field(default=(), metadata={"ordered": True})

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from apc.language.text import nearest
 from apc.manifest.diagnostics import Name, Report, Span, listing, suggestion
 from apc.manifest.tree import Entries, Items, Node, Scalar
 
@@ -171,14 +172,21 @@ class Tagged(Shape):
             return None
         found = [name for name in node.entries if name in self.kinds]
         if not found:
-            near = next(((name, hint) for name in node.entries if (hint := suggestion(name, self.kinds, ""))), None)
-            span, advice = (near[0].span, near[1]) if near else (node.span, "add the one that says what this is")
-            report.error(span, f"{self.expected} needs one of {tags}", advice)
-            return None
+            return self._read_untagged(node, report)
         for extra in found[1:]:
             report.error(extra.span, f"{self.expected} has only one of {tags}", f"split `{extra}` from `{found[0]}`")
         rest = {name: value for name, value in node.entries.items() if name not in found[1:]}
         return self.kinds[found[0]].read(Entries(node.span, rest), report)
+
+    def _read_untagged(self, node: Entries, report: Report) -> Any:
+        message = f"{self.expected} needs one of {listing(self.kinds)}"
+        for name in node.entries:
+            if tag := nearest(name, self.kinds):
+                report.error(name.span, message, f"did you mean `{tag}`?")
+                mended = {Name.at(tag, key.span) if key is name else key: value for key, value in node.entries.items()}
+                return self.kinds[tag].read(Entries(node.span, mended), report)
+        report.error(node.span, message, "add the one that says what this is")
+        return None
 
     def schema(self) -> Schema:
         return {"oneOf": [kind.schema() for kind in self.kinds.values()]}

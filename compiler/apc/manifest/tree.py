@@ -20,6 +20,9 @@ _FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 # JSON allows these raw in a string, where YAML would fold or refuse them.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_JSON_STRING = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(?:(\s+):)?')
+_DOCUMENT_START = re.compile(r"---(?:\s|$)")
+_MOST_SYNTAX_ERRORS = 20
 _SYNTAX_ADVICE = {
     "\t": "indent with spaces, not tabs",
     "\xa0": "replace the no-break space with a plain one",
@@ -62,28 +65,46 @@ class _Unreadable(Exception):
 
 
 def parse(source: SourceFile, report: Report) -> list[Node]:
-    """The file's documents, less the empty ones. A syntax error is reported and ends the file."""
-    text = source.text
-    if source.name.lower().endswith(".json"):
-        text = _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\t", " "))
+    """The file's documents, less the empty ones. A syntax error is reported, and ends only its own document."""
+    text = _json_as_yaml(source.text) if source.name.lower().endswith(".json") else source.text
     documents: list[Node] = []
-    try:
-        try:
-            documents.extend(_Builder(source, report, yaml.parse(text, _FAST_LOADER)).documents())
-        except yaml.YAMLError:
-            # The Python parser reads escaped surrogate pairs, and words its errors better.
-            documents.clear()
-            documents.extend(_Builder(source, report, yaml.parse(text, yaml.SafeLoader)).documents())
-    except yaml.YAMLError as error:
-        report.error(*_describe(error, source))
+    starts = [number for number, line in enumerate(text.split("\n"), 1) if _DOCUMENT_START.match(line)]
+    first_line = 1
+    for _ in range(_MOST_SYNTAX_ERRORS):
+        read, problem = _read(source, report, "\n" * (first_line - 1) + text.split("\n", first_line - 1)[-1])
+        documents += read
+        if problem is None:
+            break
+        report.error(*problem)
         report.unreadable.append(source)
-    except _Unreadable as error:
-        report.error(*error.report)
-        report.unreadable.append(source)
+        following = [line for line in starts if line > first_line and line >= problem[0].line]
+        if not following:
+            break
+        first_line = following[0]
     return documents
 
 
-def _describe(error: yaml.YAMLError, source: SourceFile) -> tuple[Span, str, str]:
+def _json_as_yaml(text: str) -> str:
+    """YAML reads JSON, but for tabs, a few raw characters, and a line break between a key and its colon."""
+    text = _JSON_STRING.sub(lambda found: f"{found[1]}:{found[2]}" if found[2] else found[0], text)
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\t", " "))
+
+
+def _read(source: SourceFile, report: Report, text: str) -> tuple[list[Node], tuple[Span, str, str] | None]:
+    # The Python parser is the second try: it reads escaped surrogate pairs, and words its errors better.
+    for loader in (_FAST_LOADER, yaml.SafeLoader):
+        documents: list[Node] = []
+        try:
+            documents.extend(_Builder(source, report, yaml.parse(text, loader)).documents())
+            return documents, None
+        except _Unreadable as error:
+            return documents, error.report
+        except yaml.YAMLError as error:
+            problem = _describe(error, source, text)
+    return documents, problem
+
+
+def _describe(error: yaml.YAMLError, source: SourceFile, text: str) -> tuple[Span, str, str]:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         span = source.span(error.problem_mark.line + 1, error.problem_mark.column + 1)
         # A slip often shows only on the line after it.
@@ -93,7 +114,7 @@ def _describe(error: yaml.YAMLError, source: SourceFile) -> tuple[Span, str, str
             "check the indentation, brackets and quotes here and on the line before",
         )
         return span, f"invalid YAML: {error.problem}", advice
-    before = source.text[: getattr(error, "position", 0)]
+    before = text[: getattr(error, "position", 0)]
     span = source.span(before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1)
     return span, "invalid YAML: a control character", "remove it, and save the file as UTF-8"
 

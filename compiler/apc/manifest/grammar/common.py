@@ -4,13 +4,20 @@ from typing import Any
 
 from apc.language.vocabulary import DENY, PROPERTIES, REQUIRE_APPROVAL, SENSITIVITIES
 from apc.manifest.conditions import read_condition
-from apc.manifest.diagnostics import Report, Span
+from apc.manifest.diagnostics import Name, Report, Span
 from apc.manifest.model import Factors
 from apc.manifest.scalars import Amount, Choice, Text
 from apc.manifest.shapes import Key, ListOf, Record, Refined, Shape
 
+
+def _note_use(name: Name, _span: Span, report: Report) -> Name:
+    report.classes_used.append(name)
+    return name
+
+
 NAME = Text("a name")
-CLASS = Text("a class")
+NEW_CLASS = Text("a class")
+CLASS = Refined(NEW_CLASS, _note_use)
 GLOB = Text("a glob")
 PROSE = Text(prose=True)
 FRACTION = Amount(most=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 from apc.language.vocabulary import INTENT_MODES
 from apc.manifest.diagnostics import Report, Span
-from apc.manifest.grammar.common import CLASS, FRACTION, GLOB, NAME, PROSE, later, pair_of
+from apc.manifest.grammar.common import CLASS, FRACTION, GLOB, NAME, NEW_CLASS, PROSE, later, pair_of
 from apc.manifest.grammar.policies import LATER_POLICY_KEYS, POLICY_KEYS
 from apc.manifest.grammar.tools import AGENT_TOOL, CATALOG_TOOL
 from apc.manifest.model import Delegation, Document, Intent
@@ -50,7 +50,7 @@ _ABOUT = {
     "version": Key(Refined(Count(), _known_version), "The version of the language: 1."),
     "owner": Key(PROSE, "Who answers for this document."),
     "description": Key(PROSE, "What this document is for."),
-    "classes": Key(ListOf(CLASS), "Classes that no tool has yet, so that entries may name them."),
+    "classes": Key(ListOf(NEW_CLASS), "Classes that no tool has yet, so that entries may name them."),
 }
 
 _AGENT_KEYS = {

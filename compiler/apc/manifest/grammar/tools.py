@@ -5,7 +5,7 @@ from typing import Any
 
 from apc.manifest.argument_schema import ArgumentSchemaShape
 from apc.manifest.diagnostics import Name, Report, Span
-from apc.manifest.grammar.common import CLASS, CONDITION, GLOB, NAME, PROPERTY, SENSITIVITY, factors, later
+from apc.manifest.grammar.common import CONDITION, GLOB, NAME, NEW_CLASS, PROPERTY, SENSITIVITY, factors, later
 from apc.manifest.model import Case, Facts, Tool
 from apc.manifest.scalars import Amount, Flag, Text
 from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, one_or_more
@@ -31,14 +31,14 @@ _CASE = Record(
     Case,
     {
         "when": Key(CONDITION, "The condition under which this case applies.", required=True),
-        "class": Key(CLASS, "The class of such a call.", attribute="action"),
+        "class": Key(NEW_CLASS, "The class of such a call.", attribute="action"),
         "props": Key(ListOf(PROPERTY), "The properties of such a call."),
     },
 )
 
 _FACTS = {
     "props": Key(ListOf(PROPERTY), "Its Rule of Two properties. Required, and may be []."),
-    "class": Key(CLASS, "Its action class. Default: the tool's name.", attribute="action"),
+    "class": Key(NEW_CLASS, "Its action class. Default: the tool's name.", attribute="action"),
     "cases": Key(ListOf(Refined(_CASE, _case_changes_something)), "The first true case replaces class or props."),
     "args": Key(ArgumentSchemaShape(), "JSON Schema of the arguments, closed unless it sets additionalProperties."),
     "ignore_args": Key(ListOf(NAME), "Arguments with no effect, left out when a call is matched to an approval."),
