@@ -27,6 +27,11 @@ tools:
     props: []
     scope: to == "x"
     args: {$ref: "#/$defs/mail", $defs: {mail: {properties: {to: {type: string}}}}}
+  unique: {props: [], args: {properties: {xs: {uniqueItems: true}}}}
+  patterned: {props: [], args: {patternProperties: {'^x$': {pattern: '^(?<first>\S).$'}}}}
+  known: {props: [], scope: 'all(v in facts.ids for v in xs)'}
+  exact: {props: [], scope: "id == 9007199254740992"}
+  both: {props: [], scope: "n == 1 and N == 2"}
   open: {props: [], args: {additionalProperties: {type: integer}}}
   endless: {props: [], args: {$ref: "#"}}
 """
@@ -136,12 +141,30 @@ GOOD = {"files": [{"path": "a", "size": 1}], "o": {"kind": 1}}
         ("typed", {"pair": [1]}, ["invalid_arguments"]),
         ("composed", {"to": "x"}, []),
         ("composed", {"to": "x", "bcc": "y"}, ["invalid_arguments"]),
+        ("small", '{"amount": 0.30000000000000000001}', ["invalid_arguments"]),
+        ("small", '{"amount": 1e-999}', ["invalid_arguments"]),
+        ("small", '{"amount": 0.12345678901234567890123}', []),
+        ("exact", '{"id": 9007199254740992.0}', []),
+        ("exact", '{"id": 9007199254740993.0}', ["condition"]),
+        ("both", {"n": 1, "N": 2}, []),
+        ("unique", {"xs": [1, True, *({"a": n} for n in range(20_000))]}, []),
+        ("unique", {"xs": [{"a": 1}, {"a": 1.0}]}, ["invalid_arguments"]),
+        ("patterned", {"x": "ab"}, []),
+        ("patterned", {"x\n": "ab"}, ["invalid_arguments"]),
+        ("patterned", {"x": "\xa0b"}, ["invalid_arguments"]),
+        ("patterned", {"x": "a\r"}, ["invalid_arguments"]),
         ("open", {"anything": 1}, []),
         ("endless", {}, ["invalid_arguments"]),
     ],
 )
 def test_what_a_tool_accepts(gate, tool, args, expected):
     assert codes(gate.open_session("a").decide(tool, args)) == expected
+
+
+def test_a_long_list_is_checked_against_a_long_list(gate):
+    session, ids = gate.open_session("a"), list(range(200))
+    assert session.decide("known", {"xs": ids * 5}, {"ids": ids})
+    assert codes(session.decide("known", {"xs": [*ids, 200]}, {"ids": ids})) == ["condition"]
 
 
 def test_a_schema_failure_names_the_argument_and_not_its_value(gate):

@@ -79,6 +79,14 @@ def test_a_frozen_opa_denies_and_is_then_replaced(gate_for):
     assert session.decide("t")
 
 
+def test_slow_queries_do_not_cost_other_sessions_their_opa(gate_for):
+    gate = gate_for(AGENT.replace("[]", "[], scope: 'all(all(a <= b for a in xs) for b in xs)'"))
+    session, engine = gate.open_session("a"), gate._sidecar._engine
+    started, engine._client.timeout = engine.pid, 1.5
+    assert [codes(session.decide("t", {"xs": [0] * 5000})) for _ in range(3)] == [["engine_unavailable"]] * 3
+    assert engine.pid == started
+
+
 def test_opa_outlives_the_thread_that_started_it_even_in_a_long_temporary_folder(gate_for, tmp_path, monkeypatch):
     (tmp_path / ("long" * 30)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / ("long" * 30)))

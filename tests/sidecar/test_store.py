@@ -98,8 +98,9 @@ def test_a_locked_store_denies_and_then_recovers(gate_for, store, monkeypatch):
         lambda store: store.unlink(),
         lambda store: sql(store, "UPDATE sessions SET state = '['"),
         lambda store: sql(store, "DELETE FROM principals"),
+        lambda store: sql(store, "UPDATE principals SET steps = x'ff'"),
     ],
-    ids=["file deleted", "state garbled", "session deleted"],
+    ids=["file deleted", "state garbled", "session deleted", "count garbled"],
 )
 def test_a_damaged_store_denies(gate_for, store, damage):
     session = gate_for(AGENT).open_session("a")

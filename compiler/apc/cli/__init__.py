@@ -19,6 +19,11 @@ class _Main(click.Group):
                 stream.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            complain(Unavailable(str(error)))
+            ctx.exit(3)
         except ApcError as error:
             complain(error)
             ctx.exit(1 if isinstance(error, Conflict) else 3 if isinstance(error, Unavailable) else 2)

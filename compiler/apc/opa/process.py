@@ -68,8 +68,16 @@ class ManagedOpa:
     def _note_timeout(self) -> None:
         with self._lock:
             self._timeouts += 1
-            if self._timeouts >= _TIMEOUTS_BEFORE_RESTART and self._may_launch():
-                self._relaunch("stopped answering")
+            if self._timeouts < _TIMEOUTS_BEFORE_RESTART:
+                return
+            self._timeouts = 0
+        # A model can make one query slow, and that must not cost other sessions their OPA.
+        try:
+            self._client.query("alive", {})
+        except OpaUnavailable:
+            with self._lock:
+                if self._may_launch():
+                    self._relaunch("stopped answering")
 
     def _revive(self) -> None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 _STOP = "Stop, and tell the user that this session cannot go on."
 _LATER = "The policy check is unavailable. Try again later, or tell the user."
-_ELSEWHERE = "It is not allowed after what this session has already done. Finish without it, or ask the user to do it."
+_ELSEWHERE = "One session may not combine these things. Finish without it, or ask the user to do it."
 _NOT_THIS_KIND = "This agent may not do that. Go on without it, or tell the user."
 
 _ADVICE = {

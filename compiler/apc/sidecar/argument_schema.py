@@ -3,28 +3,27 @@
 import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
+from referencing.jsonschema import DRAFT202012
 
-from apc.language.canonical import canonical_json
+from apc.language.canonical import Json, canonical_json
+from apc.language.schema_patterns import to_python
 from apc.language.text import printable, shortened
-
-_ESCAPE_CLASS_OR_END = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
-
-
-@lru_cache(maxsize=1024)
-def _ecma_regex(pattern: str) -> re.Pattern[str]:
-    """As JSON Schema means it. In Python `$` would allow a final line break, and `\\d` any script's digits."""
-    return re.compile(_ESCAPE_CLASS_OR_END.sub(lambda m: r"\Z" if m[0] == "$" else m[0], pattern), re.ASCII)
 
 
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not _ecma_regex(pattern).search(value):
+    if isinstance(value, str) and not re.search(to_python(pattern), value):
         yield ValidationError("no match")
+
+
+def _unique_items(_validator: Any, wanted: bool, value: Any, _schema: Any) -> Iterator[ValidationError]:
+    # The library compares every pair of objects, which a model could keep busy for hours.
+    if wanted and isinstance(value, list) and len(set(map(canonical_json, value))) < len(value):
+        yield ValidationError("a repeat")
 
 
 def _multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[ValidationError]:
@@ -34,17 +33,26 @@ def _multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Itera
 
 
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple_of}
+    Draft202012Validator, {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items}
 )
 
 
 class ArgumentSchema:
-    def __init__(self, schema: Mapping[str, Any]) -> None:
+    def __init__(self, schema: Json) -> None:
+        _translate_name_patterns(schema)
         self._validator = _Validator(schema, registry=Registry())
 
     def problem(self, args: Mapping[str, Any]) -> str | None:
         error = next(self._validator.iter_errors(args), None)
         return None if error is None else printable(_describe(best_match([error]) or error))
+
+
+def _translate_name_patterns(schema: Any) -> None:
+    """In place, since three keywords read these patterns."""
+    if isinstance(schema, dict) and "patternProperties" in schema:
+        schema["patternProperties"] = {to_python(key): part for key, part in schema["patternProperties"].items()}
+    for part in DRAFT202012.subresources_of(schema):
+        _translate_name_patterns(part)
 
 
 def _describe(error: Any) -> str:

@@ -47,7 +47,13 @@ def charge(writer: Writer, principal_id: object, *, tokens: int, spend: int, now
             replace(hop, tokens=min(hop.tokens + tokens, UNBOUNDED), spend=min(hop.spend + spend, UNBOUNDED))
         )
     writer.touch(chain[0].id)
-    evidence.append(writer, chain[0].id, "charge", now, {"principal": chain[-1].id, "tokens": tokens, "spend": spend})
+    evidence.append(
+        writer,
+        chain[0].id,
+        "charge",
+        now,
+        {"principal": chain[-1].id, "charged": [hop.id for hop in chain], "tokens": tokens, "spend": spend},
+    )
 
 
 def describe(principal: Principal) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from apc.errors import Conflict, InvalidInput, NotFound, OpaUnavailable, StoreError
+from apc.errors import ApcError, Conflict, InvalidInput, NotFound, OpaUnavailable, StoreError
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW
 from apc.opa.client import Engine
@@ -83,7 +83,7 @@ class Sidecar:
         proposal = self._proposed_call(tool, args, facts)
         try:
             return proposal.preview(self._judge(self._snapshot(principal_id), proposal))
-        except (StoreError, NotFound) as error:
+        except Exception as error:
             return _unrecorded(error)
 
     def delegate(self, principal_id: str, agent: object) -> tuple[Decision, Principal | None]:
@@ -137,7 +137,7 @@ class Sidecar:
                     time.sleep(_jitter.uniform(0, backoff))
                     backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
             raise StoreError("too many processes are deciding in this session at once")
-        except (StoreError, NotFound) as error:
+        except Exception as error:
             return _unrecorded(error)
 
     def _commit(self, snapshot: Snapshot, proposal: Proposal, verdict: Verdict) -> Decision | None:
@@ -189,5 +189,8 @@ def _undecided(error: Exception) -> Verdict:
 
 
 def _unrecorded(error: Exception) -> Decision:
-    log.error("denying, because nothing could be recorded: %s", error)
-    return failure("evidence_unavailable", error).decision()
+    """The last resort. A store that someone has garbled can make anything raise, and a denial is the safe answer."""
+    foreseen = isinstance(error, ApcError)
+    log.error("denying, because nothing could be recorded: %s", error, exc_info=not foreseen)
+    message = error if foreseen else f"the session's stored state could not be used ({type(error).__name__})"
+    return failure("evidence_unavailable", message).decision()

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from apc.language.text import has_surrogate
+from apc.language.units import is_exact
 
 LARGEST_BYTES = 1024 * 1024
 DEEPEST_LEVEL = 32
@@ -38,12 +39,14 @@ def _parse(text: str | bytes) -> object:
     if len(text) > LARGEST_BYTES:
         raise Unreadable(_TOO_LARGE)
     try:
-        return json.loads(text.decode() if isinstance(text, bytes) else text, object_pairs_hook=_without_repeats)
+        return json.loads(
+            text.decode() if isinstance(text, bytes) else text, object_pairs_hook=_without_repeats, parse_float=Decimal
+        )
     except Unreadable:
         raise
     except RecursionError:
         raise Unreadable(_TOO_DEEP) from None
-    except ValueError:
+    except (ValueError, ArithmeticError):
         raise Unreadable("text that is not valid JSON") from None
 
 
@@ -92,4 +95,9 @@ def _number(value: int | float | Decimal) -> int | float:
     if isinstance(value, int):
         return int(value)
     exact = value if isinstance(value, Decimal) else Decimal(repr(rounded))
-    return int(exact) if exact == int(exact) else rounded
+    if exact == int(exact):
+        return int(exact)
+    # 200.00000000000000001 must not pass for 200. A manifest's numbers are all that short, so others may round.
+    if is_exact(shortest := Decimal(repr(rounded))) and shortest != exact:
+        raise Unreadable("a number with more digits than can be compared")
+    return rounded

@@ -25,9 +25,9 @@ class SqliteStore:
         self._connection: sqlite3.Connection | None = None
         self._closed = False
         with self._failures():
+            if not create and not (self._path and self._path.exists() and self._path.stat().st_size):
+                raise StoreError(f"there is no store at {self._name}; give its path with --store or APC_STORE")
             if self._path and not self._path.exists():
-                if not create:
-                    raise StoreError(f"there is no store at {self._name}; give its path with --store or APC_STORE")
                 _create_private_file(self._path)
             self._identity = self._file_identity()
             self._connection = self._connect()
