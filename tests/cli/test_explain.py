@@ -99,6 +99,53 @@ def test_a_stop_points_at_who_or_what_caused_it(gate):
     assert re.search(r'rita rejected it at \S+: "Too drastic"', str(gate.explain()))
 
 
+DETAILS = """
+agent: a
+catalogs: [c]
+session: {max_spend_usd: 1, max_tokens: 5, on_exceeded: deny}
+approvals: {threshold: 0.5}
+properties: {on_third: deny}
+resources: {"f:*.env": {props: [sensitive_data]}}
+rules: [{tools: [upload], when: "n > 5"}]
+tools: {upload: , everything: , risky: }
+---
+catalog: c
+x-low: &low {irreversibility: 0, blast: 0, sensitivity: 0}
+tools:
+  upload:
+    props: [untrusted_input]
+    impact: *low
+    resource: "f:{name=a}"
+    cases: [{when: 'has(files) and any(f.size > 9 for f in files)', class: big}]
+  everything: {props: [untrusted_input, sensitive_data, state_change_or_egress], impact: *low}
+  risky: {props: [], impact: {irreversibility: 1, blast: 0.5, sensitivity: 0}}
+"""
+
+
+def test_what_decided_is_shown_and_the_remedy_can_work(gate_for):
+    gate = gate_for(DETAILS)
+    session = gate.open_session("a")
+
+    def explained(tool, args=None):
+        return str(gate.explain(session.decide(tool, args).id))
+
+    assert "out of bounds by itself" in explained("everything")
+    assert "N, which differs only in letter case, = 2" in explained("upload", {"n": 1, "N": 2})
+    assert re.search(
+        r'in catalog c\n.*\n.*files\[\].size = \[1, "x"\]', explained("upload", {"files": [{"size": 1}, {"size": "x"}]})
+    )
+    session.decide("upload", {"n": 1, "name": "x.env"})
+    assert "brought in sensitive_data, as it matches f:*.env at agent.yaml:6" in explained("everything")
+    asked = session.decide("risky")
+    assert "weighted impact = 0.575" in str(gate.explain(asked.id))
+    session.charge(tokens=6, spend_usd="1.5")
+    assert re.search(
+        r"(?s)the host charged 1.5 USD.*the host charged 6 tokens.*needs a new session", explained("risky")
+    )
+    gate.revoke(session.id)
+    assert gate.explain(asked.id).remedies == ["Open a new session. This one is revoked."]
+
+
 def test_hostile_text_cannot_steer_the_terminal(apc, gate, store):
     session = gate.open_session("support-mail", user="\x1b]0;title\x07")
     session.decide("x\x1b[2J\nALLOWED\u202e", {"\x9b": "\u202e\u200b"})

@@ -127,6 +127,12 @@ def test_audit_finds_tampering(apc, gate, store, problem):
     assert (result.exit_code, session.id in result.stdout, problem in result.stdout) == (1, True, True)
 
 
+def test_audit_does_not_take_an_emptied_file_for_a_store(apc, tmp_path):
+    (tmp_path / "empty.db").touch()
+    assert apc("audit", "verify", "--store", "empty.db").exit_code == 3
+    assert (tmp_path / "empty.db").read_bytes() == b""
+
+
 def test_audit_passes_once_stored_arguments_are_erased(report, gate, store):
     tampered(gate, store, "DELETE FROM payloads")
     assert report("audit", "verify") == {"ok": True, "sessions": 1, "records": 4, "problems": []}

@@ -52,7 +52,9 @@ def test_what_fails_a_scenario(apc, text, message):
     result = run(apc, text, "--format", "json")
     report = json.loads(result.stdout)
     assert (result.exit_code, report["failed"]) == (1, 1)
-    assert message in report["tests"][0]["failure"]["message"]
+    failure = report["tests"][0]["failure"]
+    assert message in failure["message"]
+    assert bool(failure["explanation"]) == failure["message"].startswith("expected")
 
 
 @pytest.mark.parametrize(

@@ -29,12 +29,13 @@ def lower_agent(agent: Document, tables: Tables) -> Json:
 def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
     tool = agent.tools[name]
     entry = f"tools.{name}"
+    home = {"policy": f"catalog:{facts.catalog}"} if facts.catalog else {}
     lowered = lower_labels(facts.props, facts.sensitivity) | {
         "class": facts.action,
         "domains": [facts.domain] if facts.domain else [],
         "blast": to_millionths(facts.blast),
         "cost": to_millionths(facts.cost_usd),
-        "origin": origin(agent, entry, facts.span),
+        "origin": origin(agent, entry, facts.span) | home,
         "reading": _reading(facts, tool.scope, recipients=tool.recipients is not None),
     }
     if facts.cases:
@@ -43,7 +44,7 @@ def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
             | {
                 "class": case.action or facts.action,
                 "when": tables.conditions.add(case.when),
-                "origin": origin(agent, entry, case.span),
+                "origin": origin(agent, entry, case.span) | home,
             }
             for case in facts.cases
         ]

@@ -92,7 +92,7 @@ def _reads_loop(expression: Expression, depth: int) -> bool:
 
 
 def _describe(condition: Condition, text: str) -> Json:
-    # What a loop reads from each item is shown by showing the list.
-    reads = [[root, *path] for root, path, _, _ in condition.mentions if None not in path]
-    unique = [read for index, read in enumerate(reads) if read not in reads[:index]]
-    return {"text": text, "reads": unique}
+    reads = dict.fromkeys((root, *path) for root, path, _, _ in condition.mentions)
+    # `files[].size` says more than the whole of `files`.
+    looped = {read[:index] for read in reads for index, step in enumerate(read) if step is None}
+    return {"text": text, "reads": [list(read) for read in reads if read not in looped]}

@@ -86,6 +86,7 @@ def _risks(policy: Document) -> list[Json]:
     return [
         lower_labels(risk.props, risk.sensitivity)
         | {"regex": globs.forbidding([glob]), "blast": to_millionths(risk.blast)}
+        | {"origin": origin(policy, "resources", glob.span) | {"id": glob}}
         for glob, risk in policy.resources.items()
     ]
 

@@ -1,7 +1,8 @@
 """Gathering an explanation from a decision's record and those before it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from apc.errors import NotFound, StoreError
 from apc.explain.budgets import budgets_left
@@ -9,11 +10,14 @@ from apc.explain.explanation import Explanation, Finding, Value
 from apc.explain.history import History
 from apc.explain.remedies import remedies
 from apc.language.canonical import Json
+from apc.language.text import fold_case
+from apc.language.units import MILLION
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 from apc.sidecar import approvals
 from apc.sidecar.arguments import as_name
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Source
+from apc.sidecar.resources import show_path
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 
@@ -36,7 +40,9 @@ def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explan
     decision = record.fields
     before = itertools.takewhile(lambda other: other.position < record.position, reader.records(record.session_id))
     history = History(other.fields for other in before)
-    terms = reader.chain(record.session_id)[0].terms
+    chain = reader.chain(decision["principal"])
+    terms = chain[0].terms
+    ended = next((hop.status for hop in chain if hop.status in ("closed", "revoked")), None)
     payload = reader.payload(record.id) or {}
     request = reader.approval(decision["approval"]) if decision.get("approval") else None
     approval = None
@@ -59,7 +65,7 @@ def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explan
         reasons=[_finding(finding, decision, history, known) for finding in findings],
         budgets=list(budgets_left(decision, history.starts)),
         approval=approval if recorded else None,
-        remedies=remedies(decision, approval, recorded=recorded),
+        remedies=remedies(decision, approval, recorded=recorded, ended=ended),
     )
 
 
@@ -84,10 +90,23 @@ def _values(detail: Json, known: Json) -> Iterator[Value]:
     for key, name in (("resources", "resources refused"), ("recipients", "addresses refused")):
         if detail.get(key):
             yield Value(name, detail[key])
-    reads = [["session", detail["list"]]] if detail.get("list") else []
-    for root, *path in reads or detail.get("condition", {}).get("reads", ()):
+    if "score" in detail:
+        yield Value("weighted impact", detail["score"] / MILLION**2)
+    reads = [["session", detail["list"]]] if detail.get("list") else detail.get("condition", {}).get("reads", ())
+    for root, *path in reads:
         if root in known:
-            value = known[root]
-            for step in path:
-                value = value.get(step) if isinstance(value, dict) else None
-            yield Value(".".join(path if root == "args" else [root, *path]), value, missing=value is None)
+            value = _value_at(known[root], path)
+            yield Value(show_path(path if root == "args" else [root, *path]), value, missing=value is None)
+    named = {path[0] for root, *path in reads if root == "args"}
+    args = known.get("args")
+    for name, value in args.items() if isinstance(args, dict) else ():
+        if name not in named and fold_case(name) in map(fold_case, named):
+            yield Value(f"{name}, which differs only in letter case,", value)
+
+
+def _value_at(value: Any, path: Sequence[str | None]) -> Any:
+    if not path:
+        return value
+    if path[0] is None:
+        return [_value_at(item, path[1:]) for item in value] if isinstance(value, list) else value
+    return _value_at(value.get(path[0]), path[1:]) if isinstance(value, dict) else None

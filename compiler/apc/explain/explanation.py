@@ -13,7 +13,8 @@ Paint = Callable[[str, str], str]
 
 _VERDICTS = {ALLOW: "ALLOWED", DENY: "DENIED", REQUIRE_APPROVAL: "NEEDS APPROVAL"}
 _EFFECTS = {ALLOW: "noted", DENY: "denies", REQUIRE_APPROVAL: "asks a reviewer"}
-_LONGEST_VALUE = 300
+_LONGEST_SUMMARY = 300
+_LONGEST_VALUE = 2000
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,9 @@ class Explanation:
 
     def _facts(self) -> Iterator[tuple[str, str]]:
         if self.args:
-            yield "arguments", _show(self.args)
+            yield "arguments", shortened(_show(self.args), _LONGEST_SUMMARY)
         if self.resources:
-            yield "touches", shortened(", ".join(self.resources), _LONGEST_VALUE)
+            yield "touches", shortened(", ".join(self.resources), _LONGEST_SUMMARY)
         if self.id:
             yield "decision", f"{self.id} at {self.at}"
             yield "session", f"{self.session}" + (f" for {self.user}" if self.user else "")

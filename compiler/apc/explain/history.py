@@ -1,6 +1,6 @@
 """What a session did before a decision, and which of it set each finding up."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 
 from apc.explain.explanation import Cause
@@ -10,6 +10,7 @@ from apc.language.vocabulary import ALLOW, PROPERTIES
 from apc.sidecar.clock import show_time
 
 _CHARGES_SHOWN = 5
+_RAISED_BY_RISKS = ("rule_of_two", "budget_blast", "budget_sensitivity", "data_scope")
 
 
 class History:
@@ -20,16 +21,22 @@ class History:
         self._first: dict[tuple[str, str], Json] = {}
         self._filled: dict[str, list[Json]] = defaultdict(list)
         self._charges: dict[str, deque[Json]] = defaultdict(lambda: deque(maxlen=_CHARGES_SHOWN))
+        self._charged_by_host: dict[str, Counter[str]] = defaultdict(Counter)
+        self._last_charge: dict[str, str] = {}
         self._stops: dict[tuple[str, str], Json] = {}
         self._reviews: dict[str, Json] = {}
         for record in records:
             self._note(record)
 
     def causes(self, finding: Json, decision: Json) -> list[Cause]:
+        risks = _risks(decision) if finding["code"] in _RAISED_BY_RISKS else []
+        return [*self._earlier(finding, decision), *(Cause(decision["id"], f"this call {risk}") for risk in risks)]
+
+    def _earlier(self, finding: Json, decision: Json) -> list[Cause]:
         code, detail = finding["code"], finding["detail"]
         if code == "rule_of_two":
             firsts = [(name, self._first.get(("property", name))) for name in PROPERTIES]
-            causes = sorted((_step(call, f"brought in {name}") for name, call in firsts if call), key=_order)
+            causes = sorted((_step(call, _brought(name, call)) for name, call in firsts if call), key=_order)
             carried = " + ".join(name for name in PROPERTIES if name in decision["call"]["properties"])
             return [*causes, Cause(decision["id"], f"this call carries {carried}")]
         if code == "prohibited_pair":
@@ -41,7 +48,7 @@ class History:
         if code == "budget_cross_domain":
             others = [(name, call) for (kind, name), call in self._first.items() if kind == "domain"]
             return [_step(call, f"touched the domain {name}") for name, call in others if name != detail["domain"]]
-        if code in ("budget_blast", "budget_irreversible", "budget_spend"):
+        if code in ("budget_blast", "budget_irreversible", "budget_spend", "budget_tokens"):
             return list(self._charged(code.removeprefix("budget_"), finding, decision))
         if code in ("closed", "revoked", "suspended"):
             stop = self._stops.get((code, decision["chain"][detail["hop"]]["id"]))
@@ -58,6 +65,10 @@ class History:
             self._stops["suspended", principal] = record
         if record["kind"] in ("close", "revoke"):
             self._stops[f"{record['kind']}d", record["principal"]] = record
+        elif record["kind"] == "charge":
+            for principal in record["charged"]:
+                self._charged_by_host[principal].update({meter: record[meter] for meter in ("spend", "tokens")})
+                self._last_charge[principal] = record["id"]
         elif record["kind"] == "review":
             self._reviews[record["approval"]] = record
         elif record["kind"] == "call" and record["effect"] == ALLOW:
@@ -75,22 +86,36 @@ class History:
                 self._charges[meter].append(record)
 
     def _charged(self, meter: str, finding: Json, decision: Json) -> Iterator[Cause]:
-        # Spend is counted for each hop, and damage for the whole session.
-        hop = decision["chain"][finding["detail"]["hop"] if meter == "spend" else 0]["id"]
+        # Work is counted for each hop, and damage for the whole session.
+        hop = decision["chain"][finding["detail"]["hop"] if meter in ("spend", "tokens") else 0]["id"]
         for call in self._charges[meter]:
             if any(link["id"] == hop for link in call["chain"]):
-                added = "was irreversible" if meter == "irreversible" else f"added {_shown(meter, call)}"
-                yield _step(call, added)
-        if meter != "irreversible" and _amount(meter, decision):
-            yield Cause(decision["id"], f"this call would add {_shown(meter, decision)}")
+                added = f"added {_shown(meter, _amount(meter, call))}"
+                yield _step(call, "was irreversible" if meter == "irreversible" else added)
+        if total := self._charged_by_host[hop][meter]:
+            yield Cause(self._last_charge[hop], f"the host charged {_shown(meter, total)} in all")
+        if meter in ("spend", "blast") and (amount := _amount(meter, decision)):
+            yield Cause(decision["id"], f"this call would add {_shown(meter, amount)}")
 
 
 def _amount(meter: str, record: Json) -> int:
     return int(record["call"]["cost" if meter == "spend" else meter])
 
 
-def _shown(meter: str, record: Json) -> str:
-    return f"{show_millionths(_amount(meter, record))} {'USD' if meter == 'spend' else 'blast'}"
+def _shown(meter: str, amount: int) -> str:
+    return (
+        f"{amount} tokens" if meter == "tokens" else f"{show_millionths(amount)} {'USD' if meter == 'spend' else meter}"
+    )
+
+
+def _risks(call: Json, carrying: str | None = None) -> list[str]:
+    """The `resources` entries that added to the call, or only those that added this property."""
+    origins = [risk["origin"] for risk in call["call"]["risks"] if carrying in (None, *risk["properties"])]
+    return [f"matches {origin['id']} at {origin['source'].rpartition(':')[0]}" for origin in origins]
+
+
+def _brought(name: str, call: Json) -> str:
+    return ", as it ".join([f"brought in {name}", *_risks(call, name)[:1]])
 
 
 def _on(call: Json) -> str:

@@ -1,7 +1,5 @@
 """What an operator could do about each finding."""
 
-from collections.abc import Iterator
-
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY
 
@@ -15,7 +13,7 @@ _FIXED = {
     "unknown_agent": "Check the agent's name, or add its manifest.",
     "entry": "Open a session for an agent that may call this one, and delegate.",
     "delegate_only": "Delegate to a sub-agent that lists the tool.",
-    "invalid_arguments": "Correct the arguments, and propose the call again.",
+    "invalid_arguments": "Correct what the reason names, and propose the call again.",
     "approval_rejected": "Change the call. A rejection holds for the rest of the session.",
 }
 # `{at}` is where the entry stands.
@@ -36,40 +34,51 @@ _BY_ENTRY = {
 }
 
 
-def remedies(decision: Json, approval: Json | None, *, recorded: bool) -> list[str]:
+def remedies(decision: Json, approval: Json | None, *, recorded: bool, ended: str | None) -> list[str]:
+    """`ended` says if the principal is closed or revoked by now."""
     if decision["effect"] == ALLOW:
         return []
     if decision["effect"] != DENY:
-        return [_review(approval if recorded else None)]
+        waiting = approval is not None and approval["status"] != "used"
+        return [
+            f"{_NEW_SESSION} This one is {ended}." if ended and waiting else _review(approval if recorded else None)
+        ]
     denials = [finding for finding in decision["reasons"] if finding["effect"] == DENY]
-    lines = [line for finding in denials for line in _for_denial(finding, decision, recorded)]
+    lines = [_for_denial(finding, decision, recorded) for finding in denials]
+    changes_manifest = any(
+        _place(finding) in line for finding, line in zip(denials, lines, strict=True) if "source" in finding
+    )
     lines += [_resume(principal, recorded) for principal in decision.get("suspended", ())]
     asks = any(finding["effect"] not in (ALLOW, DENY) for finding in decision["reasons"])
     if asks and all(finding["code"] != "approval_rejected" for finding in denials):
         lines.append("After that it would still need a reviewer. An approval never lifts a denial.")
+    if changes_manifest and decision["kind"] != "open":
+        lines.append("A change to a manifest needs a new session: this one would get policy_changed.")
     return list(dict.fromkeys(lines))
 
 
-def _for_denial(finding: Json, decision: Json, recorded: bool) -> Iterator[str]:
-    code = finding["code"]
-    at = finding["source"].rpartition(":")[0] if "source" in finding else None
+def _place(finding: Json) -> str:
+    return str(finding["source"].rpartition(":")[0])
+
+
+def _for_denial(finding: Json, decision: Json, recorded: bool) -> str:
+    code, detail = finding["code"], finding["detail"]
     if code == "suspended":
-        yield _resume(decision["chain"][finding["detail"]["hop"]]["id"], recorded)
-    elif code in _FIXED:
-        yield _FIXED[code]
-    elif at is None:
-        yield "Open the session with an intent that covers this." if code == "intent" else "Do the work another way."
-    elif finding["detail"].get("inherited"):
-        yield "Let an agent higher in the chain make the call, or raise its delegation.blast_factor."
-    elif code in _BY_ENTRY:
-        yield _BY_ENTRY[code].format(at=at)
-    else:
-        yield f"Stay within the limit, or change it at {at} and open a new session."
+        return _resume(decision["chain"][detail["hop"]]["id"], recorded)
+    if code in _FIXED:
+        return _FIXED[code]
+    if "source" not in finding:
+        return "Open the session with an intent that covers this." if code == "intent" else "Do the work another way."
+    if detail.get("inherited"):
+        return "Have it done higher in the chain, if the ceilings there allow it, or raise delegation.blast_factor."
+    if code == "rule_of_two" and set(detail["held"]) <= set(decision["call"]["properties"]):
+        return f"This call is out of bounds by itself. Split the tool, or exempt such calls at {_place(finding)}."
+    return _BY_ENTRY.get(code, "Stay within the limit, or change it at {at}.").format(at=_place(finding))
 
 
 def _resume(principal: str, recorded: bool) -> str:
     command = f": apc sessions resume {principal}" if recorded else "."
-    return f"An operator can lift the suspension, which resets no count{command}"
+    return f"No count is ever reset, but an operator can let calls that still fit the budget go on{command}"
 
 
 def _review(approval: Json | None) -> str:

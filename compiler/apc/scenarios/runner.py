@@ -17,6 +17,7 @@ from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
+from apc.sidecar.stores.base import Store
 
 # A busy CI machine should not turn into a failed scenario.
 OPA_TIMEOUT = 30.0
@@ -49,8 +50,8 @@ def run(bundle: Bundle, scenarios: Sequence[Scenario]) -> Iterator[Outcome]:
 
 def play(scenario: Scenario, engine: Engine) -> Failure | None:
     """Each scenario has a fresh store, and a clock that moves only on `wait`."""
-    stage = _Stage()
     with closing(open_store(":memory:")) as store:
+        stage = _Stage(store)
         gate = Gate(Sidecar(engine, store, clock=lambda: stage.now))
         for step in scenario.steps:
             try:
@@ -63,8 +64,9 @@ def play(scenario: Scenario, engine: Engine) -> Failure | None:
 
 
 class _Stage:
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
         self.now = system_clock()
+        self._store = store
         self._principals: dict[str, Session] = {}
         self._last_request: str | None = None
 
@@ -106,7 +108,9 @@ class _Stage:
         except Denied as denied:
             _expect(step.values, denied.decision)
             return
-        _expect(step.values, Decision(ALLOW))
+        with self._store.read() as reader:
+            *_, admission = reader.records(reader.chain(started.id)[0].id)
+        _expect(step.values, Decision(ALLOW, id=admission.id))
         if name:
             self._principals[name] = started
 

@@ -55,6 +55,7 @@ profile := {
 	"blast": blast,
 	"cost": tool.cost,
 	"irreversible": irreversible,
+	"risks": sort({object.remove(risk, ["regex"]) | some [_, risk] in _risks}),
 }
 
 listed_as_irreversible(policy) if count(patterns.hits(policy.irreversible, [input.call.tool])) > 0

@@ -64,9 +64,13 @@ at_most(left, right) := {-1: true, 0: true, 1: false}[_order(left, right)]
 
 default member(_, _) := null
 
-member(value, values) := any_of([same(value, other) | some other in values]) if {
-	value != null
+# This is any(value == other for other in values), without a step of the evaluator for each item.
+member(value, values) if {
 	is_array(values)
+	_is_among(value, values)
+} else := false if {
+	is_array(values)
+	_compares_with_all(value, sort(values))
 }
 
 default negate(_) := null
@@ -92,6 +96,27 @@ _settle(values, decisive) := decisive if {
 		is_boolean(value)
 	}
 } else := null
+
+_is_among(value, values) if {
+	type_name(value) in {"string", "boolean"}
+	value in values
+}
+
+_is_among(value, values) if {
+	is_number(value)
+	value in values
+	some other in values
+	other == value
+	same(value, other)
+}
+
+_compares_with_all(value, []) if value != null
+
+# Sorting groups values by type, so the two ends speak for the rest.
+_compares_with_all(value, sorted) if {
+	is_boolean(same(value, sorted[0]))
+	type_name(sorted[count(sorted) - 1]) == type_name(value)
+}
 
 default _identical(_, _) := false
 

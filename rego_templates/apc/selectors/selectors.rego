@@ -24,11 +24,9 @@ detail(entry) := {"condition": chain.compiled.conditions[entry.when]}
 
 # With `Force` beside `force`, the tool may read another value than the condition did.
 _twinned(id) if {
-	some read in chain.compiled.conditions[id].reads
-	read[0] == "args"
-	name := read[1]
-	name in object.keys(input.call.args)
-	some other, _ in input.call.args
-	other != name
-	lower(upper(other)) == lower(upper(name))
+	named := {read[1] | some read in chain.compiled.conditions[id].reads; read[0] == "args"}
+	given := object.keys(input.call.args)
+	folded := {lower(upper(name)) | some name in (named & given)}
+	some other in (given - named)
+	lower(upper(other)) in folded
 }

@@ -92,7 +92,7 @@ _POLICY = record(
     {},
     {
         "scope": record({}, {"resources": _GLOB_LIST, "deny": _GLOB_LIST, "actions": _NAME_LIST, "data": _NAME_LIST}),
-        "risks": list_of(record(_LABELS | {"regex": TEXT, "blast": COUNT})),
+        "risks": list_of(record(_LABELS | {"regex": TEXT, "blast": COUNT, "origin": _ORIGIN})),
         "rules": list_of(record({"effect": _EFFECT, "text": TEXT, "origin": _ORIGIN}, _SELECTORS)),
         "rule_of_two": record(
             {
@@ -128,7 +128,7 @@ def data_schema() -> Schema:
             "callees": told("The agents that each agent may start.", map_of(TEXTS)),
             "policies": map_of(_POLICY),
             "sequences": map_of(list_of(record({"class": TEXT}, {"resource": PATTERN}))),
-            "conditions": map_of(record({"text": TEXT, "reads": list_of(TEXTS)})),
+            "conditions": map_of(record({"text": TEXT, "reads": list_of(_PATH)})),
             "texts": told("Literals of conditions that are not short, plain ASCII.", map_of(TEXT)),
         }
     )

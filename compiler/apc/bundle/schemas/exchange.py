@@ -115,6 +115,7 @@ _PROFILE = record(
         "blast": COUNT,
         "cost": COUNT,
         "irreversible": FLAG,
+        "risks": told("The `resources` entries that matched, as in data.json.", list_of(ANY_OBJECT)),
     }
 )
 

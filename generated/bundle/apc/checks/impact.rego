@@ -6,16 +6,16 @@ import data.apc.call
 import data.apc.chain
 import data.apc.finding
 
-findings contains finding.new(review.origin, "impact", "require_approval", message, {}) if {
+findings contains finding.new(review.origin, "impact", "require_approval", message, {"score": score}) if {
 	some policy in chain.policies
 	review := policy.impact_review
-	not _is_low_impact(review)
+	score := _score(review.weights)
+	score > review.threshold * 1000000
 	message := sprintf("the impact of %s is above %s", [input.call.tool, review.text])
 }
 
+# The compiler gives every tool scores where a threshold is in force. One without them counts as the worst.
+default _score(_) := 1000000000001
+
 # Weights and scores are both in millionths, so the sum is exact in millionths of millionths.
-_is_low_impact(review) if {
-	scores := call.tool.impact
-	weighted := [(weight * scores[factor]) | some factor, weight in review.weights]
-	sum(weighted) <= review.threshold * 1000000
-}
+_score(weights) := sum([(weight * scores[factor]) | some factor, weight in weights]) if scores := call.tool.impact
