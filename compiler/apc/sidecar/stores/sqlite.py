@@ -85,7 +85,9 @@ class SqliteStore:
 
     def _connect(self) -> sqlite3.Connection:
         location = f"{self._path.as_uri()}?mode=rw" if self._path else ":memory:"
-        connection = sqlite3.connect(location, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            location, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         try:
             outdated = migrations.format_version(connection, self._name) < len(migrations.MIGRATIONS)
             connection.execute("PRAGMA synchronous = FULL")
