@@ -1,4 +1,4 @@
-"""The Python API. `Gate.local` is the one place where the compiler meets the sidecar."""
+"""The Python API. `Gate.local` wires the compiler to the sidecar."""
 
 import logging
 import os

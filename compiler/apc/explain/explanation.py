@@ -7,6 +7,7 @@ from typing import Any
 
 from apc.language.text import printable, shortened
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
+from apc.sidecar.decision import Source
 
 # Takes a piece of text and its role: an effect, "heading" or "quiet".
 Paint = Callable[[str, str], str]
@@ -124,7 +125,7 @@ def _finding_lines(finding: Finding) -> Iterator[tuple[str, str]]:
     name = f" {finding.id}" if finding.id else ""
     yield f"{finding.code}{name} {_EFFECTS[finding.effect]}: {finding.message}", finding.effect
     if finding.source:
-        yield f"    at {finding.source['file']}:{finding.source['line']}, in {finding.layer} {finding.policy}", "quiet"
+        yield f"    at {Source(**finding.source).place}, in {finding.layer} {finding.policy}", "quiet"
     if finding.reason:
         yield f'    "{" ".join(finding.reason.split())}"', ""
     if finding.condition and finding.condition not in finding.message:

@@ -8,6 +8,7 @@ from apc.language.canonical import Json
 from apc.language.units import show_millionths
 from apc.language.vocabulary import ALLOW, PROPERTIES
 from apc.sidecar.clock import show_time
+from apc.sidecar.decision import Source
 
 _CHARGES_SHOWN = 5
 _RAISED_BY_RISKS = ("rule_of_two", "budget_blast", "budget_sensitivity", "data_scope")
@@ -111,7 +112,7 @@ def _shown(meter: str, amount: int) -> str:
 def _risks(call: Json, carrying: str | None = None) -> list[str]:
     """The `resources` entries that added to the call, or only those that added this property."""
     origins = [risk["origin"] for risk in call["call"]["risks"] if carrying in (None, *risk["properties"])]
-    return [f"matches {origin['id']} at {origin['source'].rpartition(':')[0]}" for origin in origins]
+    return [f"matches {origin['id']} at {Source.parse(origin['source']).place}" for origin in origins]
 
 
 def _brought(name: str, call: Json) -> str:

@@ -2,6 +2,7 @@
 
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY
+from apc.sidecar.decision import Source
 
 _NEW_SESSION = "Open a new session."
 _FIXED = {
@@ -58,7 +59,7 @@ def remedies(decision: Json, approval: Json | None, *, recorded: bool, ended: st
 
 
 def _place(finding: Json) -> str:
-    return str(finding["source"].rpartition(":")[0])
+    return Source.parse(finding["source"]).place
 
 
 def _for_denial(finding: Json, decision: Json, recorded: bool) -> str:

@@ -1,6 +1,7 @@
 """JSON Schema's patterns are ECMAScript's. Python's `re` reads the same text more loosely."""
 
 import re
+from functools import lru_cache
 
 _SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _REPLACEMENTS = {"$": r"\Z", ".": r"[^\n\r\u2028\u2029]", r"\s": f"[{_SPACE}]", r"\S": f"[^{_SPACE}]", "(?<": "(?P<"}
@@ -9,6 +10,7 @@ _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _LEADING_FLAG = "(?i)"
 
 
+@lru_cache(maxsize=1024)
 def to_python(pattern: str) -> str:
     """In Python, `$` would allow a final line break, and `\\d` the digits of any script."""
     flags = "ai" if pattern.startswith(_LEADING_FLAG) else "a"

@@ -31,3 +31,8 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     by_fold = {fold_case(candidate): candidate for candidate in sorted(known)}
     close = difflib.get_close_matches(fold_case(name), by_fold, n=1, cutoff=0.65)
     return by_fold[close[0]] if close else None
+
+
+def with_suggestion(message: str, name: str, known: Iterable[str]) -> str:
+    near = nearest(name, known)
+    return f"{message}; did you mean `{near}`?" if near else message

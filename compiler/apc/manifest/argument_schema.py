@@ -68,8 +68,12 @@ class ArgumentSchemaShape(Shape):
             report.error(_descend(node, path).span, f"invalid JSON Schema: {message}", advice)
         if problems:
             return None
-        schema = _meaningful(node, report, top=True)
-        _check_references(node, schema, report)
+        references: list[Node] = []
+        schema = _meaningful(node, report, references, top=True)
+        for reference in references:
+            if _resolve(schema, to_json(reference)) is None:
+                advice = 'only local references work, as in "#/$defs/address"'
+                report.error(reference.span, "this `$ref` points at nothing in this schema", advice)
         if not {"additionalProperties", "unevaluatedProperties"} & schema.keys():
             schema["unevaluatedProperties" if _IN_PLACE & schema.keys() else "additionalProperties"] = False
         parts = list(_top_level_parts(schema, schema, []))
@@ -117,17 +121,21 @@ def _descend(node: Node, path: tuple[Any, ...]) -> Node:
     return node
 
 
-def _meaningful(node: Node, report: Report, *, top: bool = False) -> Any:
+def _meaningful(node: Node, report: Report, references: list[Node], *, top: bool = False) -> Any:
+    """The schema without its annotations. Each `$ref` is added to `references`."""
     if not isinstance(node, Entries):
         return to_json(node)
     schema: dict[str, Any] = {}
     for key, value in node.entries.items():
         if key in _ONE_SCHEMA:
-            schema[key] = _meaningful(value, report)
+            schema[key] = _meaningful(value, report, references)
         elif key in _LIST_OF_SCHEMAS and isinstance(value, Items):
-            schema[key] = [_meaningful(item, report) for item in value.items]
+            schema[key] = [_meaningful(item, report, references) for item in value.items]
         elif key in _MAP_OF_SCHEMAS and isinstance(value, Entries):
-            schema[key] = {name: _meaningful(item, report) for name, item in value.entries.items()}
+            schema[key] = {name: _meaningful(item, report, references) for name, item in value.entries.items()}
+        elif key == "$ref":
+            schema[key] = to_json(value)
+            references.append(value)
         elif key in _ASSERTIONS:
             schema[key] = sorted(to_json(value)) if key == "required" else to_json(value)
         elif key == "$dynamicRef":
@@ -137,30 +145,6 @@ def _meaningful(node: Node, report: Report, *, top: bool = False) -> Any:
             advice = suggestion(key, _MEANINGFUL, "put arguments under `properties`, and start other keys with `x-`")
             (report.error if top else report.warn)(key.span, f"unknown JSON Schema keyword `{key}`", advice)
     return schema
-
-
-def _subschemas(node: Node) -> Iterator[Entries]:
-    if not isinstance(node, Entries):
-        return
-    yield node
-    for key, value in node.entries.items():
-        children: list[Node] = []
-        if key in _ONE_SCHEMA:
-            children = [value]
-        elif key in _LIST_OF_SCHEMAS and isinstance(value, Items):
-            children = value.items
-        elif key in _MAP_OF_SCHEMAS and isinstance(value, Entries):
-            children = list(value.entries.values())
-        for child in children:
-            yield from _subschemas(child)
-
-
-def _check_references(node: Node, schema: Any, report: Report) -> None:
-    for part in _subschemas(node):
-        for key, value in part.entries.items():
-            if key == "$ref" and _resolve(schema, to_json(value)) is None:
-                advice = 'only local references work, as in "#/$defs/address"'
-                report.error(value.span, "this `$ref` points at nothing in this schema", advice)
 
 
 def _resolve(root: Any, reference: str) -> Any:

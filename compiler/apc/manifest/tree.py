@@ -68,7 +68,6 @@ def parse(source: SourceFile, report: Report) -> list[Node]:
     """The file's documents, less the empty ones. A syntax error is reported, and ends only its own document."""
     text = _json_as_yaml(source.text) if source.name.lower().endswith(".json") else source.text
     documents: list[Node] = []
-    starts = [number for number, line in enumerate(text.split("\n"), 1) if _DOCUMENT_START.match(line)]
     first_line = 1
     for _ in range(_MOST_SYNTAX_ERRORS):
         read, problem = _read(source, report, "\n" * (first_line - 1) + text.split("\n", first_line - 1)[-1])
@@ -77,6 +76,7 @@ def parse(source: SourceFile, report: Report) -> list[Node]:
             break
         report.error(*problem)
         report.unreadable.append(source)
+        starts = (number for number, line in enumerate(text.split("\n"), 1) if _DOCUMENT_START.match(line))
         following = [line for line in starts if line > first_line and line >= problem[0].line]
         if not following:
             break

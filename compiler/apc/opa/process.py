@@ -72,6 +72,7 @@ class ManagedOpa:
                 return
             self._timeouts = 0
         # A model can make one query slow, and that must not cost other sessions their OPA.
+        # There is no such rule: any answer at all shows that OPA is serving.
         try:
             self._client.query("alive", {})
         except OpaUnavailable:

@@ -8,7 +8,7 @@ from apc.bundle.build import Bundle
 from apc.errors import InvalidInput
 from apc.explain import Explanation, explain
 from apc.gate import Gate
-from apc.language.text import nearest
+from apc.language.text import with_suggestion
 from apc.language.vocabulary import REQUIRE_APPROVAL
 from apc.opa.process import ManagedOpa
 from apc.scenarios.runner import OPA_TIMEOUT, raise_if_undecided
@@ -31,8 +31,7 @@ def explain_what_if(
 ) -> tuple[Explanation, list[str]]:
     """The explanation of the last call, and a note on each earlier one that did not enter the history."""
     if agent not in bundle.digests:
-        near = nearest(agent, bundle.digests)
-        raise InvalidInput(f"no manifest defines the agent `{agent}`" + (f"; did you mean `{near}`?" if near else ""))
+        raise InvalidInput(with_suggestion(f"no manifest defines the agent `{agent}`", agent, bundle.digests))
     given_context, given_facts = read_mapping(context, "--context"), read_mapping(facts, "--facts")
     now, notes = system_clock(), []
     with closing(ManagedOpa(bundle.archive(), timeout=OPA_TIMEOUT)) as engine, closing(open_store(":memory:")) as store:

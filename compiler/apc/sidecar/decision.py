@@ -19,6 +19,10 @@ class Source(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
     @classmethod
     def parse(cls, text: str) -> Self:
         file, line, column = text.rsplit(":", 2)

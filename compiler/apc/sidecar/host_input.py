@@ -6,7 +6,7 @@ from typing import Any
 
 from apc.errors import InvalidInput
 from apc.language.intents import lower_intent
-from apc.language.text import has_surrogate, nearest
+from apc.language.text import has_surrogate, with_suggestion
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, to_millionths
 from apc.language.vocabulary import INTENT_MODES
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable, read_object
@@ -41,8 +41,7 @@ def read_intent(intent: object) -> dict[str, Any]:
         if key == "overrides":
             raise InvalidInput("only an intent that a manifest names may have `overrides`")
         if key not in _INTENT_KEYS:
-            near = nearest(key, _INTENT_KEYS)
-            raise InvalidInput(f"the intent has an unknown key {key!r}" + (f"; did you mean `{near}`?" if near else ""))
+            raise InvalidInput(with_suggestion(f"the intent has an unknown key {key!r}", key, _INTENT_KEYS))
     mode = fields.get("mode", "strict")
     if mode not in INTENT_MODES:
         raise InvalidInput(f"the intent's `mode` must be one of {', '.join(INTENT_MODES)}")

@@ -66,16 +66,19 @@ class ProposedCall:
 
     def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
         agents = tuple(hop.agent for hop in snapshot.chain)
-        # Where the arguments go unread, OPA is still asked, to name the reason, but can never admit the call.
-        unread = replace(self.parsed, problem=self.parsed.problem or "the loaded policy does not describe this tool")
         try:
             reader = self.descriptions.reader(snapshot.terms["digest"], agents, self.parsed.tool)
         except Undescribed:
-            verdict = ask(self._question(snapshot, unread))
+            verdict = ask(self._question(snapshot, self._unread()))
             if verdict.effect != DENY or verdict.reasons[0]["code"] == "invalid_arguments":
                 raise
             return verdict
-        return ask(self._question(snapshot, reader.read(self.parsed, snapshot.terms["context"]) if reader else unread))
+        call = reader.read(self.parsed, snapshot.terms["context"]) if reader else self._unread()
+        return ask(self._question(snapshot, call))
+
+    def _unread(self) -> Call:
+        """Where the arguments go unread, OPA is still asked, to name the reason, but can never admit the call."""
+        return replace(self.parsed, problem=self.parsed.problem or "the loaded policy does not describe this tool")
 
     def _question(self, snapshot: Snapshot, call: Call) -> Json:
         self._read = call

@@ -37,6 +37,7 @@ findings contains finding.deny(policy.single_domain, "budget_cross_domain", mess
 # What each meter would read at each hop, were the call admitted.
 _needs := [object.union_n([budgets.one_step(hop), _damage, _charges(hop)]) | some hop in input.chain]
 
+# Adding 0 turns a count written as 10.0 into 10, which OPA 1.17 would otherwise take for 1.
 _charges(hop) := {"spend": hop.spend + call.tool.cost, "tokens": budgets.add(hop.tokens, 0)}
 
 # Damage is counted once for the session, and only a call that does some can raise its finding.
