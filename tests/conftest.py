@@ -9,9 +9,9 @@ from hypothesis import settings
 
 from apc import Gate
 from apc.cli import main
+from benchmarks.soak.postgres import Postgres
 from tests.support.manifests import write_folder
 from tests.support.opa import PATIENT
-from tests.support.postgres import Postgres
 from tests.support.serving import KEY, Served
 
 KEPT_SETTINGS = ("APC_OPA", "APC_PROPERTY_SEEDS")

@@ -8,8 +8,8 @@ import pytest
 import requests
 
 from apc import Denied, StoreError
+from benchmarks.soak.postgres import Postgres
 from tests.support.manifests import codes, write_folder
-from tests.support.postgres import Postgres
 from tests.support.serving import KEY, Client, Served
 from tests.support.stores import audited, records
 from tests.support.waiting import eventually

@@ -1,0 +1,123 @@
+"""A real PostgreSQL server on loopback, and the ways in which it can fail. The tests use it too."""
+
+import itertools
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+from benchmarks.soak import processes
+from scripts.programs_for_tests import postgres_folder
+
+# PostgreSQL refuses to run as root.
+_AS_USER: dict[str, Any] = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+_START_SECONDS = 120
+
+
+class Postgres:
+    def __init__(self, *, fsync: bool = False) -> None:
+        """Without fsync a commit still outlasts any process, though not the machine."""
+        if (programs := postgres_folder()) is None:
+            raise FileNotFoundError("PostgreSQL is not installed; `make test` installs it")
+        self._programs, self._fsync = programs, fsync
+        self._folder = Path(tempfile.mkdtemp(prefix="apc-postgres-", dir="/tmp"))
+        if _AS_USER:
+            shutil.chown(self._folder, "nobody")
+        self._options: dict[str, Any] = {"cwd": self._folder, **_AS_USER}
+        self._numbers = itertools.count()
+        self.port = processes.free_port()
+        initdb = [str(programs / "initdb"), "--pgdata=data", "--username=apc", "--auth=trust", "--no-sync"]
+        subprocess.run([*initdb, "--encoding=UTF8", "--no-locale"], check=True, capture_output=True, **self._options)
+        self.start()
+
+    def url(self, database: str = "postgres") -> str:
+        return f"postgresql://apc@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self) -> str:
+        name = f"test_{next(self._numbers)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self) -> None:
+        self._launch()
+        self.keep_up()
+
+    def keep_up(self) -> None:
+        """Wait until it serves. As a supervisor would, start it again whenever it exits."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._accepts():
+            if time.monotonic() > deadline:
+                raise TimeoutError("PostgreSQL did not start")
+            if self._server.poll() is not None:
+                self._launch()
+            time.sleep(0.05)
+
+    def crash(self) -> None:
+        """No checkpoint and no goodbye: the next start recovers from the write-ahead log."""
+        self._server.send_signal(signal.SIGQUIT)
+        self._server.wait()
+
+    def kill(self) -> None:
+        processes.send(self._stop_all(), signal.SIGKILL)
+        self._server.wait()
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its connections stay open, and the kernel still acknowledges what is sent to them."""
+        stopped = self._stop_all()
+        try:
+            yield
+        finally:
+            processes.send(stopped, signal.SIGCONT)
+
+    def limit_files(self, size: int | None) -> None:
+        # The server first, so that a child which is born meanwhile inherits the limit.
+        if self._server.poll() is None:
+            self._limit([self._server.pid], size)
+            self._limit(list(processes.children(self._server.pid)), size)
+
+    def close(self) -> None:
+        self.crash()
+        shutil.rmtree(self._folder)
+
+    def _launch(self) -> None:
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200"]
+        # With mmap, a killed server leaves nothing in /dev/shm.
+        settings += [f"fsync={self._fsync}", "dynamic_shared_memory_type=mmap"]
+        command = [str(self._programs / "postgres"), "-D", "data", "-p", str(self.port), *(f"--{s}" for s in settings)]
+        self._server = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
+
+    def _stop_all(self) -> list[int]:
+        """A stopped server starts no child and reaps none, so these ids stay theirs."""
+        self._server.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self._server.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        backends = list(processes.children(self._server.pid))
+        processes.send(backends, signal.SIGSTOP)
+        return [*backends, self._server.pid]
+
+    def _limit(self, pids: list[int], size: int | None) -> None:
+        if not _AS_USER:
+            processes.limit_files(pids, size)
+            return
+        # In a container, root may lack the right to limit another user's process. That user has it.
+        soft = resource.getrlimit(resource.RLIMIT_FSIZE)[0] if size is None else size
+        for pid in pids:
+            command = ["prlimit", f"--pid={pid}", f"--fsize={soft}:"]
+            subprocess.run(command, check=False, capture_output=True, **self._options)
+
+    def _accepts(self) -> bool:
+        try:
+            psycopg.connect(self.url(), connect_timeout=10).close()
+        except psycopg.OperationalError:
+            return False
+        return True
