@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from apc import Gate, StoreError
+from apc.cli import options
 from apc.sidecar.stores import migrations, open_store
 from apc.sidecar.stores import postgres as postgres_store
 from tests.support.manifests import codes, write_folder
@@ -114,6 +115,36 @@ def test_text_that_postgresql_cannot_hold_stays_text(gate_for, store):
     asked = session.decide("pay", {odd: odd})
     gate.approve(asked.approval_id, reviewer="%s ? '; é", note=odd)
     assert (gate.explain(asked.id).args, bool(session.decide("pay", {odd: odd}))) == ({odd: odd}, True)
+
+
+def test_a_server_that_hangs_gives_denials_and_errors_until_it_goes_on(gate_for, store, postgres, monkeypatch):
+    gate = gate_for("agent: a\ntools: {t: {props: []}}")
+    session = gate.open_session("a")
+    with monkeypatch.context() as hurried:
+        hurried.setattr(postgres_store, "ANSWER_SECONDS", 1)
+        hurried.setattr(postgres_store, "BUSY_SECONDS", 1)
+        hasty = gate_for("agent: a\ntools: {t: {props: []}}").session(session.id)
+        with ThreadPoolExecutor(1) as pool, postgres.frozen():
+            # The first finds a connection that is open, and the second finds none.
+            first, second = (pool.submit(hasty.decide, "t").result(60) for _ in range(2))
+            with pytest.raises(StoreError, match="cannot use the PostgreSQL store"):
+                pool.submit(hasty.charge, tokens=1).result(60)
+    assert (codes(first), codes(second)) == (["evidence_unavailable"],) * 2
+    assert "did not answer within 1 s" in first.reasons[0].message
+    assert eventually(lambda: hasty.decide("t"))
+
+
+def test_an_operators_command_may_wait_longer_for_a_statement(store, monkeypatch):
+    open_store(store).close()
+    monkeypatch.setattr(postgres_store, "ANSWER_SECONDS", 0.1)
+    with options.reading(store) as reader:
+        assert reader._execute("SELECT 7 FROM pg_sleep(0.5)").fetchone() == (7,)
+    with (
+        closing(open_store(store)) as opened,
+        pytest.raises(StoreError, match="did not answer"),
+        opened.read() as reader,
+    ):
+        reader._execute("SELECT pg_sleep(5)")
 
 
 def test_a_password_is_never_shown(apc, postgres):

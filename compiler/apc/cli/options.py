@@ -65,7 +65,7 @@ operator = click.option("--operator", "--by", default=login_name, help="Who does
 def opened(location: str | None, *, create: bool = False) -> "closing[Store]":
     from apc.sidecar.stores import open_store
 
-    return closing(open_store(location, create=create))
+    return closing(open_store(location, create=create, patient=True))
 
 
 @contextmanager

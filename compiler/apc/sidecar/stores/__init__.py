@@ -11,15 +11,20 @@ DEFAULT_STORE = ".apc/state.db"
 POSTGRES_URLS = ("postgresql://", "postgres://")
 
 
-def open_store(location: str | os.PathLike[str] | None = None, *, create: bool = True, migrate: bool = True) -> Store:
-    """The store at `location`, or else at APC_STORE, or else at the default path. `:memory:` keeps nothing."""
+def open_store(
+    location: str | os.PathLike[str] | None = None, *, create: bool = True, migrate: bool = True, patient: bool = False
+) -> Store:
+    """The store at `location`, or else at APC_STORE, or else at the default path. `:memory:` keeps nothing.
+
+    `patient` is for work that no host waits on: a server then has minutes for a statement, and not seconds.
+    """
     chosen = os.fspath(location or os.environ.get("APC_STORE") or DEFAULT_STORE)
     if chosen.startswith(POSTGRES_URLS):
         try:
             from apc.sidecar.stores.postgres import PostgresStore
         except ImportError as error:
             raise StoreError('PostgreSQL needs the `postgres` extra, as in pip install ".[postgres]"') from error
-        return PostgresStore(chosen, create=create, migrate=migrate)
+        return PostgresStore(chosen, create=create, migrate=migrate, patient=patient)
     # The second is what becomes of such a URL in a Path. It must not turn into a file named after a password.
     if "://" in chosen or chosen.startswith(("postgresql:", "postgres:")):
         raise InvalidInput("a store is the path of a SQLite file, or a postgresql:// URL given as text")

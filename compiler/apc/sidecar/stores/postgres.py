@@ -4,7 +4,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,10 @@ from apc.sidecar.stores import migrations
 from apc.sidecar.stores.base import Reader, Writer
 
 BUSY_SECONDS = 8.0
+# How long the server may take over one statement. It is more than BUSY_SECONDS, so that a lock is named as such.
+ANSWER_SECONDS = 10.0
+# For migrations and operators' commands, in which one statement may go through a whole store.
+LONG_ANSWER_SECONDS = 600.0
 POOL_SIZE = 10
 
 # The URL may override each of these. With the last three, a server that has vanished is noticed in seconds.
@@ -31,11 +35,39 @@ _DEFAULTS = {
 _LOOK_UP_SECONDS = 0.5
 _MIGRATION_LOCK = migrations.APPLICATION_ID
 
-_Connection = psycopg.Connection[tuple[Any, ...]]
+
+class _Connection(psycopg.Connection[tuple[Any, ...]]):
+    """Gives up on a server that hangs. Its kernel still acknowledges everything, so no setting of libpq notices."""
+
+    answer_seconds = ANSWER_SECONDS
+
+    def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().wait(_within(self.answer_seconds, gen), *args, **kwargs)
+        except TimeoutError:
+            # A late answer would be taken for that of the next statement.
+            self.pgconn.finish()
+            raise _NoAnswer(f"it did not answer within {self.answer_seconds:g} s") from None
+
+
+class _NoAnswer(psycopg.OperationalError):
+    pass
+
+
+def _within(seconds: float, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """psycopg resumes a statement's steps ten times a second, with nothing ready if the server is silent."""
+    deadline = time.monotonic() + seconds
+    try:
+        awaited = next(steps)
+        while (ready := (yield awaited)) or time.monotonic() < deadline:
+            awaited = steps.send(ready)
+    except StopIteration as finished:
+        return finished.value
+    raise TimeoutError
 
 
 class PostgresStore:
-    def __init__(self, url: str, *, create: bool = True, migrate: bool = True) -> None:
+    def __init__(self, url: str, *, create: bool = True, migrate: bool = True, patient: bool = False) -> None:
         try:
             given = conninfo_to_dict(url)
         except (psycopg.Error, ValueError):
@@ -44,7 +76,8 @@ class PostgresStore:
         self._name = "the PostgreSQL store"
         self._options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "utf8", "autocommit": True}
         self._closed = False
-        with self._failures(), psycopg.connect(**self._options) as connection:
+        self._answer_seconds = LONG_ANSWER_SECONDS if patient else ANSWER_SECONDS
+        with self._failures(), _Connection.connect(**self._options) as connection:
             self._prepare(connection, create=create, migrate=migrate)
         self._pools: dict[int, _Pool] = {}
 
@@ -79,7 +112,8 @@ class PostgresStore:
         if self._closed:
             raise StoreError(f"{self._name} is closed")
         # A forked child leaves its parent's connections alone, and opens its own.
-        pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), _Pool(self._options))
+        pid = os.getpid()
+        pool = self._pools.get(pid) or self._pools.setdefault(pid, _Pool(self._options, self._answer_seconds))
         # Settings last for one transaction, so a pooler in transaction mode cannot mix them up.
         opening = f"{begin}; SET LOCAL search_path = apc; SELECT version FROM format"
         with self._failures(), pool.turn(queue), pool.begun(opening) as (connection, version):
@@ -105,6 +139,7 @@ class PostgresStore:
             return
         if not migrate:
             raise migrations.Outdated(version)
+        connection.answer_seconds = LONG_ANSWER_SECONDS
         # Taken before the transaction begins, so that it sees what a replica which got there first has made.
         connection.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         with connection.transaction():
@@ -142,7 +177,7 @@ def _value(connection: _Connection, query: str) -> Any:
 class _Pool:
     """A pool that fails quickly while the server is down, and recovers as soon as it is back."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: dict[str, Any], answer_seconds: float) -> None:
         self._refusal: psycopg.Error | None = None
         # Waiting for a turn is apart from waiting for the server, and is first come, first served.
         self._turns = threading.BoundedSemaphore(POOL_SIZE)
@@ -158,6 +193,7 @@ class _Pool:
                     pool._refusal = error
                     raise
                 pool._refusal = None
+                connection.answer_seconds = answer_seconds
                 return connection
 
         # No reconnect_timeout: the pool's own retries back off for minutes, so each caller tries afresh.
@@ -177,9 +213,9 @@ class _Pool:
                 with self._connection(deadline) as connection:
                     try:
                         value = _value(connection, opening)
-                    except psycopg.Error:
+                    except psycopg.Error as error:
                         # After a restart every idle connection is dead, and nothing has been done on this one yet.
-                        if connection.broken and time.monotonic() < deadline:
+                        if connection.broken and not isinstance(error, _NoAnswer) and time.monotonic() < deadline:
                             continue
                         raise
                     yield connection, value
