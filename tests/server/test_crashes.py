@@ -1,4 +1,4 @@
-"""A sidecar or its database dies in mid-traffic."""
+"""A sidecar or its database dies in mid-traffic, or cannot write."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +9,7 @@ import requests
 
 from apc import Denied, StoreError
 from benchmarks.soak.postgres import Postgres
+from benchmarks.soak.processes import limit_files
 from tests.support.manifests import codes, write_folder
 from tests.support.serving import KEY, Client, Served
 from tests.support.stores import audited, records
@@ -66,6 +67,20 @@ def test_kill_9_loses_no_admission_that_was_acknowledged(serve, store):
     sessions = [host.open("a") for _ in range(HOSTS // 2)] * 2
     told, failed = until_it_fails(host, sessions, doomed.process.kill)
     assert_nothing_lost_or_doubled(store, Client(survivor.url, host.token), sessions, told, failed)
+
+
+def test_a_sidecar_that_cannot_write_is_not_ready_and_admits_nothing_until_it_can(serve, store):
+    server = serve(AGENT)
+    host = server.client("host")
+    session = host.open("a")
+    limit_files([server.process.pid], 0)
+    assert host.get("/readyz").json()["store"] is False
+    assert [reason["code"] for reason in host.post(f"{session}/decide", tool="t").json()["reasons"]] == [
+        "evidence_unavailable"
+    ]
+    limit_files([server.process.pid], None)
+    assert host.get("/readyz").ok
+    assert [host.post(f"{session}/decide", tool="t").json()["id"]] == admissions(store, session)
 
 
 def test_a_database_restart_gives_denials_and_then_recovery(tmp_path, monkeypatch):

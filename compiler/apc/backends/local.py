@@ -15,6 +15,7 @@ from apc.opa.client import Engine, OpaClient
 from apc.opa.process import ManagedOpa
 from apc.sidecar import approvals, halts, labels, principals, reviews
 from apc.sidecar.arguments import Answer, Call
+from apc.sidecar.clock import keep_time
 from apc.sidecar.credentials import Credential
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.guards import spend
@@ -49,6 +50,7 @@ class LocalBackend:
         with ExitStack() as cleanup:
             opened = open_store(store)
             cleanup.callback(opened.close)
+            opened, clock = keep_time(opened)
             engine: Engine
             if opa_url is not None:
                 engine = OpaClient.at_url(opa_url, timeout=opa_timeout, token=opa_token, ca_file=opa_ca_file)
@@ -57,8 +59,8 @@ class LocalBackend:
             else:
                 raise InvalidInput("give a manifest folder, or the URL of an OPA that has loaded the bundle")
             cleanup.callback(engine.close)
-            sidecar = Sidecar(engine, opened, expects_digest=policy.has_digest) if policy else Sidecar(engine, opened)
-            return cls(sidecar, cleanup.pop_all())
+            expects_digest = policy.has_digest if policy else lambda _agent, _digest: True
+            return cls(Sidecar(engine, opened, clock=clock, expects_digest=expects_digest), cleanup.pop_all())
 
     def open(self, agent: str, given: Json) -> Outcome:
         return self.sidecar.open(agent, given)

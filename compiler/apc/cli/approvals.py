@@ -28,10 +28,10 @@ def group() -> None:
 def list_requests(status: str, store: str | None, as_json: bool) -> None:
     """List requests, oldest first."""
     from apc.sidecar import approvals
-    from apc.sidecar.clock import system_clock
+    from apc.sidecar.clock import store_time
 
     with options.reading(store) as reader:
-        now = system_clock()
+        now = store_time(reader)
         found = approvals.with_status(reader, None if status == "all" else status, now)
         requests = [approvals.describe(reader, request, now) for request in found]
     if as_json:
@@ -61,10 +61,10 @@ def show(approval_id: str, store: str | None, as_json: bool) -> None:
     """Show why a call asked, and its exact arguments."""
     from apc.explain import explain
     from apc.sidecar import approvals
-    from apc.sidecar.clock import system_clock
+    from apc.sidecar.clock import store_time
 
-    now = system_clock()
     with options.reading(store) as reader:
+        now = store_time(reader)
         request = approvals.describe(reader, approvals.find(reader, approval_id), now)
         explanation = explain(reader, request["decision"], now=now)
     if as_json:
@@ -86,10 +86,11 @@ def show(approval_id: str, store: str | None, as_json: bool) -> None:
 def approve(approval_id: str, reviewer: str, note: str | None, grant: bool, store: str | None, as_json: bool) -> None:
     """Let the call be made once. The host then proposes it again."""
     from apc.sidecar import reviews
-    from apc.sidecar.clock import system_clock
+    from apc.sidecar.clock import store_time
 
     with options.writing(store) as writer:
-        request = reviews.approve(writer, approval_id, reviewer=reviewer, note=note, grant=grant, now=system_clock())
+        now = store_time(writer)
+        request = reviews.approve(writer, approval_id, reviewer=reviewer, note=note, grant=grant, now=now)
     _report(request, f"approved by {reviewer}", as_json)
 
 
@@ -102,10 +103,10 @@ def approve(approval_id: str, reviewer: str, note: str | None, grant: bool, stor
 def reject(approval_id: str, reviewer: str, note: str | None, store: str | None, as_json: bool) -> None:
     """Deny the call for the rest of its session."""
     from apc.sidecar import reviews
-    from apc.sidecar.clock import system_clock
+    from apc.sidecar.clock import store_time
 
     with options.writing(store) as writer:
-        request = reviews.reject(writer, approval_id, reviewer=reviewer, note=note, now=system_clock())
+        request = reviews.reject(writer, approval_id, reviewer=reviewer, note=note, now=store_time(writer))
     _report(request, f"rejected by {reviewer}", as_json)
 
 

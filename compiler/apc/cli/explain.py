@@ -29,12 +29,12 @@ def command(subject: str | None, store: str | None, manifests: Path | None, as_j
     """
     if manifests is None:
         from apc.explain import explain
-        from apc.sidecar.clock import system_clock
+        from apc.sidecar.clock import store_time
 
         if given := [name for name, value in what_if.items() if value]:
             raise click.UsageError(f"--{given[0]} goes with --manifests")
         with options.reading(store) as reader:
-            explanation = explain(reader, subject, now=system_clock())
+            explanation = explain(reader, subject, now=store_time(reader))
     elif subject is None or what_if["agent"] is None:
         raise click.UsageError("--manifests needs --agent and a CALL")
     else:

@@ -102,10 +102,10 @@ def resume(session_id: str, operator: str, store: str | None, as_json: bool) -> 
 
 def _change(session_id: str, action: str, operator: str, store: str | None, as_json: bool) -> None:
     from apc.sidecar import principals
-    from apc.sidecar.clock import system_clock
+    from apc.sidecar.clock import store_time
 
     with options.writing(store) as writer:
-        changed = principals.change_status(writer, session_id, action, by=operator, now=system_clock())
+        changed = principals.change_status(writer, session_id, action, by=operator, now=store_time(writer))
         chain = principals.chain_of(writer, session_id)
     stopped = next((hop for hop in chain if hop.status != "active"), None)
     if action == "resume" and stopped:

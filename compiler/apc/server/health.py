@@ -38,9 +38,10 @@ class Health:
     def _store_fault(self) -> ApcError | None:
         store, metrics = self._service.store, self._service.metrics
         try:
-            # A standby, or a file that was replaced, can be read but would record nothing.
+            # A standby, a full disk or a file that was replaced can be read, but would record nothing.
             with store.write() as writer:
                 journal.hold(writer)
+                writer.note_time(self._service.sidecar.clock())
             with store.read() as reader:
                 metrics.waiting.set(len(approvals.waiting(reader, self._service.sidecar.clock())))
                 metrics.halts.set(len(reader.halts()))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from apc.errors import StoreError
@@ -41,6 +42,15 @@ class EvidenceReads(Queries):
     def latest_refusal(self) -> Record | None:
         return self._one(_RECORDS, "WHERE effect <> 'allow' ORDER BY serial DESC LIMIT 1")
 
+    def latest_time(self) -> int:
+        """That of the newest record of any session, or the last that was noted. Damage is for an audit to report."""
+        newest = "SELECT body FROM records WHERE session_id <> ? ORDER BY serial DESC LIMIT 1"
+        row = self._execute(f"SELECT opened_at, ({newest}) FROM sessions WHERE id = ?", [JOURNAL, JOURNAL]).fetchone()
+        times = [row[0]] if row else []
+        with suppress(LookupError, TypeError, ValueError, RecursionError):
+            times.append(json.loads(row[1])["at"])
+        return max((at for at in times if isinstance(at, int)), default=0)
+
     def latest_policy(self) -> Record | None:
         return self._one(_RECORDS, "WHERE kind = 'policy' ORDER BY position DESC LIMIT 1")
 
@@ -78,6 +88,10 @@ class EvidenceWrites(Queries):
         self._execute("UPDATE sessions SET length = ?, head = ? WHERE id = ?", head)
         if payload is not None:
             self._execute("INSERT INTO payloads (record_id, content) VALUES (?, ?)", [record.id, payload])
+
+    def note_time(self, now: int) -> None:
+        """The journal was never opened, so its row has room for this."""
+        self._execute("UPDATE sessions SET opened_at = ? WHERE id = ?", [now, JOURNAL])
 
     def erase_payload(self, record_id: str) -> None:
         self._execute("DELETE FROM payloads WHERE record_id = ?", [record_id])
