@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from apc.sidecar.filters import FILTERS
 from apc.sidecar.resources import fill
 from apc.sidecar.strict_json import Unreadable
+from tests.support.manifests import codes
 
 
 def filled(template, args, cwd="/repo/src"):
@@ -101,6 +102,19 @@ def test_a_filter_refuses_or_gives_a_spelling_that_it_leaves_alone(name, value):
     for result in results:
         # "./~" is an honest file name, although it could not be written as a bare "~".
         assert result.startswith(("~", "a:/", "B:/")) or spelled(name, result) == [result]
+
+
+@pytest.mark.parametrize("prefix", ["doc", "doc:", "\u1100"])
+@pytest.mark.parametrize("value", ["\u0301x", "\u0338", "\u1161", "./\u0301x"])
+def test_a_value_cannot_change_the_text_before_it(prefix, value):
+    with pytest.raises(Unreadable, match="starts with a combining mark in `id`"):
+        filled([prefix, slot("id", filters=["relpath"])], {"id": value})
+
+
+def test_an_accent_cannot_slip_past_a_deny_glob(gate_for):
+    gate = gate_for('agent: a\ntools: {get: {props: [], resource: "doc{id}"}}\nscope: {deny: ["doc*"]}')
+    decisions = [gate.open_session("a").decide("get", {"id": value}) for value in ("e\u0301", "\u0301e")]
+    assert list(map(codes, decisions)) == [["resource_scope"], ["invalid_arguments"]]
 
 
 REPO = ["repo:", slot("owner"), "/", slot("name")]

@@ -1,10 +1,16 @@
 """Showing and comparing text that someone else wrote."""
 
 import difflib
+import itertools
 import re
+import unicodedata
 from collections.abc import Iterable
 
+# Normalising a run of accents takes quadratic time.
+MOST_MARKS = 256
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_LONG_RUN_OF_NON_WORDS = re.compile(rf"[^\w\x00-\x7f]{{{MOST_MARKS + 1},}}")
 
 
 def printable(text: str) -> str:
@@ -20,6 +26,20 @@ def shortened(text: str, limit: int) -> str:
 
 def has_surrogate(text: str) -> bool:
     return not text.isascii() and _SURROGATE.search(text) is not None
+
+
+def has_too_many_marks(text: str) -> bool:
+    runs = (itertools.groupby(run[0], is_mark) for run in _LONG_RUN_OF_NON_WORDS.finditer(text))
+    return any(are_marks and len(list(chars)) > MOST_MARKS for run in runs for are_marks, chars in run)
+
+
+def is_mark(char: str) -> bool:
+    return unicodedata.category(char).startswith("M")
+
+
+def joins_what_precedes(text: str) -> bool:
+    """Whether it starts with an accent, or with the vowel or the end of a Hangul syllable."""
+    return not text.isascii() and (is_mark(text[0]) or "\u1161" <= text[0] <= "\u11c2")
 
 
 def fold_case(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from apc.language.text import joins_what_precedes
 from apc.language.vocabulary import RESOURCE_FILTERS
 from apc.manifest.diagnostics import Name, Report, Span, listing, suggestion
 from apc.manifest.expressions import Mention, Path
@@ -39,6 +40,8 @@ def read_template(text: Name, _span: Span, report: Report) -> Template:
             parts.append(piece[0][0])
         elif piece[0][0] not in "{}":
             parts.append(piece[0])
+            if joins_what_precedes(piece[0]):
+                report.error(span, "this combining mark would change the value before it", "remove it")
         elif found := _PLACEHOLDER.fullmatch(piece[0]):
             path = steps(found["path"])
             filters = tuple(name.strip() for name in found["filters"].split("|")[1:])

@@ -1,12 +1,12 @@
 """One spelling for each path, address and host. A spelling that cannot be pinned down is refused."""
 
 import ipaddress
-import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from apc.language.text import MOST_MARKS, has_too_many_marks
 from apc.language.vocabulary import ALL_UNDER
 from apc.sidecar import shell
 from apc.sidecar.strict_json import Unreadable
@@ -22,17 +22,13 @@ _HOST_NAME = re.compile(r"(?:[A-Za-z0-9_-]+\.)*([A-Za-z0-9_-]+)")
 # Browsers read a host that ends like this as an IPv4 address.
 _NUMERIC_LABEL = re.compile(r"[0-9]+|0[xX][0-9A-Fa-f]*")
 _HIGHEST_PORT = 65535
-# Normalising a run of accents takes quadratic time.
-_MOST_MARKS = 256
 
 
 def clean(text: str) -> str:
     if _CONTROL.search(text):
         raise Unreadable("a control character")
-    if len(text) > _MOST_MARKS and not text.isascii():
-        runs = itertools.groupby(text, lambda char: unicodedata.category(char).startswith("M"))
-        if any(is_marks and len(list(run)) > _MOST_MARKS for is_marks, run in runs):
-            raise Unreadable(f"over {_MOST_MARKS} combining marks in a row")
+    if not text.isascii() and has_too_many_marks(text):
+        raise Unreadable(f"over {MOST_MARKS} combining marks in a row")
     return unicodedata.normalize("NFC", text)
 
 

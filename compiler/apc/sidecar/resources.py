@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from apc.language.text import joins_what_precedes
 from apc.sidecar.filters import FILTERS, clean
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable
 
@@ -98,6 +99,9 @@ def _spelled(values: list[Any], filters: Sequence[str], context: Mapping[str, An
     texts = [str(value) if "shell" in filters[:1] else clean(str(value)) for value in values]
     for name in filters:
         texts = [result for text in texts for result in FILTERS[name](text, context)]
+    # After `doc`, an accent would turn the `c` into another letter, and `doc*` would no longer match.
+    if any(map(joins_what_precedes, texts)):
+        raise Unreadable("a value that starts with a combining mark")
     return list(dict.fromkeys(map(_without_parent_segment, texts)))
 
 

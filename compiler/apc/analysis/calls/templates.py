@@ -1,6 +1,7 @@
 """The texts that a resource template can give, as a regular expression."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,7 +53,6 @@ _PLAIN = {
 PLAIN_HOST = r"(?:[a-z0-9]+(?:\-[a-z0-9]+)*\.)+[a-z]{2,}"
 PLAIN_LINK = f"(?:{_HOST})/.*"
 PLAIN_URL = f"https?://{PLAIN_LINK}"
-_NOT_ASCII = "[^\x00-\x7f]"
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,9 @@ def read_alike(some: Sequence[Template], others: Sequence[Template]) -> bool:
 def range_of(template: Template, schemas: Sequence[Json | None], pins: Pins) -> Range | None:
     """None if it gives nothing. Arguments meet at least one of `schemas`."""
     pieces, may_be_skipped, may_give_several = [], False, False
-    for index, part in enumerate(template):
+    for part in template:
         if isinstance(part, str):
-            pieces.append(_literal(part, before_a_value=index + 1 < len(template)))
+            pieces.append(_literal(part))
         elif (known := _pinned_values(part, pins)) is not None:
             if not known:
                 return None
@@ -97,16 +97,14 @@ def range_of(template: Template, schemas: Sequence[Json | None], pins: Pins) -> 
                 argument.is_scalar for argument in arguments
             )
             is_whole = not part["filters"] and "default" not in part and all(a.is_integer for a in arguments)
-            pieces.append("-?[0-9]+" if is_whole else _any_value(part, template[:index]))
+            pieces.append("-?[0-9]+" if is_whole else _any_value(part))
             may_be_skipped |= not is_single or any(argument.may_be(None) for argument in arguments)
             may_give_several |= not is_single
     return Range("".join(f"(?:{piece})" for piece in pieces), may_be_skipped, may_give_several)
 
 
-def _any_value(placeholder: Json, before: Template) -> str:
-    # Its first character could merge into the one before, and leave the rest to start in any way.
-    stands_apart = not before or (isinstance(before[-1], str) and not _may_combine(before[-1]))
-    if _last_filter(placeholder) == "relpath" and stands_apart:
+def _any_value(placeholder: Json) -> str:
+    if _last_filter(placeholder) == "relpath":
         return "(?:[^/]+(?:/[^/]+)*)?"
     if placeholder["filters"][-2:] == ["path", "tree"]:
         return f"(?:/[^/]+)*/{ALL_UNDER}"
@@ -120,7 +118,7 @@ def recipient_prefix(template: Template) -> str | None:
         return None
     prefix = "".join(map(str, before))
     is_recipient = len(last["path"]) == 1 and last["path"][0] in RECIPIENT_ARGUMENTS
-    return automata.literal(prefix) if is_recipient and not _may_combine(prefix) else None
+    return _literal(prefix) if is_recipient else None
 
 
 def arguments_for(template: Template, schema: Json | None, regexes: tuple[str, ...]) -> list[dict[Any, Any]]:
@@ -211,14 +209,6 @@ def _pinned_values(placeholder: Json, pins: Pins) -> list[str] | None:
     return values if all(value.isascii() for value in values) else None
 
 
-def _literal(text: str, *, before_a_value: bool) -> str:
-    """Resources are NFC-normalised whole, so a value that starts with an accent changes the letter before it."""
-    if not text.isascii():
-        text = resources.fill([[text]], {}, {})[0] if ".." not in text else text
-    if before_a_value and _may_combine(text):
-        return f"{automata.literal(text[:-1])}(?:{automata.literal(text[-1])}|{_NOT_ASCII})"
-    return automata.literal(text)
-
-
-def _may_combine(text: str) -> bool:
-    return bool(text) and (text[-1].isalpha() or text[-1] in "<=>" or not text[-1].isascii())
+def _literal(text: str) -> str:
+    """No value may start with a combining mark, so none changes the text before it."""
+    return automata.literal(unicodedata.normalize("NFC", text))
