@@ -1,6 +1,8 @@
 """Where a text holds each kind of content."""
 
+import itertools
 import re
+import string
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -18,6 +20,8 @@ _DIGIT_GROUP = re.compile(
 )
 _IBAN_START = re.compile(_WORD_START + r"(?=([A-Za-z]{2}[0-9]{2}(?:[ \xa0-]?[A-Za-z0-9]){11,30}))")
 _GROUP = re.compile(r"[A-Za-z0-9]+")
+_DOUBLED = str.maketrans(string.digits, "0246813579")
+_LETTERS_AS_NUMBERS = {ord(letter): str(number) for number, letter in enumerate(string.ascii_uppercase, 10)}
 _SSN = re.compile(r"(?<![0-9-])(?!000|666|9)[0-9]{3}([ -])(?!00)[0-9]{2}\1(?!0000)[0-9]{4}(?!-?[0-9])")
 _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)+")
 _WRITTEN_AS_A_PHONE = re.compile(r"\(?\+|(?<![\w-])(?:1[ .-])?\(?[0-9]{3}[) .-]{1,2}[0-9]{3}[ .-][0-9]{4}(?!\w)")
@@ -49,24 +53,34 @@ def _matching(pattern: re.Pattern[str]) -> Detector:
 def _checked(starts: re.Pattern[str], text: str, is_valid: Callable[[str], bool]) -> Iterator[Span]:
     """More digits, such as an expiry date, may follow a number. So each of its groups may be the last."""
     for candidate in starts.finditer(text):
-        groups = list(_GROUP.finditer(candidate[1]))
-        for length in range(len(groups), 0, -1):
-            if is_valid("".join(group[0] for group in groups[:length])):
-                yield candidate.start(), candidate.start() + groups[length - 1].end()
+        numbers = list(itertools.accumulate(_GROUP.findall(candidate[1])))
+        for separators in reversed(range(len(numbers))):
+            if is_valid(numbers[separators]):
+                yield candidate.start(), candidate.start() + len(numbers[separators]) + separators
                 break
 
 
 def _cards(text: str) -> Iterator[Span]:
     from stdnum import luhn
 
-    return _checked(_DIGIT_GROUP, text, lambda digits: 13 <= len(digits) <= 19 and luhn.is_valid(digits))
+    def is_valid(digits: str) -> bool:
+        if not 13 <= len(digits) <= 19:
+            return False
+        # The checksum is quick here, and spares the library the near misses.
+        weighted = digits[-1::-2] + digits[-2::-2].translate(_DOUBLED)
+        return (sum(weighted.encode()) - ord("0") * len(digits)) % 10 == 0 and luhn.is_valid(digits)
+
+    return _checked(_DIGIT_GROUP, text, is_valid)
 
 
 def _ibans(text: str) -> Iterator[Span]:
     from stdnum import iban
 
     def is_valid(code: str) -> bool:
-        return len(code) == _iban_length(code[:2].upper()) and iban.is_valid(code, check_country=False)
+        if len(code) != _iban_length(code[:2].upper()):
+            return False
+        passes = int((code[4:] + code[:4]).upper().translate(_LETTERS_AS_NUMBERS)) % 97 == 1
+        return passes and iban.is_valid(code, check_country=False)
 
     return _checked(_IBAN_START, text, is_valid)
 
@@ -82,9 +96,13 @@ def _iban_length(country: str) -> int:
 def _phones(text: str) -> Iterator[Span]:
     from phonenumbers import Leniency, PhoneNumberMatcher
 
-    # By default it gives up after some number of near misses, which a model could supply.
-    found = PhoneNumberMatcher(text, "US", leniency=Leniency.POSSIBLE, max_tries=sys.maxsize)
-    return ((each.start, each.end) for each in found if _WRITTEN_AS_A_PHONE.match(text, each.start))
+    # No number crosses a line, and most lines have none.
+    for line in re.finditer(".+", text):
+        if _WRITTEN_AS_A_PHONE.search(line[0]):
+            # By default it gives up after some number of near misses, which a model could supply.
+            for found in PhoneNumberMatcher(line[0], "US", leniency=Leniency.POSSIBLE, max_tries=sys.maxsize):
+                if _WRITTEN_AS_A_PHONE.match(line[0], found.start):
+                    yield line.start() + found.start, line.start() + found.end
 
 
 def of_pattern(pattern: str) -> Detector:
