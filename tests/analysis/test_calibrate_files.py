@@ -57,7 +57,7 @@ def test_the_same_records_however_they_are_saved(how):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no column called irreversibility"),
+        ("", "records.csv is empty"),
         (PLAIN.replace("blast", "blsat"), ":1: the header has no column called blast"),
         (PLAIN.replace("calls", "rank"), "exactly one of the columns"),
         (PLAIN.replace("calls", "Blast"), "two columns for `blast`"),

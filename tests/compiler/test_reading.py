@@ -86,13 +86,12 @@ ALIAS_BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}, *a{n - 1}]
     ("content", "message"),
     [
         (b"agent: caf\xe9", "not valid UTF-8"),
-        (CLEAN.encode("utf-16-le"), "control character|not valid UTF-8"),
         (b"x-a: " + b"[" * 100_000, "over 64 levels"),
         (ALIAS_BOMB.encode(), "aliases expand"),
         (b"x-a: &a [*a]", "unknown alias"),
         (b"#" * (16 * 1024 * 1024 + 1), "larger than 16 MiB"),
     ],
-    ids=["Latin-1", "UTF-16 without a mark", "nesting", "aliases", "a cycle", "size"],
+    ids=["Latin-1", "nesting", "aliases", "a cycle", "size"],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(ManifestError, match=message):

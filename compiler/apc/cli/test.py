@@ -32,6 +32,7 @@ def command(folder: Path, files: tuple[Path, ...], as_json: bool) -> None:
     report = Report()
     scenarios = [scenario for path in files or scenario_files(folder) for scenario in read_scenarios(path, report)]
     report.raise_errors()
+    print_diagnostics(report.diagnostics)
     if not scenarios:
         raise InvalidInput(f"there is no scenario to run; add `tests` to a file in {folder} named *.test.yaml")
 

@@ -11,6 +11,7 @@ from typing import Any
 from apc.language.canonical import canonical_json
 from apc.language.schema_patterns import to_python
 from apc.language.text import has_surrogate
+from apc.manifest import slips
 from apc.manifest.diagnostics import Report, suggestion
 from apc.manifest.scalars import to_json
 from apc.manifest.shapes import Schema, Shape
@@ -58,6 +59,7 @@ class ArgumentSchemaShape(Shape):
         if not isinstance(node, Entries):
             self.mismatch(node, report, "write it as {required: [to], properties: {to: {type: string}}}")
             return None
+        slips.check_value(node, report)
         if not _is_json(node, report):
             return None
         problems = _metaschema_problems(canonical_json(to_json(node)))

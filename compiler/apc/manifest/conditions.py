@@ -5,7 +5,9 @@ import io
 import itertools
 import keyword
 import math
+import re
 import tokenize
+import unicodedata
 import warnings
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,6 +15,7 @@ from functools import lru_cache
 
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
+from apc.manifest import slips
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
 from apc.manifest.expressions import (
     VOUCHED,
@@ -58,6 +61,8 @@ _UNSUPPORTED: dict[type[ast.AST], tuple[str, str]] = {
     ast.Set: ("conditions have no sets", "write a list in square brackets"),
 }
 _INVALID = Literal(False)
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_NUMBER_WITH_COMMA = re.compile(r"(?<![\w.])[0-9][0-9.]*+(?:,[0-9][0-9.]*+)+")
 
 
 def read_condition(text: Name, _span: Span, report: Report) -> Condition:
@@ -65,6 +70,8 @@ def read_condition(text: Name, _span: Span, report: Report) -> Condition:
     parsed = _parse(str(text))
     for problem in parsed.problems:
         report.error(text.part(problem.start, problem.length), problem.message, problem.advice)
+    for doubt in parsed.doubts:
+        report.warn(text.part(doubt.start, doubt.length), doubt.message, doubt.advice)
     return Condition(parsed.expression, text, tuple(parsed.mentions), tuple(parsed.slips))
 
 
@@ -82,6 +89,7 @@ class _Parser:
     mentions: list[Mention] = field(default_factory=list)
     slips: list[Problem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)
     # The loop variables in scope, outermost first, each with the list that it ranges over.
     _loops: list[tuple[str, tuple[str, Path] | None]] = field(default_factory=list)
     _depth: int = 0
@@ -100,6 +108,7 @@ class _Parser:
             )
             return
         self._refuse_silent_tokens()
+        self._check_outside_strings()
         expression = self._visit(tree.body)
         if is_larger_than(expression, LARGEST_CONDITION):
             self._whole("this condition is too complex", "nest fewer chained comparisons and loops")
@@ -111,7 +120,13 @@ class _Parser:
         # The brackets let a condition run over several lines.
         return "(" + self.text.replace("\r", "\n") + "\n)"
 
+    @property
+    def _outside_strings(self) -> str:
+        return _STRING.sub(lambda found: " " * len(found[0]), self.text)
+
     def _syntax_advice(self) -> str:
+        if _NUMBER_WITH_COMMA.search(self._outside_strings):
+            return slips.DECIMAL_POINT
         words = self.text.replace(".", " ").replace("(", " ").split()
         for word in words:
             if keyword.iskeyword(word) and word not in ("and", "or", "not", "in", "for", "True", "False"):
@@ -130,6 +145,18 @@ class _Parser:
         brackets = [1 if token.string == "(" else -1 for token in tokens if token.string in ("(", ")")]
         if 0 in itertools.accumulate(brackets[:-1]):
             self._whole("a `)` closes nothing", "balance the brackets")
+
+    def _check_outside_strings(self) -> None:
+        """Python would read `nº` as `no`, and `[0,50]` as two numbers."""
+        code = self._outside_strings
+        for word in () if code.isascii() else re.finditer(r"[^\s.,()\[\]<>=!]+", code):
+            if (folded := unicodedata.normalize("NFKC", word[0])) != word[0]:
+                advice = f'write args["{word[0]}"] or session["{word[0]}"], or else {folded}'
+                self.problems.append(Problem(word.start(), len(word[0]), f"this would be read as `{folded}`", advice))
+        for number in _NUMBER_WITH_COMMA.finditer(code):
+            if number[0].count(",") == 1 or re.search(",0[0-9]", number[0]):
+                advice = f"{slips.DECIMAL_POINT}; or put a space after the comma"
+                self.doubts.append(Problem(number.start(), len(number[0]), "a comma splits this number", advice))
 
     def _visit(self, node: ast.expr) -> Expression:
         if self._depth >= DEEPEST_CONDITION:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from apc.errors import InvalidInput
@@ -22,6 +23,13 @@ class SourceFile:
     def span(self, line: int = 1, column: int = 1, length: int = 1) -> "Span":
         return Span(self, line, column, length)
 
+    def span_at(self, offset: int) -> "Span":
+        return self.span(self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
 
 class Span(NamedTuple):
     file: SourceFile
@@ -34,12 +42,12 @@ class Span(NamedTuple):
 
     @property
     def source_line(self) -> str:
-        lines = self.file.text.split("\n")
+        lines = self.file.lines
         return lines[self.line - 1] if self.line <= len(lines) else ""
 
     @property
     def underlined(self) -> str:
-        return self.source_line[self.column - 1 :][: self.length]
+        return self.source_line[self.column - 1 : self.column - 1 + self.length]
 
 
 class Name(str):
@@ -90,7 +98,7 @@ class Diagnostic:
             return []
         marked = self.span.underlined[: 2 * _EXCERPT_MARGIN]
         before = printable(line[max(0, start - _EXCERPT_MARGIN) : start])
-        after = printable(line[start + len(marked) :][:_EXCERPT_MARGIN])
+        after = printable(line[start + len(marked) : start + len(marked) + _EXCERPT_MARGIN])
         carets = "^" * max(1, _width(printable(marked)))
         return [
             f" {self.span.line} | {before}{printable(marked)}{after}",

@@ -1,10 +1,12 @@
 """Finding and decoding the files of a manifest folder."""
 
-import codecs
+import json
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from apc.errors import InvalidInput
+from apc.language.text import MOST_MARKS, has_too_many_marks
 from apc.manifest.diagnostics import Report, SourceFile
 
 LARGEST_FILE = 16 * 1024 * 1024
@@ -14,13 +16,6 @@ OUTPUT_LEDGER = ".apc-output"
 _OUTPUT_FOLDERS = ("bundle", "schemas")
 SUFFIXES = (".yaml", ".yml", ".json")
 _SCENARIO_SUFFIXES = (".test.yaml", ".test.yml")
-# UTF-32 comes first, since its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def manifest_files(folder: Path) -> list[Path]:
@@ -51,8 +46,13 @@ def _is_in_output_folder(name: str, out: Path) -> bool:
     return (out / name).parent.resolve().is_relative_to(out.resolve() / parts[0])
 
 
-def read_source(path: Path, name: str, report: Report) -> SourceFile | None:
-    """The file's text with plain line ends, or None once the reason is reported."""
+def read_source(
+    path: Path, name: str, report: Report, *, exact: bool = False, code_page: str | None = None
+) -> SourceFile | None:
+    """The file's text with plain line ends, or None once the reason is reported.
+
+    Accents are composed (NFC), unless the text must stay `exact`. `code_page` reads a file that is not Unicode.
+    """
     empty = SourceFile(str(path), name)
     try:
         with path.open("rb") as stream:
@@ -63,13 +63,22 @@ def read_source(path: Path, name: str, report: Report) -> SourceFile | None:
     if len(content) > LARGEST_FILE:
         report.error(empty.span(), "this file is larger than 16 MiB", "split it into several files")
         return None
-    encoding = next((codec for mark, codec in _MARKS if content.startswith(mark)), "utf-8-sig")
+    # YAML tells UTF-8, UTF-16 and UTF-32 apart as JSON does, with a byte-order mark or without.
+    encoding = json.detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        report.error(empty.span(line), "this file is not valid UTF-8 or UTF-16", "save it as UTF-8")
-        return None
+        if code_page is None or encoding != "utf-8":
+            line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+            advice = "save it as UTF-8, and not in a code page such as Windows-1252"
+            report.error(empty.span(line), "this file is not valid UTF-8 or UTF-16", advice)
+            return None
+        text = content.decode(code_page, "replace")
+    if not (exact or text.isascii()):
+        if has_too_many_marks(text):
+            report.error(empty.span(), f"this file has over {MOST_MARKS} combining marks in a row", "remove them")
+            return None
+        text = unicodedata.normalize("NFC", text)
     return SourceFile(str(path), name, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

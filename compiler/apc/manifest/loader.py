@@ -5,12 +5,12 @@ from pathlib import Path
 
 from apc.manifest import cautions, checks
 from apc.manifest.diagnostics import Report, SourceFile
-from apc.manifest.files import manifest_files, read_source, shipped_catalogs
+from apc.manifest.files import manifest_files, shipped_catalogs
 from apc.manifest.grammar.documents import DOCUMENT
 from apc.manifest.linking import Manifests, link
 from apc.manifest.model import Document
 from apc.manifest.registry import check_registry
-from apc.manifest.tree import Items, parse
+from apc.manifest.tree import Items, read_documents
 
 
 def load_manifests(folder: Path, report: Report, registries: Sequence[Path] = ()) -> Manifests:
@@ -39,8 +39,7 @@ def _shipped(documents: Sequence[Document], report: Report) -> list[Document]:
 
 
 def _read(path: Path, name: str, report: Report) -> Iterator[Document]:
-    source = read_source(path, name, report)
-    for root in parse(source, report) if source else ():
+    for root in read_documents(path, name, report):
         # JSON has no `---`, so there a list holds several documents.
         for node in root.items if isinstance(root, Items) and path.suffix.lower() == ".json" else [root]:
             if document := DOCUMENT.read(node, report):

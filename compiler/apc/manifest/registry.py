@@ -1,8 +1,12 @@
 """Reading the list of tools that a host offers, and checking that the manifests classify them all."""
 
+import json
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from apc.language.text import MOST_MARKS
+from apc.manifest import slips
 from apc.manifest.diagnostics import Name, Report, suggestion
 from apc.manifest.files import read_source
 from apc.manifest.linking import Manifests
@@ -16,18 +20,24 @@ def check_registry(path: Path, manifests: Manifests, report: Report) -> None:
     for name, _ in read_registry(path, report):
         if name not in classified:
             advice = suggestion(name, classified, "give it `props` in an agent or a catalog")
+            if len(name) <= MOST_MARKS and unicodedata.normalize("NFC", name) in classified:
+                advice = (
+                    f"its accents are separate characters here (NFD); if the host's are, name it {json.dumps(name)}"
+                )
             report.error(name.span, f"no manifest classifies the tool `{name}`", advice)
 
 
 def read_registry(path: Path, report: Report) -> Iterator[tuple[Name, Node]]:
     """Each tool's name and definition."""
-    source = read_source(path, path.name, report)
+    # Pins are hashes of the very text that the host offers.
+    source = read_source(path, path.name, report, exact=True)
     if source is None:
         return
     documents = parse(source, report)
     if not documents and source not in report.unreadable:
         report.error(source.span(), "this tool registry is empty", _FORMS)
     for document in documents:
+        slips.check_value(document, report)
         yield from _tools(document, report)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from apc.language.text import has_surrogate
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, is_exact
+from apc.manifest import slips
 from apc.manifest.diagnostics import Name, Report, listing, suggestion
 from apc.manifest.shapes import Schema, Shape
 from apc.manifest.tree import Entries, Items, Node, Scalar
@@ -18,7 +19,6 @@ _NUMBER = re.compile(
 )
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|nan)", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_CURLY_QUOTES = ("\u201c", "\u201d", "\u201e", "\u2018", "\u2019")
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Text(Shape):
 
     expected: str = "text"
     prose: bool = False
+    may_wrap: bool = False
 
     def read(self, node: Node, report: Report) -> Name | None:
         if not isinstance(node, Scalar) or node.is_null:
@@ -37,18 +38,14 @@ class Text(Shape):
             return Name.at(node.text, node.span)
         elif not node.text:
             report.error(node.span, f"expected {self.expected}, found empty text", "fill it in, or remove it")
-        elif node.text.startswith(_CURLY_QUOTES) and _is_unquoted(node):
-            report.error(node.span, "curly quotes do not quote text", 'use straight quotes (")')
-        else:
+        elif node.text.isascii() or slips.check_characters(node.text, node.span, report):
+            if not self.may_wrap and (" " in node.text or "\n" in node.text):
+                slips.check_one_line(node, report)
             return Name.at(node.text, node.span)
         return None
 
     def schema(self) -> Schema:
         return {"type": "string"} if self.prose else {"type": "string", "minLength": 1}
-
-
-def _is_unquoted(node: Scalar) -> bool:
-    return node.span.underlined.startswith(_CURLY_QUOTES)
 
 
 @dataclass
@@ -143,6 +140,7 @@ class Json(Shape):
         if (self.mapping_only and not isinstance(node, Entries)) or (is_null and not self.may_be_null):
             self.mismatch(node, report)
             return None
+        slips.check_value(node, report)
         return to_json(node)
 
     def schema(self) -> Schema:

@@ -7,11 +7,10 @@ from typing import Any
 
 from apc.language.vocabulary import CODES, EFFECTS
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
-from apc.manifest.files import read_source
 from apc.manifest.grammar.common import NAME, PROSE
 from apc.manifest.scalars import Amount, Choice, Flag, Json
 from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, Tagged
-from apc.manifest.tree import Entries, Scalar, parse
+from apc.manifest.tree import Entries, Node, Scalar, read_documents
 
 ROOT = "root"
 
@@ -31,6 +30,16 @@ class Scenario:
     span: Span
     # The first opens the session.
     steps: tuple[Step, ...]
+
+
+class _Arguments(Json):
+    def read(self, node: Node, report: Report) -> Any:
+        """Such a call is always denied, so `args: amount:20` would meet `expect: deny` for the wrong reason."""
+        value = super().read(node, report)
+        if isinstance(node, Scalar) and node.plain and isinstance(value, str):
+            advice = "write {name: value}, with a space after the colon; put text that is meant in quotes"
+            report.warn(node.span, "these arguments are read as one text", advice)
+        return value
 
 
 def _values(*, span: Span, given: Mapping[str, Span], **values: Any) -> dict[str, Any]:
@@ -75,7 +84,7 @@ _CHARGE = Record(_values, {"tokens": Key(Json(), "Tokens used."), "spend_usd": K
 _STEPS = {
     "call": {
         "call": Key(NAME, "The tool.", required=True),
-        "args": Key(Json(), "Its arguments, as a mapping or as JSON text."),
+        "args": Key(_Arguments(), "Its arguments, as a mapping or as JSON text."),
         "facts": Key(Json(mapping_only=True), "What the host says about this call."),
         "definition": Key(Json(mapping_only=True), "The tool as its server lists it now."),
         "result": Key(Json(), "What the tool returns, if the call is allowed."),
@@ -120,7 +129,6 @@ _FILE = Record(
 
 
 def read_scenarios(path: Path, report: Report) -> Iterator[Scenario]:
-    source = read_source(path, path.name, report)
-    for node in parse(source, report) if source else ():
+    for node in read_documents(path, path.name, report):
         if content := _FILE.read(node, report):
             yield from content["tests"]

@@ -2,16 +2,20 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from apc.errors import InvalidInput
 from apc.language.text import printable
 from apc.manifest.diagnostics import Report
-from apc.manifest.files import LARGEST_FILE, read_source
+from apc.manifest.files import read_source
 from apc.manifest.tree import Entries, Items, Node, Scalar, parse
+
+MOST_ROWS = 100_000
+MOST_COLUMNS = 256
+LONGEST_HEADING = 256
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_THE_HEADER = 50
@@ -37,9 +41,10 @@ def read_table(path: Path, column_of: Callable[[str], str], required: Sequence[s
     """`column_of` gives a heading's one spelling. The header is the first line with the `required` columns."""
     if not path.exists() or path.is_dir():
         raise InvalidInput(f"{path} is not a file; give a CSV, YAML or JSON file")
+    spelled = cache(lambda heading: column_of(heading[:LONGEST_HEADING]))
     if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        return _from_records(path, column_of)
-    return _from_csv(path, column_of, required)
+        return _from_records(path, spelled)
+    return _from_csv(path, spelled, required)
 
 
 def _error(path: Path, line: int, message: str) -> InvalidInput:
@@ -47,18 +52,22 @@ def _error(path: Path, line: int, message: str) -> InvalidInput:
 
 
 def _from_csv(path: Path, column_of: Callable[[str], str], required: Sequence[str]) -> Table:
-    lines = io.StringIO(_decoded(path), newline="").readlines()
+    text = _decoded(path)
+    if not text.strip():
+        raise InvalidInput(f"{path} is empty")
+    _refuse_too_many_rows(path, text.rstrip().count("\n"))
+    lines = io.StringIO(text, newline="").readlines()
     candidates = [
-        (start, delimiter, [column_of(heading) for heading in line.split(delimiter)])
+        (start, delimiter, [column_of(heading) for heading in line.split(delimiter, MOST_COLUMNS)])
         for start, line in enumerate(lines[:_LINES_ABOVE_THE_HEADER])
         for delimiter in _DELIMITERS
     ]
     start, delimiter, best = max(candidates, key=lambda each: len(set(required) & set(each[2])), default=(0, ",", []))
     if missing := [name for name in required if name not in best]:
         raise _error(path, start + 1, f"the header has no column called {' or '.join(missing)}")
-    (_, headings), *records = _records(path, lines, start, delimiter)
-    columns = list(map(column_of, headings))
-    _refuse_repeats(path, start + 1, columns)
+    records = _records(path, lines, start, delimiter)
+    _, headings = next(records)
+    columns = _columns(path, start + 1, headings, column_of)
     rows = []
     for line, cells in records:
         # Exports that were joined repeat their header.
@@ -88,12 +97,10 @@ def _decoded(path: Path) -> str:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InvalidInput(f"{path} is a workbook; save its sheet as CSV")
     report = Report()
-    if source := read_source(path, path.name, report):
-        return source.text
-    if not any("not valid UTF-8" in found.message for found in report.diagnostics):
-        report.raise_errors()
     # Spreadsheets still save in the Windows code page. Only names can differ by it, and nothing is fitted to those.
-    return re.sub(r"\r\n?", "\n", path.read_bytes()[:LARGEST_FILE].decode("cp1252", "replace"))
+    source = read_source(path, path.name, report, code_page="cp1252")
+    report.raise_errors()
+    return source.text if source else ""
 
 
 def _from_records(path: Path, column_of: Callable[[str], str]) -> Table:
@@ -101,7 +108,11 @@ def _from_records(path: Path, column_of: Callable[[str], str]) -> Table:
     source = read_source(path, path.name, report)
     documents = parse(source, report) if source else []
     report.raise_errors()
-    rows = [_row(path, node, column_of) for document in documents for node in _items(document)]
+    if not documents:
+        raise InvalidInput(f"{path} is empty")
+    nodes = [node for document in documents for node in _items(document)]
+    _refuse_too_many_rows(path, len(nodes))
+    rows = [_row(path, node, column_of) for node in nodes]
     return Table(path, list(dict.fromkeys(name for row in rows for name in row.cells if name)), rows)
 
 
@@ -116,7 +127,7 @@ def _items(document: Node) -> Sequence[Node]:
 def _row(path: Path, node: Node, column_of: Callable[[str], str]) -> Row:
     if not isinstance(node, Entries):
         raise _error(path, node.span.line, "expected a record, as in {irreversibility: 1, blast: 0.5, ...}")
-    _refuse_repeats(path, node.span.line, list(map(column_of, node.entries)))
+    _columns(path, node.span.line, list(node.entries), column_of)
     cells = {
         column_of(key): ("" if value.is_null else value.text.strip()) if isinstance(value, Scalar) else "[...]"
         for key, value in node.entries.items()
@@ -124,7 +135,16 @@ def _row(path: Path, node: Node, column_of: Callable[[str], str]) -> Row:
     return Row(node.span.line, cells)
 
 
-def _refuse_repeats(path: Path, line: int, columns: Sequence[str]) -> None:
+def _refuse_too_many_rows(path: Path, count: int) -> None:
+    if count > MOST_ROWS:
+        raise InvalidInput(f"{path} has over {MOST_ROWS:,} rows; join equal ones, and count them under `calls`")
+
+
+def _columns(path: Path, line: int, headings: Sequence[str], column_of: Callable[[str], str]) -> list[str]:
+    if any(headings[MOST_COLUMNS:]):
+        raise _error(path, line, f"there are over {MOST_COLUMNS} columns; remove those that are not needed")
+    columns = list(map(column_of, headings[:MOST_COLUMNS]))
     for name in columns:
         if name and columns.count(name) > 1:
             raise _error(path, line, f"there are two columns for `{name}`; remove or rename one")
+    return columns

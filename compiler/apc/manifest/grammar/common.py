@@ -25,7 +25,7 @@ FRACTION = Amount(most=1)
 PROPERTY = Choice("property", PROPERTIES)
 SENSITIVITY = Choice("sensitivity", SENSITIVITIES)
 EFFECT = Choice("effect", (DENY, REQUIRE_APPROVAL))
-CONDITION = Refined(Text("a condition"), read_condition)
+CONDITION = Refined(Text("a condition", may_wrap=True), read_condition)
 
 LABEL_KEYS = {
     "id": Key(NAME, "A name for this entry, unique within its policy."),
