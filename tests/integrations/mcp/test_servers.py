@@ -9,6 +9,8 @@ import pytest
 from apc.errors import InvalidInput, Unavailable
 from apc.integrations.mcp import servers
 from apc.integrations.mcp.servers import of_command, public_names, read_config, survey
+from apc.language.definitions import pin_of
+from tests.integrations.mcp.rig import each_client, through
 
 BRITTLE_SERVER = """
 import json, sys
@@ -43,9 +45,9 @@ def test_an_ordinary_file(encoding, monkeypatch):
 @pytest.mark.parametrize(
     ("document", "complaint"),
     [
-        ("{", "not valid JSON.*line 1"),
+        ("{", "servers.json:1:2: this is not valid JSON"),
         ("[]", "no `mcpServers` object"),
-        ('{"mcpServers": {"a": {}, "a": {}}}', "'a' is repeated"),
+        ('{"mcpServers": {"a": {}, "a": {}}}', "repeated key `a`"),
         ({}, "no server"),
         ({"a": {}}, "server `a`.*either `command` or `url`"),
         ({"a": {"command": "x", "args": "-y"}}, "`args` must be a list"),
@@ -53,6 +55,14 @@ def test_an_ordinary_file(encoding, monkeypatch):
         ({"a": {"command": "${UNSET}"}}, "UNSET is not set"),
         ({"a": {"command": "${APC_TOKEN}"}}, "no server gets it"),
         ({"a": {"type": "sse", "url": "https://a.example"}}, "'sse' is not supported"),
+        ({"a": {"command": "x", "disabled": "true"}}, "`disabled` must be true or false"),
+        ({"a": {"command": "x", "Disable": True}}, "did you mean `disabled`"),
+        ({"a": {"command": "x", "arg": ["--read-only"]}}, "did you mean `args`"),
+        ({"a": {"command": "x", "enabled": False, "disabledTools": []}}, "no server that is enabled"),
+        ({"a": {"command": " "}}, "`command` is empty"),
+        ({"a": {"command": "x", "env": {"KEY": "${input:key}"}}}, "only an editor"),
+        ('{"mcpServers": {}, "servers": {"a": {}}}', "has both"),
+        ('{"mcpServers": {"a": {"env": {"KEY": "s3cret" "B": ""}}}}', "^(?s:(?!.*s3cret)).*not valid JSON"),
         ({"a": {"url": "a.example"}}, "must start with http"),
     ],
 )
@@ -100,10 +110,25 @@ async def test_a_list_with_two_definitions_of_a_tool_is_refused():
         await survey([of_command([sys.executable, "-Sc", BRITTLE_SERVER, "add", "add"])])
 
 
+@pytest.mark.anyio
+@each_client
+async def test_an_empty_input_schema_is_served_under_the_pin_of_what_was_listed(gate_for, revision):
+    script = BRITTLE_SERVER.replace('{"type": "object"}', "{}").replace(
+        "tools}[", 'tools, "tools/call": {"content": []}}['
+    )
+    server = of_command([sys.executable, "-Sc", script, "ping"])
+    pin = pin_of({"inputSchema": {}})
+    assert pin_of((await survey([server]))["ping"]) == pin
+    gate = gate_for(f"agent: a\ntools: {{ping: {{props: [], definition_sha256: '{pin}'}}}}")
+    async with through(gate.open_session("a"), server, revision=revision) as client:
+        assert [tool.input_schema for tool in (await client.list_tools()).tools] == [{"type": "object"}]
+        assert not (await client.call_tool("ping", {})).is_error
+
+
 def test_a_list_that_does_not_fit_the_protocol_is_named_and_a_banner_shows_no_traceback(apc):
-    script = "print('starting up')" + BRITTLE_SERVER.replace('{"type": "object"}', "{}")
+    script = "print('starting up')" + BRITTLE_SERVER.replace('"object"', '"string"')
     result = apc("init", "--from-mcp", "--", sys.executable, "-Sc", script, "add")
     assert result.exit_code == 3
-    assert "tools.0.inputSchema.type: Field required" in result.stderr
+    assert "tools.0.inputSchema.type: Input should be 'object'" in result.stderr
     assert "apc: Failed to parse JSONRPC message from server: Invalid JSON" in result.stderr
     assert "Traceback" not in result.stderr

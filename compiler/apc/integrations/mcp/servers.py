@@ -1,6 +1,5 @@
 """The MCP servers that a user names: reading their settings, connecting, and naming what they offer."""
 
-import json
 import os
 import re
 import sys
@@ -20,13 +19,19 @@ from pydantic import ValidationError
 
 from apc import __version__
 from apc.errors import InvalidInput, Unavailable
+from apc.integrations.mcp import input_schemas
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
+from apc.manifest.diagnostics import Report
+from apc.manifest.files import read_source
+from apc.manifest.scalars import to_json
+from apc.manifest.tree import parse_json
 
 # A first `npx` or `uvx` has to download its server.
 START_SECONDS = 120
 _MOST_PAGES = 100
 _HTTP_TYPES = ("http", "streamable-http", "streamable_http", "streamableHttp")
+_KEYS = ("command", "args", "env", "cwd", "type", "url", "headers", "disabled", "enabled")
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 # Tells a server's process which file started it, so that a gateway listed in its own file does not multiply.
 _STARTED_FROM = "STARTED_BY_APC_FROM"
@@ -73,19 +78,16 @@ def read_config(path: Path) -> list[Server]:
     origin = str(path.resolve())
     if os.environ.get(_STARTED_FROM) == origin:
         raise InvalidInput(f"{path} lists the gateway itself; keep the servers that it fronts in a file of their own")
-    try:
-        document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path} is not valid JSON: {error}") from None
+    document = _read_json(path)
     entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
     if not isinstance(entries, dict):
         raise InvalidInput(f"{path} has no `mcpServers` object")
+    if document.get("servers") and "mcpServers" in document:
+        raise InvalidInput(f"{path} has both `mcpServers` and `servers`; put all servers under one")
     servers = []
     for name, entry in entries.items():
         try:
-            if not (isinstance(entry, dict) and entry.get("disabled") is True):
+            if _is_enabled(entry):
                 servers.append(_read_entry(name, entry, origin))
         except ValueError as error:
             raise InvalidInput(f"{path}: server `{printable(name)}`: {error}") from None
@@ -94,11 +96,36 @@ def read_config(path: Path) -> list[Server]:
     return servers
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key {key!r} is repeated")
-    return dict(pairs)
+def _read_json(path: Path) -> Any:
+    if not os.path.exists(path):  # noqa: PTH110 (a name that is too long is no other error here)
+        raise InvalidInput(f"cannot read {path}: there is no such file")
+    report = Report()
+    # A path on the disk may well have its accents as separate characters.
+    source = read_source(path, path.name, report, exact=True)
+    documents = parse_json(source, report) if source else []
+    for found in report.diagnostics:
+        # Without the line itself, which may hold a secret.
+        raise InvalidInput(printable(f"{found.span}: {found.message}; {found.advice}"))
+    if not documents:
+        raise InvalidInput(f"{path} is empty")
+    return to_json(documents[0])
+
+
+def _is_enabled(entry: object) -> bool:
+    """Other clients' keys are passed over, but a near miss of ours would start a server in the wrong way."""
+    if not isinstance(entry, dict):
+        return True
+    for key in entry.keys() - _KEYS:
+        if meant := next((known for known in _KEYS if _stem(known) == _stem(key)), None):
+            raise ValueError(f"unknown key `{printable(key)}`; did you mean `{meant}`?")
+    for key in ("disabled", "enabled"):
+        if entry.get(key) is not None and not isinstance(entry[key], bool):
+            raise ValueError(f"`{key}` must be true or false, without quotes")
+    return not entry.get("disabled") and entry.get("enabled") is not False
+
+
+def _stem(key: str) -> str:
+    return key.strip().casefold().rstrip("ds")
 
 
 def _read_entry(name: str, entry: object, origin: str) -> Server:
@@ -115,6 +142,8 @@ def _read_entry(name: str, entry: object, origin: str) -> Server:
     if not isinstance(words, list):
         raise ValueError("`args` must be a list")
     command = (_text(entry["command"], "`command`"), *(_text(word, "each of `args`") for word in words))
+    if not command[0].strip():
+        raise ValueError("`command` is empty")
     cwd = _text(entry["cwd"], "`cwd`") if "cwd" in entry else None
     return Server(name, command=command, env=_texts(entry, "env") | {_STARTED_FROM: origin}, cwd=cwd)
 
@@ -128,7 +157,11 @@ def _texts(entry: Json, key: str) -> dict[str, str]:
 
 def _text(value: object, what: str) -> str:
     if not isinstance(value, str):
-        raise ValueError(f"{what} must be text")
+        raise ValueError(f"{what} must be text, in quotes")
+    if "${input:" in value:
+        raise ValueError(
+            f"{what} has an ${{input:...}}, which only an editor can ask for; use a variable, as ${{NAME}}"
+        )
     return _VARIABLE.sub(_value_of, value)
 
 
@@ -143,7 +176,8 @@ def _value_of(variable: re.Match[str]) -> str:
 @asynccontextmanager
 async def connect(server: Server, **callbacks: Any) -> AsyncIterator[Client]:
     """In the newest revision that the server speaks. Raises Unavailable, and the block's own error ungrouped."""
-    options = {"client_info": Implementation(name="apc", version=__version__), "validate_tool_results": False}
+    options: Json = {"client_info": Implementation(name="apc", version=__version__), "validate_tool_results": False}
+    options["middleware"] = [input_schemas.add_missing_types]
     with anyio.move_on_after(START_SECONDS) as starting:
         try:
             async with AsyncExitStack() as stack:
@@ -201,7 +235,7 @@ async def list_tools(client: Client) -> list[Json]:
     for name, count in Counter(tool["name"] for tool in tools).items():
         if count > 1:
             raise Unavailable(f"it lists the tool {name!r} twice")
-    return tools
+    return list(map(input_schemas.as_listed, tools))
 
 
 def public_names(offered: Mapping[str, Iterable[str]]) -> dict[str, tuple[str, str]]:

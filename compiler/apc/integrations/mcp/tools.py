@@ -10,7 +10,7 @@ from anyio.to_thread import run_sync
 from mcp import types
 
 from apc.errors import Unavailable
-from apc.integrations.mcp import coercion
+from apc.integrations.mcp import coercion, input_schemas
 from apc.integrations.mcp.admission import Admission, Proposal, Refused
 from apc.integrations.mcp.callers import Caller
 from apc.integrations.mcp.content import PSEUDO_TOOLS
@@ -133,7 +133,7 @@ class Tools:
                 name = self._routes.name_of(server, own_name)
                 if name is not None and (verdict := await self._verdict(name, tool)).is_listed:
                     stand_in = {"description": verdict.notice, "inputSchema": {"type": "object"}}
-                    shown.append((stand_in if verdict.notice else tool) | {"name": name})
+                    shown.append((stand_in if verdict.notice else input_schemas.with_type(tool)) | {"name": name})
         return shown
 
     async def _verdict(self, name: str, definition: Json) -> _Verdict:
