@@ -228,7 +228,7 @@ def test_too_deep_or_too_many_is_refused(kind, monkeypatch):
         with pytest.raises(InvalidInput, match="over 64 levels"):
             read(kind, lambda _, depth=depth: "[" * depth + "]" * depth)
     monkeypatch.setattr(tree, "MOST_VALUES", 100)
-    with pytest.raises(InvalidInput, match="holds over a million values"):
+    with pytest.raises(InvalidInput, match="holds over two million values"):
         read(kind, lambda _: json.dumps([0] * 100))
 
 

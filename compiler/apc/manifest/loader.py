@@ -1,6 +1,8 @@
 """Reading a manifest folder, with all its errors in one run."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from apc.manifest import cautions, checks
@@ -13,6 +15,19 @@ from apc.manifest.registry import check_registry
 from apc.manifest.tree import Items, read_documents
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles, and looking for some took over a quarter of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def load_manifests(folder: Path, report: Report, registries: Sequence[Path] = ()) -> Manifests:
     """Raises ManifestError if there are errors. Warnings are left in the report."""
     files = manifest_files(folder)

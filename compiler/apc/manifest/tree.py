@@ -16,7 +16,7 @@ from apc.manifest.nodes import Entries, Items, Node, Scalar
 __all__ = ["Entries", "Items", "Node", "Scalar", "parse", "parse_json", "read_documents"]
 
 DEEPEST_NESTING = 64
-MOST_VALUES = 1_000_000
+MOST_VALUES = 2_000_000
 # Aliases may make a file this many values larger than it is written.
 LARGEST_EXPANSION = 1_000_000
 
@@ -172,7 +172,7 @@ class _Builder:
         span = tuple.__new__(Span, (self._source, start.line + 1, start.column + 1, length or 1))
         self._written += 1
         if self._written > MOST_VALUES:
-            raise _PastALimit(span, "this file holds over a million values", "split it into several files")
+            raise _PastALimit(span, "this file holds over two million values", "split it into several files")
         if event.anchor is None:
             return self._value(event, span, depth)
         if isinstance(event, yaml.AliasEvent):
