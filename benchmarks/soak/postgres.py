@@ -34,7 +34,8 @@ class Postgres:
             shutil.chown(self._folder, "nobody")
         self._options: dict[str, Any] = {"cwd": self._folder, **_AS_USER}
         self._numbers = itertools.count()
-        self.port = processes.free_port()
+        self._reserved = processes.ReservedPort()
+        self.port = self._reserved.number
         initdb = [str(programs / "initdb"), "--pgdata=data", "--username=apc", "--auth=trust", "--no-sync"]
         subprocess.run([*initdb, "--encoding=UTF8", "--no-locale"], check=True, capture_output=True, **self._options)
         self.start()
@@ -88,6 +89,7 @@ class Postgres:
 
     def close(self) -> None:
         self.crash()
+        self._reserved.close()
         shutil.rmtree(self._folder)
 
     def _launch(self) -> None:
@@ -100,6 +102,8 @@ class Postgres:
     def _stop_all(self) -> list[int]:
         """A stopped server starts no child and reaps none, so these ids stay theirs."""
         self._server.send_signal(signal.SIGSTOP)
+        if self._server.returncode is not None:
+            return []
         os.waitid(os.P_PID, self._server.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         backends = list(processes.children(self._server.pid))
         processes.send(backends, signal.SIGSTOP)

@@ -34,6 +34,14 @@ def limit_files(pids: Iterable[int], size: int | None) -> None:
             resource.prlimit(pid, resource.RLIMIT_FSIZE, (usual if size is None else size, hard))
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+class ReservedPort:
+    """A server can listen on it. While that server is down, it refuses connections and goes to nobody else."""
+
+    def __init__(self) -> None:
+        self._socket = socket.socket()
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._socket.bind(("127.0.0.1", 0))
+        self.number: int = self._socket.getsockname()[1]
+
+    def close(self) -> None:
+        self._socket.close()

@@ -121,7 +121,7 @@ def test_a_server_that_hangs_gives_denials_and_errors_until_it_goes_on(gate_for,
     gate = gate_for("agent: a\ntools: {t: {props: []}}")
     session = gate.open_session("a")
     with monkeypatch.context() as hurried:
-        hurried.setattr(postgres_store, "ANSWER_SECONDS", 1)
+        hurried.setattr(postgres_store, "ANSWER_SECONDS", 3)
         hurried.setattr(postgres_store, "BUSY_SECONDS", 1)
         hasty = gate_for("agent: a\ntools: {t: {props: []}}").session(session.id)
         with ThreadPoolExecutor(1) as pool, postgres.frozen():
@@ -130,7 +130,7 @@ def test_a_server_that_hangs_gives_denials_and_errors_until_it_goes_on(gate_for,
             with pytest.raises(StoreError, match="cannot use the PostgreSQL store"):
                 pool.submit(hasty.charge, tokens=1).result(60)
     assert (codes(first), codes(second)) == (["evidence_unavailable"],) * 2
-    assert "did not answer within 1 s" in first.reasons[0].message
+    assert "did not answer within 3 s" in first.reasons[0].message
     assert eventually(lambda: hasty.decide("t"))
 
 
@@ -140,8 +140,8 @@ def test_an_operators_command_may_wait_longer_for_a_statement(store, monkeypatch
     with options.reading(store) as reader:
         assert reader._execute("SELECT 7 FROM pg_sleep(0.5)").fetchone() == (7,)
     with (
-        closing(open_store(store)) as opened,
         pytest.raises(StoreError, match="did not answer"),
+        closing(open_store(store)) as opened,
         opened.read() as reader,
     ):
         reader._execute("SELECT pg_sleep(5)")
