@@ -7,6 +7,8 @@ import stat
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,6 +77,24 @@ def test_a_frozen_opa_denies_and_is_then_replaced(gate_for):
     assert [codes(session.decide("t")) for _ in range(3)] == [["engine_unavailable"]] * 3
     engine._client.timeout = PATIENT
     assert session.decide("t")
+
+
+def test_callers_that_time_out_together_replace_a_frozen_opa_once(gate_for, caplog, monkeypatch):
+    # As on a busy machine, where a launch outlasts the pause between two.
+    monkeypatch.setattr("apc.opa.process._RESTART_PAUSE_SECONDS", 0)
+    engine = gate_for(AGENT)._backend.sidecar._engine
+    os.kill(engine.pid, signal.SIGSTOP)
+    engine._client.timeout = 0.5
+
+    def ask_after(seconds):
+        time.sleep(seconds)
+        with suppress(OpaUnavailable):
+            engine.query("revision", {})
+
+    # The later ones are still waiting on the old OPA when it is replaced.
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(ask_after, [0, 0, 0, 0.3, 0.3, 0.3]))
+    assert caplog.text.count("starting it again") == 1
 
 
 def test_slow_queries_do_not_cost_other_sessions_their_opa(gate_for):

@@ -50,10 +50,11 @@ class ManagedOpa:
         return self._server.opa.pid if self._server.opa else None
 
     def query(self, rule: str, document: Any) -> Any:
+        asked = self._server.opa
         try:
             result = self._client.query(rule, document)
         except OpaTimeout:
-            self._note_timeout()
+            self._note_timeout(asked)
             raise
         except OpaUnavailable:
             self._revive()
@@ -66,8 +67,11 @@ class ManagedOpa:
             self._client.close()
             self._finalizer()
 
-    def _note_timeout(self) -> None:
+    def _note_timeout(self, asked: object) -> None:
+        """Callers time out together, and those who are late must not take it out on the next OPA."""
         with self._lock:
+            if asked is not self._server.opa:
+                return
             self._timeouts += 1
             if self._timeouts < _TIMEOUTS_BEFORE_RESTART:
                 return
@@ -78,7 +82,7 @@ class ManagedOpa:
             self._client.query("alive", {})
         except OpaUnavailable:
             with self._lock:
-                if self._may_launch():
+                if self._may_launch() and asked is self._server.opa:
                     self._relaunch("stopped answering")
 
     def _revive(self) -> None:
