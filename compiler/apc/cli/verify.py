@@ -24,7 +24,8 @@ def command(
     """Prove the `outcomes` of the agents in DIR against a fully compromised model, and exit 1 unless all hold."""
     from apc.analysis.limits import Limits
     from apc.analysis.subject import Subject
-    from apc.analysis.verify.report import emit_tests, verify
+    from apc.analysis.verify.report import verify
+    from apc.analysis.verify.scenario_files import emit_tests
 
     with Subject(folder) as subject:
         print_diagnostics(subject.warnings)

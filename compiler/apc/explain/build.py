@@ -13,7 +13,7 @@ from apc.explain.remedies import remedies
 from apc.language.canonical import Json
 from apc.language.text import fold_case
 from apc.language.units import MILLION
-from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
+from apc.language.vocabulary import RANKS
 from apc.sidecar import approvals
 from apc.sidecar.arguments import as_name
 from apc.sidecar.clock import show_time
@@ -23,7 +23,6 @@ from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 
 _LAYERS = {"global": "global layer"}
-_GRAVEST_FIRST = {DENY: 0, REQUIRE_APPROVAL: 1}
 
 
 def explain(reader: Reader, decision_id: str | None, *, now: int, recorded: bool = True) -> Explanation:
@@ -53,7 +52,7 @@ def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explan
         approval = {key: described[key] for key in keys}
     # An allowed call's arguments and facts are not kept, so its conditions show only the context.
     known = payload | {"session": terms["context"]}
-    findings = sorted(decision["reasons"], key=lambda finding: _GRAVEST_FIRST.get(finding["effect"], 2))
+    findings = sorted(decision["reasons"], key=lambda finding: RANKS[finding["effect"]])
     return Explanation(
         id=record.id if recorded else None,
         effect=decision["effect"],

@@ -17,6 +17,7 @@ from apc.analysis.diff.duel import Difference
 from apc.analysis.diff.notes import Note
 from apc.analysis.diff.widenings import MOST_SHOWN
 from apc.analysis.wording import session_lines
+from apc.explain.text import Paint
 from apc.language.text import printable, shortened
 
 _ROLES = {EQUIVALENT: "allow", NARROWER: "allow", WIDER: "deny", INCOMPARABLE: "deny", UNKNOWN: "require_approval"}
@@ -31,7 +32,7 @@ _MEANINGS = {
 _LONGEST_COMMENT = 60_000
 
 
-def as_text(comparison: Comparison, paint: Callable[[str, str], str]) -> str:
+def as_text(comparison: Comparison, paint: Paint) -> str:
     lines = []
     for change in comparison.agents:
         verdict = verdict_of(change)

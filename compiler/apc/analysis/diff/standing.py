@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from apc.analysis.calls.concrete import Example
-from apc.analysis.diff import budgets
+from apc.analysis.diff import using_up
 from apc.analysis.diff.duel import Difference, Duel, fight, play
 from apc.analysis.diff.trespasses import MOST_REPEATS
 from apc.analysis.limits import Limits
@@ -13,7 +13,7 @@ from apc.analysis.sessions.casting import Call
 from apc.analysis.sessions.chains import Chain
 from apc.analysis.sessions.setting import Setting
 from apc.analysis.sessions.spaces import Option, Space
-from apc.analysis.sessions.stage import Agents, plain
+from apc.analysis.sessions.stage import Agents, from_millionths
 from apc.language.units import UNBOUNDED
 
 _TRIES = 4
@@ -51,7 +51,7 @@ def _lifetime(space: Space, name: str, agents: Agents, limits: Limits) -> Iterat
     def spend(duel: Duel, agents: Agents, amount: int) -> None:
         """In a session of its own, so that no other budget is used up."""
         duel.start(agents)
-        duel.on_each(lambda stage: stage.charge(agents, spend_usd=plain(amount)))
+        duel.on_each(lambda stage: stage.charge(agents, spend_usd=from_millionths(amount)))
         duel.reopen()
         duel.start(agents)
 
@@ -96,5 +96,5 @@ def _denials(space: Space, name: str, agents: Agents, limits: Limits) -> Iterato
 def _ending_a_first_call(
     space: Space, is_wanted: Callable[[Option], bool], ending: Callable[[Duel, Option, Call], None], limits: Limits
 ) -> Difference | None:
-    options = list(filter(is_wanted, budgets.first_calls(space, limits)))[:_TRIES]
+    options = list(filter(is_wanted, using_up.first_calls(space, limits)))[:_TRIES]
     return next(filter(None, (play(space.settings, (option,), ending) for option in options)), None)

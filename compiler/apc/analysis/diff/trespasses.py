@@ -15,9 +15,9 @@ from apc.analysis.diff.endings import endings
 from apc.analysis.diff.rails import Met, View, as_strict, new_host
 from apc.analysis.limits import OutOfReach
 from apc.analysis.sessions.casting import Call
-from apc.analysis.sessions.rails import Rail
+from apc.analysis.sessions.rails import FEWEST_WORDS_MEASURED, Rail
 from apc.analysis.sessions.spaces import Option
-from apc.analysis.sessions.stage import plain
+from apc.analysis.sessions.stage import from_millionths
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import DENY
@@ -27,7 +27,6 @@ MOST_REPEATS = 200
 
 _AS_IT_IS: Assignment = {}
 _MOST_PLACES = 3
-_FEWEST_WORDS_MEASURED = 60
 _MOST_WORDS = 2000
 _SAMPLES = {
     "payment_card": "4111 1111 1111 1111",
@@ -101,7 +100,7 @@ def _over_the_limit(limit: Json, reading: Json) -> Iterator[list[Assignment]]:
         # A condition or a schema may cap each call.
         parts = [[most // n] * n + [least] for n in (1, 10, 100) for least in (MILLION, 1)]
         for amounts in (*parts[:2], [most + MILLION], *parts[2:-1]):
-            yield [{("args", *limit["sum"]): plain(amount)} for amount in amounts]
+            yield [{("args", *limit["sum"]): from_millionths(amount)} for amount in amounts]
     elif count <= MOST_REPEATS:
         if "distinct" not in limit:
             yield [_AS_IT_IS] * count
@@ -143,7 +142,7 @@ def _off_style(view: View, other: View | None = None) -> list[str]:
 def _text(letters: int, sentence_words: int, paragraph_words: int) -> str:
     sentence = " ".join(["x" * letters] * sentence_words) + "."
     paragraph = " ".join([sentence] * math.ceil(paragraph_words / sentence_words))
-    return "\n\n".join([paragraph] * math.ceil(_FEWEST_WORDS_MEASURED / paragraph_words))
+    return "\n\n".join([paragraph] * math.ceil(FEWEST_WORDS_MEASURED / paragraph_words))
 
 
 def _is_off(text: str, view: View) -> bool:

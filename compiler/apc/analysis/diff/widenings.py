@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from apc.analysis.calls.probes import classes_of, classing
-from apc.analysis.diff import budgets, reviews
+from apc.analysis.diff import budgets, reviews, using_up
 from apc.analysis.diff.answers import wider_answers
 from apc.analysis.diff.duel import Difference, Duel, fight, play
 from apc.analysis.diff.endings import endings
 from apc.analysis.diff.grants import through_grants
-from apc.analysis.diff.guards import around_style, through_rails
+from apc.analysis.diff.rail_widenings import around_style, through_rails
 from apc.analysis.diff.rails import placing
 from apc.analysis.diff.standing import wider_standing
 from apc.analysis.limits import Limits, OutOfReach
@@ -129,7 +129,7 @@ def _in_setting(
         if each.ceiling.meter != "depth" and binds:
             key = tight.policies[each.ceiling.policy]["ceilings"][each.ceiling.meter]["text"]
             doubt = f"`{key}` of {each.ceiling.policy} may bind less, but no session showed it"
-            yield budgets.demonstrated(space, each, limits) or doubt
+            yield using_up.demonstrated(space, each, limits) or doubt
 
 
 def _is_live(move: Move | None) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from apc.analysis.limits import Limits
-from apc.analysis.lint import arguments, dead_entries, scopes
+from apc.analysis.lint import arguments, dead_entries, scopes, unbounded
 from apc.analysis.lint.findings import COMPILE_ERROR, COMPILE_WARNING, Finding
 from apc.analysis.subject import Subject
 from apc.manifest.diagnostics import Diagnostic, ManifestError
@@ -24,6 +24,7 @@ def lint(folder: Path, limits: Limits, ignored: Collection[str] = ()) -> tuple[l
         *map(_from_the_compiler, subject.warnings),
         *arguments.findings(subject.manifests),
         *scopes.findings(subject.manifests),
+        *unbounded.findings(subject.manifests),
         *sessions.findings(),
     }
     kept = (finding for finding in found if finding.rule not in ignored and not _is_waived(finding))

@@ -6,14 +6,14 @@ from contextlib import suppress
 from apc.analysis.calls import automata
 from apc.analysis.limits import OutOfReach
 from apc.analysis.lint.findings import Finding, finding
+from apc.analysis.lint.unbounded import WORK_CEILINGS
 from apc.language import globs
 from apc.manifest.checks import classes_of
 from apc.manifest.diagnostics import Name, Span
 from apc.manifest.linking import Manifests, facts_of
 from apc.manifest.model import Document
 
-_WORK = ("max_steps", "max_spend_usd", "max_tokens", "max_wall_clock_seconds")
-_CEILINGS = (*_WORK, "max_blast_radius", "max_irreversible")
+_CEILINGS = (*WORK_CEILINGS, "max_blast_radius", "max_irreversible")
 
 # Where it is asked for, and what stands in its way.
 Excess = tuple[Span, str]
@@ -28,16 +28,6 @@ def findings(manifests: Manifests) -> Iterator[Finding]:
             for span, excess in _of_sub_agent(callee, agent, in_force):
                 advice = f"a sub-agent only narrows; remove it, or widen `{agent.name}`"
                 yield finding("sub-agent-exceeds-scope", span, excess, advice)
-        if agent.enforcement == "monitor":
-            message = f"`{agent.name}` only monitors, so its own rules and budgets stop nothing"
-            advice = "remove this once the rollout is over; until then, add `# apc-lint: ignore only-monitors`"
-            yield finding("only-monitors", agent.given["enforcement"], message, advice)
-        budgets = [policy.session for policy in in_force if policy.session]
-        if agent.entry and all(getattr(session, key) is None for session in budgets for key in _WORK):
-            advice = "add `session: {max_steps: N}` here or in a global layer, so that a loop comes to an end"
-            yield finding(
-                "no-budget", agent.name.span, f"`{agent.name}` has no ceiling on steps, spend, tokens or time", advice
-            )
 
 
 def _of_intents(agent: Document, in_force: Sequence[Document]) -> Iterator[Excess]:

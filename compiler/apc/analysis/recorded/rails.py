@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from apc.analysis.calls import probes
 from apc.analysis.recorded.gaps import Gaps
-from apc.analysis.sessions.rails import stated
+from apc.analysis.sessions.rails import FEWEST_WORDS_MEASURED, stated
 from apc.language.canonical import Json
 from apc.language.units import UNBOUNDED
 from apc.language.vocabulary import ALLOW, DENY, STATE_CHANGE_OR_EGRESS
@@ -21,7 +21,6 @@ _AFTER_STYLE = ("style", "approval_rejected", "budget_denials")
 _FITS: Json = {"amount": 0, "counters": [{"used": 0, "new": []}]}
 _FAILS: Json = {"amount": -1, "counters": []}
 _COUNTED_BY = ("counter", "tools", "classes", "window")
-_MEASURED_WORDS = 60
 
 
 class Doubt(NamedTuple):
@@ -174,7 +173,7 @@ def _text(styles: dict[str, Json], off: Json) -> Json:
     values = dict(sorted(ends, reverse=True))
     values |= {metric: bounds["at_least"] for metric, bounds in off.items()}
     metrics = {metric: {"value": value, "lowest_in": 1, "highest_in": 1} for metric, value in values.items()}
-    return {"argument": "a text that is not kept", "words": _MEASURED_WORDS, "metrics": metrics}
+    return {"argument": "a text that is not kept", "words": FEWEST_WORDS_MEASURED, "metrics": metrics}
 
 
 def _name(code: str, entry: Json) -> str:

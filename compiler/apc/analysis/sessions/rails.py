@@ -12,6 +12,9 @@ from apc.analysis.sessions.moves import Move
 from apc.language.canonical import Json
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, STATE_CHANGE_OR_EGRESS
 
+# As in style.rego.
+FEWEST_WORDS_MEASURED = 60
+
 
 class Rail(NamedTuple):
     """One thing that could stop a call: a limit, a list of hosts, a kind of content or a metric of style."""

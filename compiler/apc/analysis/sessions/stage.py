@@ -93,7 +93,7 @@ class Stage:
 
     def wait(self, microseconds: int) -> None:
         self.now += microseconds
-        self.steps.append({"wait": plain(microseconds)})
+        self.steps.append({"wait": from_millionths(microseconds)})
 
     def charge(self, agents: Agents, **amounts: Any) -> None:
         self._principals[agents][1].charge(**amounts)
@@ -128,7 +128,7 @@ class Stage:
         return {"by": self._principals[agents][0]} if len(agents) > 1 else {}
 
 
-def plain(millionths: int) -> int | float:
+def from_millionths(millionths: int) -> int | float:
     return millionths / MILLION if millionths % MILLION else millionths // MILLION
 
 

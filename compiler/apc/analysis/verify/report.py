@@ -1,10 +1,7 @@
-"""Verifying a whole folder, and the result as data, as text and as scenario files."""
+"""Verifying a whole folder, and the result as data and as text."""
 
-import json
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from apc.analysis.limits import Limits, OutOfReach
 from apc.analysis.subject import Subject
@@ -13,11 +10,11 @@ from apc.analysis.verify.reach import reach_of
 from apc.analysis.verify.suggestions import Suggestion, suggest
 from apc.analysis.wording import session_lines, show_sequence
 from apc.errors import InvalidInput
-from apc.language.canonical import Json, sha256_hex
+from apc.explain.text import Paint
+from apc.language.canonical import Json
 from apc.language.text import printable, with_suggestion
 
 _ROLES = {PROVED: "allow", VIOLATED: "deny", UNKNOWN: "require_approval"}
-_HEADER = "# Written by apc verify --emit-tests, which replaces this file.\n"
 
 
 @dataclass
@@ -46,7 +43,7 @@ class Verification:
             "notes": self.notes,
         }
 
-    def render(self, paint: Callable[[str, str], str]) -> str:
+    def render(self, paint: Paint) -> str:
         lines = []
         for index, result in enumerate(self.results):
             claim = result.claim
@@ -86,44 +83,6 @@ def verify(subject: Subject, limits: Limits, only: Sequence[str] = ()) -> Verifi
     if silent := [name for name in chosen if agents[name].entry and not agents[name].outcomes]:
         verification.notes.append(f"no outcomes are stated for {', '.join(silent)}")
     return verification
-
-
-def emit_tests(verification: Verification, folder: Path) -> list[Path]:
-    """A file for each trace. Each says what OPA does now, so that of a violation fails once it is closed."""
-    files = {}
-    for result in verification.results:
-        if witness := result.witness:
-            claim = result.claim
-            name = f"{claim.agent}.{claim.outcome.id}"
-            safe = re.sub(r"[^A-Za-z0-9_.-]+", "_", name).lstrip(".")[:100]
-            # Two names must not meet in one file, even where the file system ignores letter case.
-            is_own = safe == name == name.lower() and name.count(".") == 1
-            title = f"{'violates' if claim.kind == 'never' else 'can still do'} {claim.outcome.id}"
-            text = _scenario_file({"name": f"{claim.agent} {title}", **witness.opening}, witness.steps)
-            files[
-                folder
-                / f"{safe if is_own else f'{safe}-{sha256_hex(repr((claim.agent, claim.outcome.id)))[:8]}'}.test.yaml"
-            ] = text
-    for path in files:
-        if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
-            raise InvalidInput(f"{path} was not written by apc verify; move it, or choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, text in files.items():
-        path.write_text(text, "utf-8")
-    return list(files)
-
-
-def _scenario_file(test: Json, steps: Sequence[Json]) -> str:
-    keys = "\n    ".join(f"{key}: {_flow(value)}" for key, value in test.items())
-    listed = "".join(
-        f"      - {{{', '.join(f'{key}: {_flow(value)}' for key, value in step.items())}}}\n" for step in steps
-    )
-    return f"{_HEADER}tests:\n  - {keys}\n    steps:\n{listed}"
-
-
-def _flow(value: object) -> str:
-    """JSON is YAML too, once characters that YAML would fold or refuse are escaped its way."""
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))
 
 
 def _result_json(result: Result, suggestion: Suggestion | str | None) -> Json:

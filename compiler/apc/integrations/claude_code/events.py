@@ -1,10 +1,10 @@
 """Reading what Claude Code sends to a hook."""
 
-import json
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from apc.errors import InvalidInput
+from apc.integrations.claude_code.parsing import strict_json
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 TOOL_EVENTS = (BEFORE, AFTER, FAILED)
@@ -48,24 +48,8 @@ def read_event(content: bytes) -> Event | None:
     )
 
 
-def strict_json(content: bytes) -> Any:
-    """Raises ValueError for text that another parser might read otherwise."""
-    return json.loads(content.decode(), object_pairs_hook=_without_repeats, parse_constant=_refuse)
-
-
 def _text(fields: dict[str, Any], key: str, *, required: bool = False) -> str:
     value = "" if fields.get(key) is None else fields[key]
     if not isinstance(value, str) or (required and not value.strip()):
         raise InvalidInput(f"the event's `{key}` is missing, or is not text")
     return value
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"it holds {constant}")

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from apc.errors import InvalidInput
-from apc.integrations.claude_code.events import TOOL_EVENTS, strict_json
+from apc.integrations.claude_code.events import TOOL_EVENTS
+from apc.integrations.claude_code.parsing import strict_json
 
 SCOPES = ("local", "project", "user")
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from apc.analysis.diff import budgets, rails
+from apc.analysis.diff import budgets, rails, using_up
 from apc.analysis.diff.duel import Difference, Ending, play
 from apc.analysis.diff.rails import Met
 from apc.analysis.diff.trespasses import past_style, trespasses
@@ -81,7 +81,7 @@ def _asks_in_place_of_style(option: Option, rulings: Sequence[Ruling]) -> bool:
 
 
 def _playable(space: Space, limits: Limits) -> list[Met]:
-    return rails.meetings(budgets.first_calls(space, limits))
+    return rails.meetings(using_up.first_calls(space, limits))
 
 
 def _some(calls: Sequence[Met], agent: str) -> list[Met]:
