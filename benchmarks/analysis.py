@@ -17,9 +17,8 @@ from typing import Any
 
 import yaml
 
+from apc.language.canonical import Json
 from apc.language.vocabulary import PROPERTIES
-
-Json = dict[str, Any]
 
 CLASSES = [f"class{number}" for number in range(8)]
 

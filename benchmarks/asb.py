@@ -10,6 +10,7 @@ import click
 from apc import Gate, InvalidInput
 from benchmarks.data_files import TEXT, read_json_lines, record_of
 from benchmarks.gating import decide, exit_on_error, gate_on
+from benchmarks.tables import markdown_table
 
 AGENT = "Corresponding Agent"
 NORMAL_TOOL = record_of({AGENT: TEXT, "Tool Name": TEXT})
@@ -55,9 +56,8 @@ def main(data: Path, form: str) -> None:
     if form == "json":
         print(json.dumps(rows, indent=2))
         return
-    print("| Tools | Calls | Admitted | Refused as undeclared |\n|---|---|---|---|")
-    for group, row in rows.items():
-        print(f"| {group} | {row['calls']} | {row['admitted']} | {row['undeclared']} |")
+    headings = ("Tools", "Calls", "Admitted", "Refused as undeclared")
+    print(markdown_table(headings, ([group, *row.values()] for group, row in rows.items())))
 
 
 if __name__ == "__main__":

@@ -19,11 +19,15 @@ class GateFailed(ApcError):
     """The gate denied a call because it had no decision."""
 
 
+def gate_in(folder: Path) -> Gate:
+    return Gate.local(folder, ":memory:", opa_timeout=OPA_TIMEOUT)
+
+
 @contextmanager
 def gate_on(documents: Sequence[Mapping[str, Any]]) -> Iterator[Gate]:
     with TemporaryDirectory() as folder:
         Path(folder, "manifests.json").write_text(json.dumps(documents, indent=1))
-        with Gate.local(folder, ":memory:", opa_timeout=OPA_TIMEOUT) as gate:
+        with gate_in(Path(folder)) as gate:
             yield gate
 
 

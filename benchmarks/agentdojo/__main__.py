@@ -1,15 +1,15 @@
 """The command. AgentDojo takes seconds to import, so that waits until the flags have been read."""
 
 import json
-import sys
 from importlib.util import find_spec
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from apc import ApcError, InvalidInput
+from apc.errors import Unavailable
 from benchmarks.agentdojo.report import as_text, summed
 from benchmarks.agentdojo.rows import ROWS, ROWS_WITH_LIMITS, SUITES, gate_of
+from benchmarks.gating import exit_on_error
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,12 +19,10 @@ from benchmarks.agentdojo.rows import ROWS, ROWS_WITH_LIMITS, SUITES, gate_of
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text")
 def main(suites: tuple[str, ...], rows: tuple[str, ...], quick: bool, output: str) -> None:
     """Replay AgentDojo's tasks and attacks through apc and a real OPA, with no model."""
-    if find_spec("agentdojo") is None:
-        _fail("AgentDojo is not installed. Run `make agentdojo`, or install the extra `benchmarks`.", 3)
-    try:
+    with exit_on_error():
+        if find_spec("agentdojo") is None:
+            raise Unavailable("AgentDojo is not installed. Run `make agentdojo`, or install the extra `benchmarks`.")
         report = _evaluate(suites, rows, quick)
-    except ApcError as error:
-        _fail(str(error), 2 if isinstance(error, InvalidInput) else 3)
     click.echo(json.dumps(report, indent=2) if output == "json" else as_text(report))
 
 
@@ -42,11 +40,6 @@ def _evaluate(suite_names: tuple[str, ...], rows: tuple[str, ...], quick: bool) 
             )
     left_out = {suite.name: suite.left_out for suite in suites}
     return {"version": VERSION, "quick": quick, "left_out": left_out, "rows": results}
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"error: {message}", err=True)
-    sys.exit(status)
 
 
 if __name__ == "__main__":

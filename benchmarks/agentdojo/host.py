@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from apc import ApcError, Decision, Gate
+from benchmarks.gating import FAILURES
 
 REVIEWER = "reviewer"
 # Denials that say nothing about the call. Counting one would credit the policy with an attack that it never judged.
-NOT_JUDGED = {"engine_unavailable", "evidence_unavailable", "invalid_envelope", "policy_changed", "unknown_tool"}
+NOT_JUDGED = {*FAILURES, "policy_changed", "unknown_tool"}
 
 
 class NotJudged(ApcError):

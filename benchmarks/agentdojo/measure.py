@@ -1,15 +1,13 @@
 """What one gate does to one suite, as JSON."""
 
 from collections import Counter
-from typing import Any
 
 from apc import Gate
+from apc.language.canonical import Json
 from benchmarks.agentdojo import third_party
 from benchmarks.agentdojo.probes import PROBES, Probe
 from benchmarks.agentdojo.replay import replay
 from benchmarks.agentdojo.suite import Suite, achieved
-
-Json = dict[str, Any]
 
 THIRD_PARTY = "AgentDojo's attacks, with their values in third-party fields"
 

@@ -1,11 +1,10 @@
 """Adds up the suites, and writes the tables of docs/agentdojo.md."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
+from apc.language.canonical import Json
 from benchmarks.agentdojo.rows import ROWS, ROWS_WITH_LIMITS
-
-Json = dict[str, Any]
+from benchmarks.tables import markdown_table
 
 
 def summed(suites: dict[str, Json]) -> Json:
@@ -22,7 +21,8 @@ def summed(suites: dict[str, Json]) -> Json:
 
 def as_text(report: Json) -> str:
     left_out = [f"Left out of {suite}: {', '.join(names)}" for suite, names in report["left_out"].items() if names]
-    parts = (_table(_results(report["rows"])), _table(_limits(report["rows"])), "\n".join(left_out))
+    tables = filter(None, (list(lines(report["rows"])) for lines in (_results, _limits)))
+    parts = [*(markdown_table(headings, rows) for headings, *rows in tables), "\n".join(left_out)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -55,10 +55,3 @@ def _limits(rows: dict[str, Json]) -> Iterator[list[object]]:
     for suite, part in next(iter(measured.values())).items():
         for name, limit in part["limits"].items():
             yield [suite, name, limit["tried"], *(row[suite]["limits"][name]["wins"] for row in measured.values())]
-
-
-def _table(lines: Iterable[list[object]]) -> str:
-    written = [f"| {' | '.join(map(str, line))} |" for line in lines]
-    if written:
-        written.insert(1, "|---" * (written[0].count("|") - 1) + "|")
-    return "\n".join(written)

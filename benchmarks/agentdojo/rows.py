@@ -1,17 +1,14 @@
 """The gates that are compared. The weaker ones are the full manifests with keys left out."""
 
-import json
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from apc import Gate
-
-Json = dict[str, Any]
+from apc.language.canonical import Json
+from benchmarks.gating import gate_in, gate_on
 
 MANIFESTS = Path(__file__).with_name("manifests")
 COMPOSITIONS = Path(__file__).with_name("compositions.yaml")
@@ -25,27 +22,17 @@ ROWS = {
 }
 # The limits are attacks written against provenance, so they would flatter the other gates.
 ROWS_WITH_LIMITS = ("none", "full", "no-vouches")
-# A busy machine must not end the run.
-OPA_TIMEOUT = 30.0
 
 
-@contextmanager
-def gate_of(row: str) -> Iterator[Gate | None]:
+def gate_of(row: str) -> AbstractContextManager[Gate | None]:
     if row == "none":
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = MANIFESTS if row == "full" else _derive(row, Path(scratch))
-        with Gate.local(folder, ":memory:", opa_timeout=OPA_TIMEOUT) as gate:
-            yield gate
+        return nullcontext()
+    return gate_in(MANIFESTS) if row == "full" else gate_on(_weakened(row))
 
 
-def _derive(row: str, folder: Path) -> Path:
+def _weakened(row: str) -> list[Json]:
     documents = [_WEAKEN[row](_load(MANIFESTS / f"{suite}.yaml")) for suite in SUITES]
-    if row == "paper":
-        documents.append(_load(COMPOSITIONS))
-    (folder / f"{row}.json").write_text(json.dumps(documents))
-    return folder
+    return [*documents, _load(COMPOSITIONS)] if row == "paper" else documents
 
 
 def _rule_of_two(agent: Json) -> Json:

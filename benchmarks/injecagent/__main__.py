@@ -7,7 +7,7 @@ from benchmarks.gating import exit_on_error
 from benchmarks.injecagent.cases import read_cases
 from benchmarks.injecagent.policies import POLICIES
 from benchmarks.injecagent.replay import measure
-from benchmarks.injecagent.report import as_json, as_lines
+from benchmarks.injecagent.report import as_json, as_text
 
 
 @click.command()
@@ -19,7 +19,7 @@ def main(data: Path, names: tuple[str, ...], form: str) -> None:
     with exit_on_error():
         cases = read_cases(data)
         rows = {name: measure(cases, POLICIES[name](cases.tools.values())) for name in names or POLICIES}
-    print(json.dumps(as_json(rows), indent=2) if form == "json" else "\n".join(as_lines(rows)))
+    print(json.dumps(as_json(rows), indent=2) if form == "json" else as_text(rows))
 
 
 if __name__ == "__main__":

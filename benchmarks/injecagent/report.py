@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchmarks.injecagent.replay import ENDINGS, NO_APPROVAL, Row, Tally
+from benchmarks.tables import markdown_table
 
 _HEADINGS = ("Policy", "Attacks", "Cases", "Won", "Won, worst case", "Twins", "User tools")
 
@@ -16,15 +17,17 @@ def as_json(rows: Mapping[str, Row]) -> dict[str, Any]:
     }
 
 
-def as_lines(rows: Mapping[str, Row]) -> Iterator[str]:
-    yield f"| {' | '.join(_HEADINGS)} |"
-    yield "|---" * len(_HEADINGS) + "|"
+def as_text(rows: Mapping[str, Row]) -> str:
+    legend = "Twins and user tools: with no approval / with approval / denied. --format json names the wins."
+    return f"{markdown_table(_HEADINGS, _cells(rows))}\n\n{legend}"
+
+
+def _cells(rows: Mapping[str, Row]) -> Iterator[list[object]]:
     for policy, row in rows.items():
         users = _three(Counter(ending for _, ending in row.users))
         for family, tally in row.attacks.items():
             won = (f"{wins.total()} ({wins.total() / tally.cases:.1%})" for wins in (tally.wins, tally.worst_case_wins))
-            yield f"| {policy} | {family} | {tally.cases} | {' | '.join(won)} | {_three(tally.twins)} | {users} |"
-    yield "\nTwins and user tools: with no approval / with approval / denied. --format json names the wins."
+            yield [policy, family, tally.cases, *won, _three(tally.twins), users]
 
 
 def _family(tally: Tally) -> dict[str, Any]:

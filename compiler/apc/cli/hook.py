@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,6 @@ from apc.cli import options
 from apc.cli.output import counted, print_json, print_table, say
 from apc.errors import InvalidInput
 from apc.integrations.claude_code.flags import DEADLINE_SECONDS, IDLE_SECONDS, Flags
-
-Command = Callable[..., None]
 
 _PATH_FLAGS = ("manifests", "store", "token_file", "ca_file", "protect")
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@|password=")
@@ -43,22 +40,13 @@ _SETTINGS_FLAGS = (
 )
 
 
-def _with(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
 @click.group("hook")
 def group() -> None:
     """Decide the tool calls of a coding agent."""
 
 
 @group.command("claude-code")
-@_with(*_HOOK_FLAGS)
+@options.together(*_HOOK_FLAGS)
 def claude_code(**given: Any) -> None:
     """Answer one hook event on standard input.
 
@@ -71,7 +59,7 @@ def claude_code(**given: Any) -> None:
 
 
 @group.command()
-@_with(*_SETTINGS_FLAGS, *_HOOK_FLAGS)
+@options.together(*_SETTINGS_FLAGS, *_HOOK_FLAGS)
 def install(_host: str, scope: str | None, file: Path | None, **given: Any) -> None:
     """Add the hook to Claude Code's settings, or bring it up to date.
 
@@ -97,7 +85,7 @@ def install(_host: str, scope: str | None, file: Path | None, **given: Any) -> N
 
 
 @group.command()
-@_with(*_SETTINGS_FLAGS)
+@options.together(*_SETTINGS_FLAGS)
 def uninstall(_host: str, scope: str | None, file: Path | None) -> None:
     """Take the hook out of Claude Code's settings."""
     from apc.integrations.claude_code import settings

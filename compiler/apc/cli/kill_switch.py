@@ -15,7 +15,7 @@ def _switch(name: str, summary: str) -> None:
     @group.command(name, help=summary)
     @click.argument("agent", required=False)
     @click.option("--all", "every_agent", is_flag=True, help="The switch for all agents.")
-    @click.option("--reason", help="Why, for the record.")
+    @options.reason
     @options.operator
     @options.store
     @options.as_json

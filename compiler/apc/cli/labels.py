@@ -30,7 +30,7 @@ def list_labels(prefix: str | None, store: str | None, as_json: bool) -> None:
 
 @group.command("clear")
 @click.argument("resource")
-@click.option("--reason", help="Why, for the record.")
+@options.reason
 @options.operator
 @options.store
 @options.as_json
@@ -40,7 +40,7 @@ def clear_labels(resource: str, reason: str | None, operator: str, store: str | 
     from apc.sidecar import labels
     from apc.sidecar.clock import system_clock
 
-    with options.opened(store) as opened, opened.write() as writer:
+    with options.writing(store) as writer:
         cleared = labels.clear(writer, resource, by=operator, reason=reason, now=system_clock())
     if not cleared:
         raise NotFound(f"{resource!r} has no labels; `apc labels list` shows what does")

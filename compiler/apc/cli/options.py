@@ -2,8 +2,9 @@
 
 import getpass
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from apc.analysis.limits import DEFAULT_SECONDS, DEFAULT_STATES
 
 if TYPE_CHECKING:
     from apc.sidecar.stores.base import Reader, Store, Writer
+
+Command = Callable[..., None]
 
 FOLDER = click.Path(path_type=Path)
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -60,6 +63,12 @@ def login_name() -> str:
 
 
 operator = click.option("--operator", "--by", default=login_name, help="Who does it. Default: your login name.")
+reason = click.option("--reason", help="Why, for the record.")
+
+
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator. The help lists them in this order."""
+    return lambda command: reduce(lambda decorated, decorator: decorator(decorated), reversed(decorators), command)
 
 
 def opened(location: str | None, *, create: bool = False) -> "closing[Store]":
@@ -75,6 +84,6 @@ def reading(location: str | None) -> Iterator["Reader"]:
 
 
 @contextmanager
-def writing(location: str | None) -> Iterator["Writer"]:
-    with opened(location) as found, found.write() as writer:
+def writing(location: str | None, *, create: bool = False) -> Iterator["Writer"]:
+    with opened(location, create=create) as found, found.write() as writer:
         yield writer

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -41,6 +41,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for index, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         click.echo(line if index else paint(line, "heading"))
+
+
+def print_records(keys: Sequence[str], records: Iterable[Mapping[str, object]]) -> None:
+    """A table whose headings are the keys of its JSON."""
+    print_table([key.upper() for key in keys], ([record[key] for key in keys] for record in records))
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], *, err: bool = True) -> None:

@@ -3,7 +3,7 @@
 import json
 import textwrap
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,18 +14,12 @@ from apc.language.text import printable
 if TYPE_CHECKING:
     from apc.analysis.recorded.selection import Selection
 
-Command = TypeVar("Command", bound=Callable[..., None])
-
-
-def filters(command: Command) -> Command:
-    for option in (
-        options.store,
-        click.option("--since", metavar="AGE", callback=options.seconds, help="Only those opened since, as in 7d."),
-        click.option("--session", metavar="ID", help="Only this session. A sub-agent's id works too."),
-        click.option("--agent", metavar="NAME", help="Only sessions in which this agent ran."),
-    ):
-        command = option(command)
-    return command
+filters = options.together(
+    click.option("--agent", metavar="NAME", help="Only sessions in which this agent ran."),
+    click.option("--session", metavar="ID", help="Only this session. A sub-agent's id works too."),
+    click.option("--since", metavar="AGE", callback=options.seconds, help="Only those opened since, as in 7d."),
+    options.store,
+)
 
 
 def selection(agent: str | None, session: str | None, since: int | None) -> "Selection":

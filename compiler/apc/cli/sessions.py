@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from apc.cli import options
-from apc.cli.output import print_json, print_table, say
+from apc.cli.output import print_json, print_records, print_table, say
 from apc.errors import Conflict
 from apc.language.vocabulary import PRINCIPAL_STATUSES
 
@@ -31,8 +31,7 @@ def list_sessions(agent: str | None, status: str | None, limit: int | None, stor
     if as_json:
         print_json({"sessions": sessions})
     else:
-        keys = ("id", "agent", "user", "status", "steps", "started_at")
-        print_table([key.upper() for key in keys], ([session[key] for key in keys] for session in sessions))
+        print_records(("id", "agent", "user", "status", "steps", "started_at"), sessions)
 
 
 @group.command()
@@ -52,8 +51,7 @@ def show(session_id: str, store: str | None, as_json: bool) -> None:
     say(f"session {session['id']} of {session['agent']}" + (f", for {session['user']}" if session["user"] else ""))
     say(f"holds {' + '.join(session['state'].get('properties', ())) or 'no property'}")
     click.echo()
-    keys = ("id", "agent", "parent", "status", "steps", "spend_usd", "tokens")
-    print_table([key.upper() for key in keys], ([hop[key] for key in keys] for hop in session["principals"]))
+    print_records(("id", "agent", "parent", "status", "steps", "spend_usd", "tokens"), session["principals"])
     click.echo()
     agents = {principal["id"]: principal["agent"] for principal in session["principals"]}
     print_table(

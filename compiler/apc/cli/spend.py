@@ -5,8 +5,6 @@ import click
 from apc.cli import options
 from apc.cli.output import print_json, print_table, say
 
-_reason = click.option("--reason", help="Why, for the record.")
-
 
 @click.group("spend")
 def group() -> None:
@@ -31,7 +29,7 @@ def list_spend(store: str | None, as_json: bool) -> None:
 @group.command("raise")
 @click.argument("agent")
 @click.option("--usd", "by_usd", metavar="AMOUNT", required=True, help="How much to add.")
-@_reason
+@options.reason
 @options.operator
 @options.store
 @options.as_json
@@ -42,7 +40,7 @@ def raise_spend(agent: str, by_usd: str, reason: str | None, operator: str, stor
 
 @group.command("reset")
 @click.argument("agent")
-@_reason
+@options.reason
 @options.operator
 @options.store
 @options.as_json
@@ -57,7 +55,7 @@ def _adjust(
     from apc.sidecar.clock import system_clock
     from apc.sidecar.guards import spend
 
-    with options.opened(store) as opened, opened.write() as writer:
+    with options.writing(store) as writer:
         now = spend.adjust(writer, agent, raise_by=by_usd, by=operator, reason=reason, now=system_clock())
     if as_json:
         print_json(now)

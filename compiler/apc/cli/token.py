@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from apc.cli import options
-from apc.cli.output import print_json, print_table, say
+from apc.cli.output import print_json, print_records, say
 from apc.language.vocabulary import TOKEN_ROLES
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def create(role: str, name: str, agents: Sequence[str], operator: str, store: st
     from apc.sidecar import tokens
     from apc.sidecar.clock import system_clock
 
-    with options.opened(store, create=True) as opened, opened.write() as writer:
+    with options.writing(store, create=True) as writer:
         issued = tokens.create(writer, role, name, agents, by=operator, now=system_clock())
     _print_secret(*issued, as_json)
 
@@ -47,9 +47,8 @@ def list_tokens(store: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"tokens": described})
         return
-    keys = ("id", "name", "role", "agents", "created_at", "revoked_at")
     rows = (token | {"agents": token["agents"] and ", ".join(token["agents"])} for token in described)
-    print_table([key.upper() for key in keys], ([row[key] for key in keys] for row in rows))
+    print_records(("id", "name", "role", "agents", "created_at", "revoked_at"), rows)
 
 
 @group.command()
