@@ -47,6 +47,12 @@ def grant(max_uses, ttl_seconds=600):
     return asking(grants=[{"classes": ["send"], "max_uses": max_uses, "ttl_seconds": ttl_seconds}])
 
 
+def granting(*others, **keys):
+    return policy(*others, irreversible=["send"], approvals={"grants": [GRANT]}, **keys)
+
+
+GRANT = {"classes": ["send"], "max_uses": 3, "ttl_seconds": 600}
+ASKS = {"on_exceeded": "require_approval"}
 PAIRS = [{"id": "one", "pair": ["read", "send"]}, ["fetch", "send"]]
 CHANGES = {
     "order and ids": (
@@ -150,6 +156,21 @@ CHANGES = {
         ),
         "incomparable",
     ),
+    "a new budget that asks renews a grant": (granting(), granting(session={"max_steps": 1, **ASKS}), "incomparable"),
+    "a budget that asks sooner moves its grant": (
+        *(policy(session={"max_steps": n, **ASKS}, approvals={"grants": [GRANT]}) for n in (2, 1)),
+        "incomparable",
+    ),
+    "a new rule that asks renews a grant": (
+        granting(),
+        granting(rules=[{"when": "has(n)", "effect": "require_approval"}]),
+        "incomparable",
+    ),
+    "a budget of a role without grants": (
+        granting(),
+        granting({"role": "r", "session": {"max_steps": 1, **ASKS}}, roles=["r"]),
+        "narrower",
+    ),
     "a prefix that no glob reads": (send(resource="ticket:{id}"), send(resource="case:{id|lower}"), "equivalent"),
     "a filter": (
         *(
@@ -180,7 +201,7 @@ def test_the_verdict_and_its_converse(report, sides, change):
     old, new = sides(*texts)
     result = report("diff", old, new)
     assert result["verdict"] == verdict, result
-    assert bool(result["agents"][0]["widenings"]) == (verdict != "equivalent")
+    assert bool(result["agents"][0]["widenings"]) == (verdict in ("wider", "incomparable"))
     if verdict == "wider":
         assert report("diff", new, old)["verdict"] == CONVERSE[verdict]
 
@@ -205,6 +226,7 @@ def test_each_widening_has_a_session_that_passes_on_the_new_policy_and_fails_on_
     [
         ((budget(max_steps=10**6), budget(max_steps=10**6 + 1)), []),
         ((send(scope="len(text) < 9"), send(scope='matches(text, "??")')), []),
+        ((granting(), granting(session={"max_tokens": 9, **ASKS})), []),
         (CHANGES["a pair as two sequences"][:2], ["--max-states=1"]),
     ],
 )

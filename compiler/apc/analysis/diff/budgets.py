@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from apc.analysis.diff import reviews
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import rails
 from apc.analysis.sessions.chains import Ceiling, Chain
 from apc.analysis.sessions.moves import Move
@@ -41,6 +42,13 @@ def slack_ceilings(tight: Setting, loose: Setting) -> list[Slack]:
         own, theirs = Chain(tight, (agent,)), [*Chain(loose, (agent,)).ceilings, *Chain(loose, (loose.root,)).ceilings]
         found += [Slack(c, agent) for c in own.ceilings if not any(_keeps(other, c, loose, agent) for other in theirs)]
     return found
+
+
+def asking_sooner(turned: Space, limits: Limits) -> list[Ceiling]:
+    """The loose side's ceilings that may ask where the tight side's do not. `turned` has the loose side first."""
+    lower = [*slack_ceilings(*turned.settings), *slack_in_calls(turned.options(limits, concrete=False))]
+    asking = (slack.ceiling for slack in lower if slack.ceiling.effect == REQUIRE_APPROVAL and not slack.in_review)
+    return list(dict.fromkeys(asking))
 
 
 def hands_down_more(tight: Setting, loose: Setting) -> bool:

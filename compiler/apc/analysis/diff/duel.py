@@ -15,6 +15,9 @@ from apc.language.canonical import Json
 from apc.language.vocabulary import DENY, RANKS, REQUIRE_APPROVAL
 from apc.sidecar.decision import Decision, Reason
 
+# Of one call, in a session that is played on a guess.
+MOST_REPEATS = 200
+
 
 @dataclass(frozen=True)
 class Difference:

@@ -4,13 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from apc.analysis.calls.concrete import Example
-from apc.analysis.diff.duel import Duel, Ending
+from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
 from apc.analysis.sessions.casting import Call
 from apc.analysis.sessions.spaces import Option
 from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
 from apc.sidecar.reviews import enough_reviewers
 
-_MOST_REPEATS = 200
 _MOST_PANELS = 8
 
 
@@ -50,7 +49,7 @@ def _silence(duel: Duel, option: Option, call: Call) -> None:
 
 def _repeats(duel: Duel, option: Option, call: Call) -> None:
     duel.on_each(lambda stage: stage.approve(grant=True))
-    for _ in range(_MOST_REPEATS):
+    for _ in range(MOST_REPEATS):
         if duel.propose(option, call) != (ALLOW, ALLOW):
             return
 

@@ -1,15 +1,20 @@
-"""A question that only the loose side asks can widen too, if a grant given for it then covers other calls."""
+"""A question that only the loose side asks can widen too, if a grant given for it then covers other calls.
+
+That grant also answers the questions that the call had before, so it renews an older one that would have run out.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from apc.analysis.diff import reviews
-from apc.analysis.diff.duel import Difference, Duel, Ending, play
+from apc.analysis.diff import budgets, reviews, using_up
+from apc.analysis.diff.budgets import AMOUNTS
+from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, Ending, play
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions, search
 from apc.analysis.sessions.casting import Call
-from apc.analysis.sessions.chains import Question
+from apc.analysis.sessions.chains import Ceiling, Question
 from apc.analysis.sessions.histories import Ruling
 from apc.analysis.sessions.search import Goal
 from apc.analysis.sessions.spaces import Option, Space
@@ -17,9 +22,10 @@ from apc.analysis.wording import show_calls
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 
 _MOST_FOLLOWERS = 12
+_MOST_RUNS = 2
 
 
-def through_grants(space: Space, goals: Iterable[Goal], limits: Limits) -> Iterator[Difference | str]:
+def through_grants(space: Space, goals: Iterable[Goal], agent: str, limits: Limits) -> Iterator[Difference | str]:
     """`goals` are the ways in which the loose side could come to ask, so they are searched with it first."""
     if not any("grants" in policy for policy in space.settings[1].policies.values()):
         return
@@ -31,6 +37,28 @@ def through_grants(space: Space, goals: Iterable[Goal], limits: Limits) -> Itera
             found = itertools.islice(search.traces(concrete, goal, limits), questions.TRACES_PLAYED)
             shown = (play(space.settings, trace, ending) for trace in found for ending in _endings(trace[-1], concrete))
             yield next(filter(None, shown), f"a grant for {show_calls(suspected)} may cover calls that had to ask")
+    # The search counts no budget up, so these are judged by their terms.
+    for ceiling in budgets.asking_sooner(turned, limits):
+        is_suspect = partial(_may_be_granted_past, ceiling, agent)
+        if any(map(is_suspect, options)):
+            playable = filter(is_suspect, using_up.first_calls(turned, limits) if ceiling.meter in AMOUNTS else ())
+            shown = (play(space.settings, (option,), _repeated) for option in itertools.islice(playable, _MOST_RUNS))
+            key = turned.settings[0].policies[ceiling.policy]["ceilings"][ceiling.meter]["text"]
+            yield next(filter(None, shown), f"a grant for `{key}` of {ceiling.policy} may cover calls that had to ask")
+
+
+def _may_be_granted_past(ceiling: Ceiling, agent: str, option: Option) -> bool:
+    policy, move = option.chains[0].policies.get(ceiling.policy, {}), option.moves[0]
+    if agent not in option.agents or not move or move.is_denied:
+        return False
+    return move.action in policy.get("grants", ()) and _had_a_grant(option)
+
+
+def _had_a_grant(option: Option) -> bool:
+    tight, former = option.chains[1], option.moves[1]
+    if not former or former.is_denied:
+        return False
+    return any(former.action in policy.get("grants", ()) for policy in tight.enforced.values())
 
 
 def _covers_more(option: Option, rulings: Sequence[Ruling], options: Sequence[Option]) -> bool:
@@ -40,6 +68,8 @@ def _covers_more(option: Option, rulings: Sequence[Ruling], options: Sequence[Op
     added = reviews.asking_entries((loose, move, asked.questions)) - reviews.asking_entries(
         (tight, former, was.questions)
     )
+    if added and _had_a_grant(option):
+        return True
     return any(_may_ask((label, code), move.action, option, options) for label, code, *_ in added)
 
 
@@ -73,5 +103,29 @@ def _endings(asking: Option, options: Sequence[Option]) -> Iterator[Ending]:
 
         return ending
 
+    def renewing(follower: Option) -> Ending:
+        def ending(duel: Duel, option: Option, call: Call) -> None:
+            duel.make(follower, follower.examples[0], grant=True)
+            duel.make(option, call, grant=True)
+            _repeated(duel, follower, follower.examples[0], times=_most_uses(follower))
+
+        return ending
+
     alike = _alike(asking, asking.moves[0].action if asking.moves[0] else "", options)
-    return map(followed_by, itertools.islice(alike, _MOST_FOLLOWERS))
+    followers = list(itertools.islice(alike, _MOST_FOLLOWERS))
+    yield from map(followed_by, followers)
+    yield from map(renewing, list(filter(_had_a_grant, followers))[:_MOST_RUNS])
+
+
+def _most_uses(option: Option) -> int:
+    offers = (offer for policy in option.chains[1].policies.values() for offer in policy.get("grants", {}).values())
+    return int(max(offer["max_uses"] for offer in offers))
+
+
+def _repeated(duel: Duel, option: Option, call: Call, times: int = MOST_REPEATS) -> None:
+    """Reviewers choose a grant whenever they are offered one."""
+    duel.start(option.agents)
+    for _ in range(min(times, MOST_REPEATS)):
+        if DENY in (effects := duel.propose(option, call)):
+            return
+        duel.settle(option, call, effects, grant=True)

@@ -68,10 +68,8 @@ def around_style(space: Space, goals: Iterable[Goal], agent: str, limits: Limits
                 for ending in past_style(Met(option, tight, loose))
             )
             yield _first(space, tries, limits) or f"{show_calls(suspected)} may ask where `style` denied"
-    lower = [*budgets.slack_ceilings(*turned.settings), *budgets.slack_in_calls(turned.options(limits, concrete=False))]
-    for ceiling, _, in_review in lower:
-        if ceiling.effect == REQUIRE_APPROVAL and not in_review:
-            yield f"a budget of {ceiling.policy} may ask about a call that `style` denied"
+    for ceiling in budgets.asking_sooner(turned, limits):
+        yield f"a budget of {ceiling.policy} may ask about a call that `style` denied"
 
 
 def _asks_in_place_of_style(option: Option, rulings: Sequence[Ruling]) -> bool:

@@ -5,8 +5,7 @@ from functools import partial
 
 from apc.analysis.calls.concrete import Example
 from apc.analysis.diff import using_up
-from apc.analysis.diff.duel import Difference, Duel, fight, play
-from apc.analysis.diff.trespasses import MOST_REPEATS
+from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, fight, play
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import rails
 from apc.analysis.sessions.casting import Call

@@ -10,7 +10,7 @@ from typing import Any
 
 from apc.analysis.calls import automata, templates
 from apc.analysis.calls.candidates import Assignment
-from apc.analysis.diff.duel import Duel, Ending
+from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
 from apc.analysis.diff.endings import endings
 from apc.analysis.diff.rails import Met, View, as_strict, new_host
 from apc.analysis.limits import OutOfReach
@@ -22,8 +22,6 @@ from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import DENY
 from apc.sidecar.guards import style
-
-MOST_REPEATS = 200
 
 _AS_IT_IS: Assignment = {}
 _MOST_PLACES = 3

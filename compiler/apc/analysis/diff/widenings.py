@@ -121,7 +121,7 @@ def _in_setting(
     yield from wider_answers(space, agent)
     for goal in _goals(tight, agent):
         yield from _calls(space, goal, limits)
-    yield from through_grants(space, _goals(loose, agent), limits)
+    yield from through_grants(space, _goals(loose, agent), agent, limits)
     possible = space.options(limits, concrete=False)
     for each in dict.fromkeys([*slack, *budgets.slack_in_calls(possible)]):
         binds_calls = any({agent, each.agent} <= {*o.agents} and _is_live(o.moves[1]) for o in possible)
