@@ -36,3 +36,9 @@ when_4f528a48363b0972b2ed044a := logic.all_of(parts) if {
 	part2 := logic.at_most(logic.length(logic.argument(["text"])), 2000)
 	parts := [part1, part2]
 }
+
+# Condition: vouched()
+when_9b910dd35b9097c314031e0a[vouched] := logic.truth(value) if {
+	some vouched in {true, false}
+	value := vouched
+}
