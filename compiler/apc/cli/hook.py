@@ -60,7 +60,8 @@ def claude_code(**given: Any) -> None:
 
 @group.command()
 @options.together(*_SETTINGS_FLAGS, *_HOOK_FLAGS)
-def install(_host: str, scope: str | None, file: Path | None, **given: Any) -> None:
+@options.as_json
+def install(_host: str, scope: str | None, file: Path | None, as_json: bool, **given: Any) -> None:
     """Add the hook to Claude Code's settings, or bring it up to date.
 
     The default store is APC_STORE, or apc/claude-code.db in your state folder, where no search of a project finds it.
@@ -77,21 +78,30 @@ def install(_host: str, scope: str | None, file: Path | None, **given: Any) -> N
     _check(flags)
     words = _words(given | {name: getattr(flags, name) for name in _PATH_FLAGS})
     entry = settings.hook_entry([*_program(), "hook", "claude-code", *words], flags.deadline + flags.wait)
-    say(f"installed the hook in {path}" if settings.install(path, entry) else f"{path} has the hook already")
-    if flags.store:
-        say(f"its store, for `apc approvals` and `apc explain`, is {flags.store}")
+    changed = settings.install(path, entry)
+    if as_json:
+        print_json({"settings": str(path), "changed": changed, "store": flags.store or None})
+    else:
+        say(f"installed the hook in {path}" if changed else f"{path} has the hook already")
+        if flags.store:
+            say(f"its store, for `apc approvals` and `apc explain`, is {flags.store}")
     if settings.turns_hooks_off(path):
         say("warning: `disableAllHooks` is set there, so Claude Code will not run it", err=True)
 
 
 @group.command()
 @options.together(*_SETTINGS_FLAGS)
-def uninstall(_host: str, scope: str | None, file: Path | None) -> None:
+@options.as_json
+def uninstall(_host: str, scope: str | None, file: Path | None, as_json: bool) -> None:
     """Take the hook out of Claude Code's settings."""
     from apc.integrations.claude_code import settings
 
     path = _chosen_file(scope, file)
-    say(f"removed the hook from {path}" if settings.uninstall(path) else f"{path} does not have the hook")
+    changed = settings.uninstall(path)
+    if as_json:
+        print_json({"settings": str(path), "changed": changed})
+    else:
+        say(f"removed the hook from {path}" if changed else f"{path} does not have the hook")
 
 
 @group.command()
@@ -108,11 +118,16 @@ def status(as_json: bool) -> None:
 
 
 @group.command()
-def stop() -> None:
+@options.as_json
+def stop(as_json: bool) -> None:
     """Stop your background sidecars. Sessions stay in the store, and the next call starts one again."""
     from apc.integrations.claude_code import sidecars
 
-    say(f"stopped {counted(len(sidecars.stop()), 'sidecar')}")
+    stopped = sidecars.stop()
+    if as_json:
+        print_json({"stopped": stopped})
+    else:
+        say(f"stopped {counted(len(stopped), 'sidecar')}")
 
 
 def _words(given: dict[str, Any]) -> list[str]:

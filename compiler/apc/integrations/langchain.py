@@ -17,7 +17,7 @@ try:
     from langgraph.prebuilt.tool_node import ToolCallRequest
     from langgraph.types import Send, interrupt
 except ModuleNotFoundError as error:
-    raise ImportError("this needs the extra `langchain`: pip install 'agent-policy-compiler[langchain]'") from error
+    raise ImportError('this needs the `langchain` extra, as in pip install ".[langchain]"') from error
 
 from apc.async_gate import AsyncGate
 from apc.gate import Gate

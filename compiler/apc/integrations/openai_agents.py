@@ -15,9 +15,7 @@ try:
     from agents.tool_context import ToolContext
     from agents.util._approvals import evaluate_function_tool_approval
 except ModuleNotFoundError as error:
-    raise ImportError(
-        "this needs the extra `openai-agents`: pip install 'agent-policy-compiler[openai-agents]'"
-    ) from error
+    raise ImportError('this needs the `openai-agents` extra, as in pip install ".[openai-agents]"') from error
 
 from apc.async_gate import AsyncGate
 from apc.errors import InvalidInput

@@ -36,6 +36,7 @@ def test_parallel_first_calls_share_one_sidecar_and_one_session_under_a_long_pat
         [sidecar] = report("hook", "status")["sidecars"]
         assert project.sockets()[0].parent.stat().st_mode & 0o777 == 0o700
         assert apc("hook", "stop").stdout == "stopped 1 sidecar\n"
+        assert json.loads(apc("hook", "stop", "--format=json").stdout) == {"stopped": []}
         assert eventually(lambda: has_ended(sidecar["pid"]))
         assert list(project.runtime.glob("*/*")) == []
 
