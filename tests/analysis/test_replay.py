@@ -35,21 +35,6 @@ tools:
 """
 
 
-@pytest.fixture
-def studio(tmp_path, store):
-    with closing(Studio(tmp_path, store)) as studio:
-        yield studio
-
-
-@pytest.fixture
-def replay(report, store, tmp_path):
-    def run(manifests, *words):
-        folder = manifests if isinstance(manifests, Path) else write_folder(tmp_path / "new", manifests)
-        return report("replay", "--manifests", folder, "--store", store, *words)
-
-    return run
-
-
 def listed(result, what):
     return [entry for session in result["sessions"] for entry in session[what]]
 

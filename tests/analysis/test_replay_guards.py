@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.analysis.test_replay import flips, listed, replay, studio  # noqa: F401  (fixtures)
-
-# ruff: noqa: F811
+from tests.analysis.test_replay import flips, listed
 
 CLERK = """
 agent: clerk

@@ -1,13 +1,8 @@
 """apc report and apc replay, on sessions that were recorded under monitor mode or under a pin."""
 
-from contextlib import closing
-
-import pytest
-
 from apc.language.definitions import pin_of
-from tests.analysis.recording import Studio, erase_arguments
+from tests.analysis.recording import erase_arguments
 from tests.analysis.test_replay import flips, listed
-from tests.support.manifests import write_folder
 
 DESK = """
 agent: desk
@@ -18,19 +13,6 @@ tools:
 """
 MONITOR = "enforcement: monitor\n"
 LISTED, CHANGED = {"description": "Reads."}, {"description": "Reads, and more."}
-
-
-@pytest.fixture
-def studio(tmp_path, store):
-    with closing(Studio(tmp_path, store)) as studio:
-        yield studio
-
-
-@pytest.fixture
-def replay(report, store, tmp_path):
-    return lambda text, *words: report(
-        "replay", "--manifests", write_folder(tmp_path / "new", text), "--store", store, *words
-    )
 
 
 def test_what_was_let_through_is_counted_and_flips_once_it_is_enforced(studio, store, apc, report, replay):

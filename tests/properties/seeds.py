@@ -3,10 +3,21 @@
 import os
 import random
 
+import pytest
+
 
 def seeds(default):
     """The variable only raises the number, because the coverage checks count on the default."""
     return range(max(default, int(os.environ.get("APC_PROPERTY_SEEDS", 0))))
+
+
+def batches(default):
+    """The default seeds as one test, which can then check their coverage, and each further seed as its own.
+
+    A second test for the coverage might go to another worker, which would run them all again.
+    """
+    further = ([seed] for seed in seeds(default)[default:])
+    return [pytest.param(batch, id=f"from seed {batch[0]}") for batch in (range(default), *further)]
 
 
 class Dice(random.Random):

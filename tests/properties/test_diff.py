@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from functools import cache
 
 import pytest
 
@@ -15,7 +14,7 @@ from tests.properties.brute.teams import layer, styles
 from tests.properties.brute.widenings import RANK, easier
 from tests.properties.brute.witnesses import loaded, played, written
 from tests.properties.model.findings import ALLOW, ASK
-from tests.properties.seeds import Dice, seeds
+from tests.properties.seeds import Dice, batches
 
 SEEDS = 2
 TEAMS = {"rich": 3, "plain": 27}
@@ -43,6 +42,14 @@ def check_witness(change, easy, strict, engines, folder):
 
 
 def check_team(reported, found, engines, folder):
+    try:
+        check_verdict(reported, found, engines, folder)
+    except AssertionError as error:
+        error.add_note(json.dumps({"reported": reported, "in": str(folder)}))
+        raise
+
+
+def check_verdict(reported, found, engines, folder):
     verdict = reported["verdict"]
     if verdict in ("equivalent", "narrower"):
         assert NEW not in found, f"NEW is wider: {found[NEW]}"
@@ -63,44 +70,37 @@ def compared(folders):
         return compare(old, new, LIMITS).to_json()
 
 
-@pytest.fixture(scope="module")
-def tally_of(tmp_path_factory):
-    @cache
-    def tally(seed):
-        dice, folder = Dice(seed), tmp_path_factory.mktemp(f"diff-{seed}-")
-        layers = [layer(dice)] * 2 if seed % 5 < 4 else [layer(dice), layer(dice)]
-        old = [style.team(name) for name, style in styles(dice, **TEAMS)]
-        new = [edited(dice, team) for team in old]
-        folders, counts = [folder / "old", folder / "new"], Counter()
-        with loaded(folders[OLD], old, layers[OLD]) as before, loaded(folders[NEW], new, layers[NEW]) as after:
-            engines = [before, after]
-            agents = {agent["agent"]: agent for agent in compared(folders)["agents"]}
-            for versions in zip(old, new, strict=True):
-                policies = [Policy(engines[at], [layers[at], *team.documents()]) for at, team in enumerate(versions)]
-                reported = agents[versions[OLD].lead]
-                wanted = {OLD, NEW} if reported["verdict"] == "equivalent" else {NEW}
-                found = easier(policies, versions[OLD], wanted, QUESTIONS if seed < SEEDS else MORE_QUESTIONS)
-                try:
-                    check_team(reported, found, engines, folder)
-                except AssertionError as error:
-                    error.add_note(json.dumps({"reported": reported, "in": str(folder)}))
-                    raise
-                counts[reported["verdict"]] += 1
-                counts["found by both"] += bool(reported["widenings"]) and NEW in found
-        return counts
-
-    return tally
+def tally_of(seed, folder):
+    dice = Dice(seed)
+    layers = [layer(dice)] * 2 if seed % 5 < 4 else [layer(dice), layer(dice)]
+    old = [style.team(name) for name, style in styles(dice, **TEAMS)]
+    new = [edited(dice, team) for team in old]
+    folders, counts = [folder / "old", folder / "new"], Counter()
+    with loaded(folders[OLD], old, layers[OLD]) as before, loaded(folders[NEW], new, layers[NEW]) as after:
+        engines = [before, after]
+        agents = {agent["agent"]: agent for agent in compared(folders)["agents"]}
+        for versions in zip(old, new, strict=True):
+            policies = [Policy(engines[at], [layers[at], *team.documents()]) for at, team in enumerate(versions)]
+            reported = agents[versions[OLD].lead]
+            wanted = {OLD, NEW} if reported["verdict"] == "equivalent" else {NEW}
+            found = easier(policies, versions[OLD], wanted, QUESTIONS if seed < SEEDS else MORE_QUESTIONS)
+            check_team(reported, found, engines, folder)
+            counts[reported["verdict"]] += 1
+            counts["found by both"] += bool(reported["widenings"]) and NEW in found
+    return counts
 
 
-@pytest.mark.parametrize("seed", seeds(SEEDS))
-def test_diff_agrees_with_brute_force(tally_of, seed):
-    tally = tally_of(seed)
-    print(dict(tally))
-    assert sum(tally[verdict] for verdict in DECIDED) > sum(TEAMS.values()) / 2
+@pytest.mark.parametrize("batch", batches(SEEDS))
+def test_diff_agrees_with_brute_force(tmp_path, batch):
+    tallies = [tally_of(seed, tmp_path / str(seed)) for seed in batch]
+    print(*map(dict, tallies))
+    for tally in tallies:
+        assert sum(tally[verdict] for verdict in DECIDED) > sum(TEAMS.values()) / 2
+    if 0 in batch:
+        check_that_each_verdict_occurs_and_few_are_unknown(sum(tallies, Counter()))
 
 
-def test_each_verdict_occurs_and_few_are_unknown(tally_of):
-    tally = sum(map(tally_of, range(SEEDS)), Counter())
+def check_that_each_verdict_occurs_and_few_are_unknown(tally):
     assert min(tally[verdict] for verdict in DECIDED) > 0
     assert tally["unknown"] <= 0.05 * SEEDS * sum(TEAMS.values())
     # Otherwise its silence about a proof would mean little.

@@ -1,8 +1,6 @@
-"""`apc verify` and `apc diff` against brute force, on teams with provenance, labels and hand-offs."""
+"""`apc verify` and `apc diff` against brute force, on teams with provenance, labels, hand-offs and monitor mode."""
 
-import json
 from collections import Counter
-from functools import cache
 
 import pytest
 
@@ -10,7 +8,7 @@ from apc.analysis.diff.comparison import compare
 from apc.analysis.limits import Limits
 from apc.analysis.subject import Subject
 from apc.analysis.verify.report import verify
-from tests.properties.brute import trust
+from tests.properties.brute import monitoring, trust
 from tests.properties.brute.outcomes import Explorer, fills
 from tests.properties.brute.sessions import Policy
 from tests.properties.brute.widenings import easier
@@ -18,10 +16,9 @@ from tests.properties.brute.witnesses import played, written
 from tests.properties.seeds import Dice, seeds
 from tests.properties.test_diff import NEW, OLD, check_team
 
-SEEDS = 1
 TEAMS = 6
-# To OPA, for each team. Seeds beyond the default ones go deeper.
-QUESTIONS, MORE_QUESTIONS = 140, 200
+# To OPA, for each team, once the seed is beyond the default ones.
+MORE_QUESTIONS = 200
 LIMITS = Limits(seconds=3600)
 LAYER = {"global": "layer"}
 
@@ -59,42 +56,37 @@ def check_both(old, new, questions, folder):
             reported = agents[versions[OLD].lead]
             wanted = {OLD, NEW} if reported["verdict"] == "equivalent" else {NEW}
             found = easier(policies, versions[OLD], wanted, questions)
-            try:
-                check_team(reported, found, engines, folder)
-            except AssertionError as error:
-                error.add_note(json.dumps({"reported": reported, "in": str(folder)}))
-                raise
+            check_team(reported, found, engines, folder)
             counts[reported["verdict"]] += 1
             counts["widenings found by both"] += bool(reported["widenings"]) and NEW in found
     return counts
 
 
-@pytest.fixture(scope="module")
-def tally_of(tmp_path_factory):
-    @cache
-    def tally(seed):
-        dice, folder = Dice(seed), tmp_path_factory.mktemp(f"trust-{seed}-")
-        themes = trust.THEMES * (TEAMS // len(trust.THEMES))
-        old = [trust.with_outcomes(dice, trust.team(dice, f"t{number}", theme)) for number, theme in enumerate(themes)]
-        new = [trust.edited(dice, team, theme) for team, theme in zip(old, themes, strict=True)]
-        # Most edits add a key, and so half are undone instead.
-        old[::2], new[::2] = new[::2], old[::2]
-        questions = QUESTIONS if seed < SEEDS else MORE_QUESTIONS
-        return check_both(old, new, questions, folder)
-
-    return tally
+def trusting_teams(dice):
+    themes = trust.THEMES * (TEAMS // len(trust.THEMES))
+    old = [trust.with_outcomes(dice, trust.team(dice, f"t{number}", theme)) for number, theme in enumerate(themes)]
+    new = [trust.edited(dice, team, theme) for team, theme in zip(old, themes, strict=True)]
+    # Most edits add a key, and so half are undone instead.
+    old[::2], new[::2] = new[::2], old[::2]
+    return old, new
 
 
-@pytest.mark.parametrize("seed", seeds(SEEDS))
-def test_both_agree_with_brute_force(tally_of, seed):
-    tally = tally_of(seed)
+def monitoring_teams(dice):
+    return zip(*(monitoring.versions_of(dice, number) for number in range(TEAMS)), strict=True)
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+@pytest.mark.parametrize(("teams", "questions"), [(trusting_teams, 140), (monitoring_teams, 60)])
+def test_both_agree_with_brute_force(tmp_path, teams, questions, seed):
+    tally = check_both(*teams(Dice(seed)), MORE_QUESTIONS if seed else questions, tmp_path)
     print(dict(tally))
     assert tally["never proved"] + tally["never violated"] > 2 * TEAMS
+    if seed == 0:
+        check_that_brute_force_finds_what_they_find(tally)
 
 
-def test_brute_force_finds_what_they_find(tally_of):
+def check_that_brute_force_finds_what_they_find(tally):
     """Otherwise its silence about a proof would mean little."""
-    tally = sum(map(tally_of, range(SEEDS)), Counter())
     assert min(tally[key] for key in ("never proved", "never violated", "widenings found by both", "narrower")) > 0
     assert tally["found by both"] >= 0.8 * tally["witnesses"]
     assert tally["widenings found by both"] >= 0.5 * (tally["wider"] + tally["incomparable"])

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from functools import cache
 
 import pytest
 
@@ -13,7 +12,7 @@ from tests.properties.brute.outcomes import Explorer, fills, intents
 from tests.properties.brute.sessions import Policy
 from tests.properties.brute.teams import LEAD, found_under, layer, styles
 from tests.properties.brute.witnesses import loaded, played
-from tests.properties.seeds import Dice, seeds
+from tests.properties.seeds import Dice, batches
 
 SEEDS = 2
 TEAMS = {"rich": 3, "plain": 17}
@@ -104,38 +103,37 @@ def with_suggestion(checked, outcome):
     return team
 
 
-@pytest.fixture(scope="module")
-def tally_of(tmp_path_factory):
-    @cache
-    def tally(seed):
-        dice, folder = Dice(seed), tmp_path_factory.mktemp(f"verify-{seed}-")
-        shared, questions = layer(dice), QUESTIONS if seed < SEEDS else MORE_QUESTIONS
-        stated = [with_outcomes(style.team(name)) for name, style in styles(dice, **TEAMS)]
-        teams = check_teams(folder / "stated", stated, shared, questions)
-        advised = [
-            with_suggestion(checked, dice.choice(suggested))
-            for checked in teams
-            if (suggested := [outcome for outcome in checked.outcomes.values() if outcome["suggestion"]])
-        ]
-        for checked in check_teams(folder / "advised", advised, shared, questions) if advised else ():
-            assert {outcome["status"] for outcome in checked.outcomes.values()} == {"proved"}, checked.team.name
-        return sum((checked.tally for checked in teams), Counter(suggestions=len(advised)))
-
-    return tally
+def tally_of(seed, folder):
+    dice = Dice(seed)
+    shared, questions = layer(dice), QUESTIONS if seed < SEEDS else MORE_QUESTIONS
+    stated = [with_outcomes(style.team(name)) for name, style in styles(dice, **TEAMS)]
+    teams = check_teams(folder / "stated", stated, shared, questions)
+    advised = [
+        with_suggestion(checked, dice.choice(suggested))
+        for checked in teams
+        if (suggested := [outcome for outcome in checked.outcomes.values() if outcome["suggestion"]])
+    ]
+    for checked in check_teams(folder / "advised", advised, shared, questions) if advised else ():
+        assert {outcome["status"] for outcome in checked.outcomes.values()} == {"proved"}, checked.team.name
+    return sum((checked.tally for checked in teams), Counter(suggestions=len(advised)))
 
 
-@pytest.mark.parametrize("seed", seeds(SEEDS))
-def test_verify_agrees_with_brute_force(tally_of, seed):
-    tally = tally_of(seed)
-    print(dict(tally))
-    assert sum(tally[kind, "proved"] + tally[kind, "violated"] for kind in ("never", "possible")) > 5 * sum(
-        TEAMS.values()
-    )
+def decided_in(tally):
+    return [tally[kind, status] for kind in ("never", "possible") for status in ("proved", "violated")]
 
 
-def test_each_verdict_occurs_and_few_are_unknown(tally_of):
-    tally = sum(map(tally_of, range(SEEDS)), Counter())
-    decided = [tally[kind, status] for kind in ("never", "possible") for status in ("proved", "violated")]
+@pytest.mark.parametrize("batch", batches(SEEDS))
+def test_verify_agrees_with_brute_force(tmp_path, batch):
+    tallies = [tally_of(seed, tmp_path / str(seed)) for seed in batch]
+    print(*map(dict, tallies))
+    for tally in tallies:
+        assert sum(decided_in(tally)) > 5 * sum(TEAMS.values())
+    if 0 in batch:
+        check_that_each_verdict_occurs_and_few_are_unknown(sum(tallies, Counter()))
+
+
+def check_that_each_verdict_occurs_and_few_are_unknown(tally):
+    decided = decided_in(tally)
     assert min(decided) >= 10
     assert tally["never", "unknown"] + tally["possible", "unknown"] <= 0.03 * sum(decided)
     assert min(tally[key] for key in ("needs a reviewer", "delegate", "wait", "suggestions")) > 0

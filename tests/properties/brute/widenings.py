@@ -58,11 +58,20 @@ def _kinds(documents):
     return {tool: (facts["class"], facts.get("cases")) for tool, facts in tools if "class" in facts}
 
 
+def _amounts(documents, key, unit, margins):
+    return sorted({round(limit * unit) + more for limit in found_under(key, documents) for more in margins})
+
+
 class _Duel:
     def __init__(self, team, sides, letters, documents, found, opening):
         self._sides = sides
         self._letters = letters
-        self._documents = documents
+        self._charges = [
+            (meter, amount)
+            for meter, key, unit in (("tokens", "max_tokens", 1), ("spend", "max_spend_usd", MILLION))
+            for amount in _amounts(documents, key, unit, (0, 1))
+        ]
+        self._waits = _amounts(documents, "max_wall_clock_seconds", MILLION, (0,))
         self._found = found
         self._trusting = team.style.trusting
         self.starts = [
@@ -92,12 +101,11 @@ class _Duel:
                 self._compare(answers, (*trace, (chain, callee)))
                 if all(answer["effect"] == ALLOW for answer in answers):
                     yield (chain, callee), _after(both, chain, answers, callee)
-            for meter, key, unit in (("tokens", "max_tokens", 1), ("spend", "max_spend_usd", MILLION)):
-                for amount in self._amounts(key, unit, (0, 1)):
-                    yield (chain, meter, amount), tuple(rules.charge(at, chain, meter, amount) for rules, at in both)
+            for meter, amount in self._charges:
+                yield (chain, meter, amount), tuple(rules.charge(at, chain, meter, amount) for rules, at in both)
         if self._trusting:
             yield "open", tuple(rules.start._replace(surroundings=at.surroundings.reopened()) for rules, at in both)
-        for amount in self._amounts("max_wall_clock_seconds", MILLION, (0,)):
+        for amount in self._waits:
             yield ("wait", amount), tuple(rules.wait(session, amount) for rules, session in both)
 
     def _call(self, both, chain, letter, trace):
@@ -125,9 +133,6 @@ class _Duel:
         ranks = [RANK[answer["effect"]] for answer in answers]
         if ranks[0] != ranks[1]:
             self._found.setdefault(ranks.index(max(ranks)), trace)
-
-    def _amounts(self, key, unit, margins):
-        return sorted({round(limit * unit) + more for limit in found_under(key, self._documents) for more in margins})
 
     def _live_letters(self, chain):
         """What both deny for good to a new principal in an empty session is not tried again."""
