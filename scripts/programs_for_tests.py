@@ -4,6 +4,7 @@ As root on Debian they come from its packages. Otherwise nothing outside the use
 """
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -76,12 +77,17 @@ def install_filesystem_server() -> None:
     _CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=_CACHE) as scratch:
         prefix = Path(scratch) / "prefix"
-        options = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
+        options = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--no-update-notifier"]
         package = f"{_FILESYSTEM_PACKAGE}@{_FILESYSTEM_VERSION}"
-        subprocess.run([npm, "install", f"--prefix={prefix}", *options, package], check=True, env=environment)
+        subprocess.run(
+            [npm, "install", f"--prefix={prefix}", "--loglevel=error", *options, package], check=True, env=environment
+        )
         prefix.rename(_FILESYSTEM_HOME)
 
 
 if __name__ == "__main__":
-    install_missing()
-    install_filesystem_server()
+    try:
+        install_missing()
+        install_filesystem_server()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"`{shlex.join(map(str, error.cmd))}` failed. Install that another way, and run this again.")
