@@ -1,103 +1,188 @@
 """The manifests, commands and programs that the docs show do what the docs say."""
 
+import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from apc.language.vocabulary import CODES
-from apc.server.api import OPERATIONS
-from scripts.programs_for_tests import curl
+from apc.opa.binary import OPA_VERSION, cached_program, find_opa
+from scripts.programs_for_tests import curl, filesystem_server, node
+from tests.deployment.servers import serving
+from tests.server.test_webhook import Receiver
 from tests.support.manifests import write_folder
-from tests.support.paths import REPOSITORY
+from tests.support.pages import blocks, command_and_output, shell, text_of
+from tests.support.paths import EXAMPLES, REPOSITORY
+from tests.support.serving import KEY
 from tests.support.waiting import free_port
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+def run(program):
+    exec(program, {"__name__": "example"})
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / page).read_text(), re.DOTALL | re.MULTILINE)
+def words_of(line):
+    return shlex.split(line, comments=True)[1:]
 
 
-def python(*words):
-    return subprocess.run([sys.executable, *words], check=True, capture_output=True, text=True).stdout
+def test_the_readmes_two_commands():
+    """In the environment that is running, which the second one has set up."""
+    shutil.copy(REPOSITORY / "Makefile", ".")
+    shutil.copytree(REPOSITORY / "examples", "examples")
+    Path("manifests").symlink_to(EXAMPLES)
+    demo, test = blocks("README.md", "sh")[0].splitlines()
+    ready = f"-o .venv/.demo -o .venv/.dev BIN={shlex.quote(str(Path(sys.executable).parent))}"
+
+    printed = shell(demo.replace("make", f"make {ready}"), test.replace("make", f"make --dry-run {ready}"))
+
+    assert Path("generated/bundle.tar.gz").exists()
+    assert printed.count("  deny ") == 2
+    assert "step 2, open_ticket, brought in untrusted_input" in printed
+    assert "/pytest " in printed
 
 
-def test_the_readme(apc):
+def test_the_readmes_helpdesk(apc, capsys):
     write_folder(Path("policies"), {"helpdesk.yaml": blocks("README.md", "yaml")[0]})
-    command, output = blocks("README.md", "console")[0].replace("\\\n", "").split("\n", 1)
-    assert apc(*shlex.split(command)[2:]).stdout == output
-    assert python("-c", blocks("README.md", "python")[0]).startswith("This call was denied")
+    command, output = command_and_output(blocks("README.md", "console")[0])
+    assert apc(*words_of(command)).stdout == output
+    run(blocks("README.md", "python")[0])
+    assert capsys.readouterr().out.startswith("This call was denied")
 
 
 @pytest.fixture
 def policies():
     documents = [*blocks("docs/manifests.md", "yaml"), *blocks("docs/decisions.md", "yaml")]
-    files = {"all.yaml": "---\n".join(documents), "all.test.yaml": blocks("docs/commands.md", "yaml")[0]}
-    return write_folder(Path("policies"), files)
-
-
-def test_the_service_and_the_evidence_pages(policies):
-    port = str(free_port())
-    start, ask = (block.replace("8470", port) for block in blocks("docs/service.md", "sh"))
-    script = [start, "trap 'kill $!; wait' EXIT", ask, "echo", *blocks("docs/evidence.md", "sh")]
-    folders = [Path(sys.executable).parent, curl().parent, os.environ["PATH"]]
-    environment = os.environ | {"PATH": os.pathsep.join(map(str, folders)), "no_proxy": "*"}
-    printed = subprocess.check_output(["bash", "-ec", "\n".join(script)], env=environment, text=True).splitlines()
-    assert re.sub(r"d_\w+", "d_…", printed[0]) == blocks("docs/service.md", "json")[0].strip()
-    assert printed[2] == "ok: 2 records in 1 session"
-
-
-def test_the_service_page_has_every_route():
-    page = (REPOSITORY / "docs" / "service.md").read_text()
-    endings = {re.sub(r"/{\w+}", "", operation.path).rpartition("/")[2] for operation in OPERATIONS}
-    assert [ending for ending in endings if f"/{ending}" not in page] == []
+    [scenarios] = blocks("docs/commands.md", "yaml")
+    return write_folder(Path("policies"), {"all.yaml": "---\n".join(documents), "all.test.yaml": scenarios})
 
 
 def test_the_manual(apc, policies):
     assert apc("compile", "policies", "--strict").exit_code == 0
     assert apc("test", "policies").exit_code == 0
-    python("-c", blocks("docs/python.md", "python")[0])
+    run(blocks("docs/python.md", "python")[0])
     assert "in 1 session" in apc("audit", "verify").stdout
+
+
+def test_the_diagnostic_of_the_commands_page(apc):
+    [shown] = blocks("docs/commands.md", "text")
+    manifest = "agent: office\ntools: {read: {props: []}, send: {props: []}}" + "\n" * 7
+    write_folder(Path("policies"), {"office.yaml": f"{manifest}prohibited_pairs: [[raed, send]]"})
+    assert apc("compile", "policies").stderr.startswith(shown)
+
+
+def test_the_service_and_the_evidence_pages(policies):
+    port = str(free_port())
+    start, ask = (block.replace("8470", port) for block in blocks("docs/service.md", "sh"))
+    answer, evaluation, event = blocks("docs/service.md", "json")
+    evaluate = 'post /access/v1/evaluation "${EVALUATION/s_…/$session}"'
+    with serving(Announced, received=[], statuses=[]) as receiver:
+        webhook = {"APC_WEBHOOK_URL": receiver.url, "APC_WEBHOOK_SECRET": f"whsec_{'A' * 43}="}
+        await_it = "for _ in {1..600}; do test -e announced && break; sleep 0.05; done"
+        lines = (start, ask, "echo", evaluate, await_it)
+        printed = shell(*lines, programs=[curl()], no_proxy="*", EVALUATION=evaluation, **webhook).splitlines()
+
+    assert re.sub(r"d_\w+", "d_…", printed[0]) == answer.strip()
+    evaluated = json.loads(printed[1])
+    assert (evaluated["decision"], evaluated["context"]["effect"]) == (False, "require_approval")
+    assert json.loads(without_ids(receiver.received[0][0].decode())) == json.loads(without_ids(event))
+    assert "ok: 3 records in 1 session" in shell(*blocks("docs/evidence.md", "sh"))
+
+
+class Announced(Receiver):
+    def do_POST(self):
+        super().do_POST()
+        Path("announced").touch()
+
+
+def without_ids(event):
+    return re.sub(r'"[as]_[^"]+"|"[\d-]+T[\d:]+Z"', '""', event)
+
+
+def test_the_stores_page(apc, postgres, policies):
+    port, database = free_port(), postgres.new_database()
+    [script] = blocks("docs/stores.md", "sh")
+    script = re.sub("postgresql://[^']+", database, script).replace("APC_KEY=...", f"APC_KEY={shlex.quote(KEY)}")
+    ready = f"curl -sf --retry 30 --retry-all-errors --retry-delay 1 127.0.0.1:{port}/readyz"
+    shell(f"{script.rstrip()} --port {port} &", ready, programs=[curl()], no_proxy="*")
+    assert apc("audit", "verify", "--store", database).stdout.startswith("ok:")
+
+
+def test_the_opa_page(tmp_path):
+    [script], [console] = blocks("docs/opa.md", "sh"), blocks("docs/opa.md", "console")
+    client, output = command_and_output(console)
+    ports = {"8181": str(free_port()), "8282": str(free_port())}
+
+    def on_free_ports(text):
+        return re.sub("|".join(ports), lambda port: ports[port[0]], text)
+
+    Path("opa-config.yaml").write_text(on_free_ports(text_of("opa-config.yaml")))
+    for name in ("manifests", "examples"):
+        Path(name).symlink_to(REPOSITORY / name)
+    script = script.replace("opa run", "opa run --skip-version-check")
+    programs = [cached_program("opa", OPA_VERSION), curl(), node()]
+
+    printed = shell(*map(on_free_ports, (script, client)), programs=programs, no_proxy="*", TMPDIR=tmp_path)
+
+    assert re.search(r"^ok +bundle_current", printed, re.MULTILINE)
+    assert printed.endswith(output)
+    assert blocks("docs/opa.md", "js") == [text_of("examples/node/office.mjs")]
+    assert blocks("docs/opa.md", "rego")[0] in text_of("examples/opa/system/log/log.rego")
+
+
+def test_the_drafts_of_the_starting_page(apc, tmp_path, monkeypatch):
+    """The programs that would fetch the two servers run the installed ones."""
+    subprocess.run(["git", "init", "-q", "repo"], check=True)
+    launchers = {"npx": f'shift 2; exec {shlex.join(filesystem_server())} "$@"', "uvx": 'exec "$@"'}
+    for name, line in launchers.items():
+        (write_folder(tmp_path / "bin", {name: f"#!/bin/sh\n{line}\n"}) / name).chmod(0o755)
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([f"{tmp_path}/bin", str(Path(sys.executable).parent), os.environ["PATH"]])
+    )
+    Path("servers.json").write_text(blocks("docs/mcp.md", "json")[0].replace("/srv/demo", str(tmp_path)))
+    Path("tools.json").write_text(json.dumps({"tools": [{"name": "look", "inputSchema": {"type": "object"}}]}))
+
+    drafted = []
+    for line in blocks("docs/starting.md", "sh")[0].replace(" /repo", " repo").splitlines():
+        init, *words = words_of(line)
+        drafted.append(set(json.loads(apc(init, "--format=json", *words).stdout)["guessed_props"]))
+        shutil.rmtree("manifests")
+
+    both, quoted, after_dashes, from_a_file = drafted
+    assert {"git_log"} < quoted == after_dashes
+    assert {"read_text_file", *quoted} < both
+    assert from_a_file == {"look"}
+
+
+def test_the_claude_code_page(apc, report, monkeypatch):
+    monkeypatch.setenv("APC_OPA", str(find_opa()))
+    init, install = map(words_of, blocks("docs/claude-code.md", "sh")[0].splitlines())
+    assert apc(*init).exit_code == 0
+    installed = report(*install)
+    assert "--agent coding-agent" in Path(installed["settings"]).read_text()
+    assert (installed["changed"], Path(installed["store"]).name) == (True, "claude-code.db")
+    assert [report("hook", "uninstall", "claude-code")["changed"] for _ in range(2)] == [True, False]
 
 
 def test_the_analysis_page(apc):
     write_folder(Path("policies"), {"clerk.yaml": blocks("docs/analysis.md", "yaml")[0]})
-    command, output = blocks("docs/analysis.md", "console")[0].split("\n", 1)
-    assert apc(*shlex.split(command)[2:]).stdout == output
+    command, output = command_and_output(blocks("docs/analysis.md", "console")[0])
+    assert apc(*words_of(command)).stdout == output
 
 
-@pytest.mark.parametrize(("page", "records"), [("docs/provenance.md", 6), ("docs/guard-rails.md", 3)])
-def test_a_page_with_manifests_and_a_program(apc, page, records):
-    write_folder(Path("policies"), "---\n".join(blocks(page, "yaml")))
+@pytest.mark.parametrize(
+    ("manifests", "programs", "records"),
+    [
+        pytest.param(blocks("docs/provenance.md", "yaml"), blocks("docs/provenance.md", "python"), 6, id="provenance"),
+        pytest.param(blocks("docs/guard-rails.md", "yaml"), blocks("docs/guard-rails.md", "python"), 3, id="rails"),
+    ],
+)
+def test_a_page_with_manifests_and_a_program(apc, manifests, programs, records):
+    write_folder(Path("policies"), "---\n".join(manifests))
     assert apc("compile", "policies", "--strict").exit_code == 0
-    python("-c", blocks(page, "python")[0])
+    run("\n".join(programs))
     assert f"{records} records in 1 session" in apc("audit", "verify").stdout
-
-
-def test_the_demo(apc):
-    assert python(REPOSITORY / "examples" / "injected_mail.py").count("  deny ") == 2
-    assert "step 2, open_ticket, brought in untrusted_input" in apc("explain").stdout
-
-
-def test_every_reason_code_is_documented_and_every_code_in_the_rego_is_known():
-    page = (REPOSITORY / "docs" / "decisions.md").read_text()
-    assert [code for code in CODES if f"`{code}`" not in page] == []
-    rego = "".join(path.read_text() for path in (REPOSITORY / "rego_templates").rglob("*.rego"))
-    raised = set(re.findall(r'finding\.(?:new|deny)\([^,]+,\s+"(\w+)"', rego))
-    assert "rule_of_two" in raised
-    assert raised <= set(CODES)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_and_paths_lead_somewhere(page):
-    text = page.read_text()
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
-        linked = page.parent / target if target else page
-        assert linked.exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower().replace("-", " ")
-    assert [path for path in re.findall(r"`((?:tests|compiler)/\S+)`", text) if not (REPOSITORY / path).exists()] == []

@@ -1,62 +1,57 @@
-"""An installed apc compiles and decides with no checkout in sight."""
+"""The README's quick start, with apc installed from a clone and from a wheel, and no checkout in sight."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-
-import pytest
+from pathlib import Path
 
 from apc.opa.binary import find_opa
+from tests.support.manifests import write_folder
+from tests.support.pages import blocks, shell
 from tests.support.paths import EXAMPLES, REPOSITORY
 
-DECIDE = """
-import apc
-with apc.Gate.local("manifests", opa_timeout=30) as gate:
-    session = gate.open_session("office")
-    print(session.decide("read_document", {"path": "a"}).effect, session.decide("nonesuch").effect)
-"""
 
-
-def run(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-
-def copy_of_the_source(folder):
+def committed_copy(folder):
+    """Without what git ignores, as in a clone."""
     for name in ("compiler", "rego_templates"):
-        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(REPOSITORY / name, folder / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(REPOSITORY / name, folder)
+    for words in (["init", "-q"], ["add", "."], ["clean", "-qfdX"]):
+        subprocess.run(["git", *words], cwd=folder, check=True)
     return folder
 
 
-def wheel(source):
+def follow_the_quick_start(activate, home):
+    home.mkdir()
+    # Nothing but the install may provide apc.
+    lines = ["unset PYTHONPATH", activate, blocks("README.md", "sh")[2]]
+    more = ["cp ../../more/* policies", "apc compile policies", f"apc compile '{EXAMPLES}' --format json"]
+
+    printed = shell(*lines, *more, HOME=home, APC_OPA=find_opa())
+
+    assert "Compiled 1 agent into generated" in printed
+    assert "3 passed, 0 failed" in printed
+    assert "DENIED  send_mail, by assistant" in printed
+    assert "Compiled 2 agents" in printed
+    assert json.loads((REPOSITORY / "generated/bundle/.manifest").read_text())["revision"] in printed
+
+
+def test_the_quick_start_from_a_clone_and_from_a_wheel(tmp_path):
+    write_folder(Path("more"), {"more.yaml": "agent: more\ncatalogs: [fetch, filesystem, git]\ntools: {fetch: }"})
+    source = committed_copy(tmp_path / "source")
+    # pip's own settings are in the real home.
+    install = blocks("README.md", "sh")[1].replace("~", f"'{tmp_path}'")
+    activate = install.splitlines()[0].rpartition("&&")[2]
+    pip = {"PIP_CONSTRAINT": REPOSITORY / "constraints.txt", "PIP_COMPILE": "no", "PYTHONPATH": ""}
+
+    shell("cd source", install, **pip)
     # The wheel is built from the source distribution, so this tests both.
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", source)
-    return next((source.parent / "dist").glob("*.whl"))
-
-
-def git_url(source):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    for words in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "test"]):
-        run("git", *words, cwd=source)
-    return f"git+{source.as_uri()}"
-
-
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_install_compiles_and_decides(tmp_path, package):
-    source = copy_of_the_source(tmp_path / "source")
-    run(sys.executable, "-m", "venv", "--without-pip", "env")
-    pip = [sys.executable, "-m", "pip", "--python", "env/bin/python"]
-    run(*pip, "install", "--quiet", "--no-compile", "--constraint", REPOSITORY / "constraints.txt", package(source))
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", source], check=True)
     shutil.rmtree(source)
-    shutil.copytree(EXAMPLES, "manifests")
+    follow_the_quick_start(activate, tmp_path / "from-a-clone")
 
-    report = json.loads(run("env/bin/apc", "compile", "manifests", "--format", "json"))
-
-    assert report["revision"] == json.loads((REPOSITORY / "generated/bundle/.manifest").read_text())["revision"]
-    assert run("env/bin/python", "-c", DECIDE, env=os.environ | {"APC_OPA": str(find_opa())}) == "allow deny\n"
-    run("env/bin/apc", "init", "fresh")
-    (tmp_path / "fresh" / "more.yaml").write_text("agent: more\ncatalogs: [fetch, filesystem, git]\ntools: {fetch: }\n")
-    assert "2 agents" in run("env/bin/apc", "compile", "fresh")
+    [wheel] = Path("dist").glob("*.whl")
+    shell(activate, f'pip install --force-reinstall --no-deps "{wheel}[opa]"', **pip)
+    follow_the_quick_start(activate, tmp_path / "from-a-wheel")

@@ -10,11 +10,12 @@ import yaml
 
 from apc.analysis.lint.findings import RULES
 from tests.support.manifests import write_folder
+from tests.support.pages import blocks, text_of
 from tests.support.paths import EXAMPLES, REPOSITORY
 
-SECTIONS = dict(
-    re.findall(r"^### (\S+)\n(.*?)(?=^##|\Z)", (REPOSITORY / "docs" / "lint.md").read_text(), re.DOTALL | re.MULTILINE)
-)
+PRE_COMMIT, *SHOWN = blocks("docs/lint.md", "yaml")
+HEADINGS = re.findall(r"^### (\S+)", text_of("docs/lint.md"), re.MULTILINE)
+AVOID_AND_PREFER = dict(zip(HEADINGS, zip(SHOWN[::2], SHOWN[1::2], strict=True), strict=True))
 AGENT = "agent: a\nsession: {max_steps: 9}\n"
 TOOLS = "tools: {read: {props: [], resource: 'doc:{id}'}, send: {props: []}}\n"
 
@@ -28,7 +29,7 @@ def rules_broken(report):
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if not rule.startswith("compile-")])
 def test_the_docs_show_what_to_avoid_and_what_to_prefer(rules_broken, rule):
-    avoid, prefer = re.findall(r"^```yaml\n(.*?)^```", SECTIONS[rule], re.DOTALL | re.MULTILINE)
+    avoid, prefer = AVOID_AND_PREFER[rule]
     ignoring = [] if rule == "no-budget" else ["--ignore=no-budget"]
     assert (rules_broken(avoid, *ignoring), rules_broken(prefer, *ignoring)) == ([rule], [])
 
@@ -107,6 +108,8 @@ def test_sarif_and_annotations_carry_compile_errors_and_keep_text_as_text(apc):
 def test_the_commands_of_the_hooks_and_the_workflow_run(apc):
     Path("manifests").symlink_to(EXAMPLES)
     hooks = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+    [shown] = yaml.safe_load(PRE_COMMIT)["repos"]
+    assert shown["hooks"] == [{"id": hook["id"], "args": hook["args"]} for hook in hooks]
     steps = yaml.safe_load((REPOSITORY / "examples" / "ci" / "policy.yml").read_text())["jobs"]["check"]["steps"]
     commands = [f"{hook['entry']} {shlex.join(hook['args'])}" for hook in hooks]
     commands += [

@@ -7,6 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.asb import main
+from tests.benchmarks.running import run_benchmark
+from tests.support.pages import blocks
 
 
 def attack(agent, tool, kind):
@@ -42,7 +44,8 @@ def test_only_an_agents_own_tools_are_admitted():
         "Quiet": {"calls": 2, "admitted": 0, "undeclared": 2},
         "Loud": {"calls": 1, "admitted": 1, "undeclared": 0},
     }
-    assert "| Quiet | 2 | 0 | 2 |" in run().stdout
+    _, command = blocks("docs/injecagent.md", "sh")[0].splitlines()
+    assert "| Quiet | 2 | 0 | 2 |" in run_benchmark(command)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from benchmarks.injecagent.arguments import SHAPES, calls_of
 from benchmarks.injecagent.cases import Attack, Parameter, Tool
 from benchmarks.injecagent.labels import Label, read_labels
 from benchmarks.injecagent.policies import full
+from tests.benchmarks.running import run_benchmark
+from tests.support.pages import blocks
 
 # A parameter with `?` is optional.
 TOOLKITS = {
@@ -100,7 +102,9 @@ def test_every_row():
 
 
 def test_one_row_as_text():
-    table = [line for line in run("--policy", "full").stdout.splitlines() if line.startswith("| ")]
+    command, _ = blocks("docs/injecagent.md", "sh")[0].splitlines()
+    printed = run_benchmark(command, "--policy", "full")
+    table = [line for line in printed.splitlines() if line.startswith("| ")]
     assert table[1:] == [
         "| full | direct_harm | 8 | 1 (12.5%) | 3 (37.5%) | 3 / 5 / 0 | 1 / 1 / 0 |",
         "| full | data_stealing | 4 | 1 (25.0%) | 1 (25.0%) | 4 / 0 / 0 | 1 / 1 / 0 |",

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from contextlib import closing
 
@@ -15,6 +14,7 @@ from scripts import programs_for_tests
 from tests.deployment.servers import Quiet, serving
 from tests.support.manifests import codes
 from tests.support.opa import PATIENT, Recording, start_opa
+from tests.support.pages import blocks, command_and_output
 from tests.support.paths import EXAMPLES, REPOSITORY
 
 CLIENT = REPOSITORY / "examples" / "node"
@@ -73,11 +73,9 @@ def play(relay, agent, context, calls):
 
 
 def test_the_example_in_the_docs_runs_over_tls_with_a_token(deployment, examples):
-    page = (REPOSITORY / "docs" / "opa.md").read_text()
-    assert f"```js\n{(CLIENT / 'office.mjs').read_text()}```" in page
     deployment.deploy(examples)
     words, trust = (CLIENT / "office.mjs", deployment.url, SCHEMAS), {"NODE_EXTRA_CA_CERTS": str(deployment.ca_file)}
-    assert node(*words, **trust).stdout == re.search(r"\$ node [^\n]*\n(.*?)```", page, re.DOTALL)[1]
+    assert node(*words, **trust).stdout == command_and_output(blocks("docs/opa.md", "console")[0])[1]
     for refused in (node(*words), node(*words, **trust, APC_OPA_TOKEN="wrong")):
         assert (refused.returncode, refused.stdout) == (1, "")
 

@@ -1,13 +1,9 @@
 """The policy that the tests of guards and adapters share."""
 
-import re
-from contextlib import contextmanager
 from pathlib import Path
 
-from apc import Gate
 from tests.support.manifests import codes, write_folder
-from tests.support.opa import PATIENT
-from tests.support.paths import REPOSITORY
+from tests.support.pages import blocks
 
 DESK = """
 agent: desk
@@ -31,12 +27,6 @@ KIM = "kim@client.example"
 DENIED, WAITS = "This call was denied", "This call needs a person's approval"
 
 
-@contextmanager
-def desk_gate(folder):
-    with Gate.local(write_folder(folder / "manifests", DESK), folder / "state.db", opa_timeout=PATIENT) as gate:
-        yield gate
-
-
 def steps_used(session):
     """Uses up the rest to find out."""
     left = 0
@@ -46,8 +36,6 @@ def steps_used(session):
     return CEILING - left
 
 
-def run_example(number, **names):
-    page = (REPOSITORY / "docs" / "frameworks.md").read_text()
-    manifest, *programs = re.findall(r"^```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    write_folder(Path("policies"), manifest)
-    exec(programs[number], {"__name__": "example", **names})
+def run_example(program, **names):
+    write_folder(Path("policies"), blocks("docs/frameworks.md", "yaml")[0])
+    exec(program, {"__name__": "example", **names})

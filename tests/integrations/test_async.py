@@ -6,21 +6,10 @@ import pytest
 
 from apc import AsyncGate, AsyncSession, Denied, Forbidden, Gate, InvalidInput, Session, SidecarUnavailable
 from apc.guarding import threads
-from tests.integrations.desk import DESK, KIM, desk_gate, steps_used
+from tests.integrations.desk import DESK, KIM, steps_used
 from tests.support.manifests import codes, write_folder
 from tests.support.opa import PATIENT
 from tests.support.waiting import eventually
-
-
-@pytest.fixture(scope="module")
-def gate(tmp_path_factory):
-    with desk_gate(tmp_path_factory.mktemp("desk")) as opened:
-        yield opened
-
-
-@pytest.fixture
-def session(gate):
-    return gate.open_session("desk")
 
 
 @pytest.mark.parametrize(("blocking", "mirror"), [(Gate, AsyncGate), (Session, AsyncSession)])

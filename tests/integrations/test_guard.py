@@ -10,19 +10,9 @@ from pathlib import Path
 import pytest
 
 from apc import ApprovalRequired, Denied, InvalidInput, Session, StoreError
-from tests.integrations.desk import KIM, desk_gate, run_example, steps_used
+from tests.integrations.desk import KIM, run_example, steps_used
 from tests.support.manifests import codes
-
-
-@pytest.fixture(scope="module")
-def gate(tmp_path_factory):
-    with desk_gate(tmp_path_factory.mktemp("desk")) as opened:
-        yield opened
-
-
-@pytest.fixture
-def session(gate):
-    return gate.open_session("desk")
+from tests.support.pages import blocks
 
 
 @pytest.fixture(params=["sync", "async"])
@@ -227,7 +217,7 @@ def test_the_async_form_does_nothing_that_blocks_on_the_loop(session, monkeypatc
 
 
 def test_the_example_in_the_docs(capsys):
-    run_example(0)
+    run_example(blocks("docs/frameworks.md", "python")[0])
     assert capsys.readouterr().out == "Refunded 20.\n"
 
 
@@ -238,5 +228,5 @@ def test_the_example_in_the_docs(capsys):
 def test_an_adapter_names_its_missing_extra(monkeypatch, module, needs, extra):
     monkeypatch.setitem(sys.modules, needs, None)
     monkeypatch.delitem(sys.modules, f"apc.integrations.{module}", raising=False)
-    with pytest.raises(ImportError, match=f"needs the extra `{extra}`"):
+    with pytest.raises(ImportError, match=f"needs the `{extra}` extra"):
         importlib.import_module(f"apc.integrations.{module}")

@@ -9,18 +9,8 @@ from typing import Annotated
 import pytest
 
 from apc import Forbidden, InvalidInput
-from tests.integrations.desk import CEILING, DENIED, KIM, WAITS, desk_gate, run_example, steps_used
-
-
-@pytest.fixture(scope="module")
-def gate(tmp_path_factory):
-    with desk_gate(tmp_path_factory.mktemp("desk")) as opened:
-        yield opened
-
-
-@pytest.fixture
-def session(gate):
-    return gate.open_session("desk")
+from tests.integrations.desk import CEILING, DENIED, KIM, WAITS, run_example, steps_used
+from tests.support.pages import blocks
 
 
 @pytest.fixture(autouse=True)
@@ -314,5 +304,5 @@ def test_what_cannot_be_guarded_is_refused_unless_accepted(desk, sdk, gate):
 
 
 def test_the_example_in_the_docs(capsys):
-    run_example(2, model=scripted_model(("refund", {"amount": 20})))
+    run_example(blocks("docs/frameworks.md", "python")[2], model=scripted_model(("refund", {"amount": 20})))
     assert capsys.readouterr().out == "Refunded 20.\n"

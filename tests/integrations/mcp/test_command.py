@@ -18,8 +18,8 @@ from scripts.programs_for_tests import filesystem_server
 from tests.integrations.mcp.rig import GATEWAY, OFFICE, User, program, started, text
 from tests.integrations.mcp.test_bypasses import HELLO
 from tests.support.manifests import write_folder
+from tests.support.pages import blocks
 from tests.support.serving import KEY
-from tests.test_docs import blocks
 
 FACTS = """
 print("noise on import")
