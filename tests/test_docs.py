@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Its default log is the standard error of the moment when it is first imported, which must not be CliRunner's.
+import mcp.client.stdio  # noqa: F401
 import pytest
 
 from apc.opa.binary import OPA_VERSION, cached_program, find_opa
