@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from apc.language.text import printable
 from apc.sidecar.shell import commands
 from tests.support.manifests import codes
 
@@ -51,6 +52,16 @@ def test_each_simple_command_is_one_resource(line, expected):
 )
 def test_what_cannot_be_read_is_opaque(line):
     assert any(found.startswith("<opaque: ") for found in commands(line))
+
+
+def test_no_character_after_a_brace_ends_the_process():
+    lines = [f"echo {{{chr(code)}" for code in range(0x10000, 0x110000, 0x1000)]
+    assert [commands(line) for line in lines] == [[printable(line)] for line in lines]
+
+
+@pytest.mark.parametrize("piece", ["a|", "a=("])
+def test_a_line_that_would_fill_the_memory_is_not_parsed(piece):
+    assert commands(piece * 1001) == ["<opaque: syntax>"]
 
 
 LINES = 2500

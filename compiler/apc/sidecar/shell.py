@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 # The parser's recovery from errors slows down on long text.
 LONGEST_LINE = 32_768
+# Its time and memory grow with the square of the pipes and arrays that are left open.
+MOST_PIPES = 1000
 
+# The parser looks characters up in a table of bytes, and a high one after `{` can end the process. To Bash, all that is
+# not ASCII is part of a word, so the parser gets a plain stand-in for each such byte.
+_AS_ASCII = bytes(range(128)) + b"%" * 128
 _JOINING = {"program", "list", "pipeline", "negated_command", "subshell", "compound_statement", "redirected_statement"}
 _OPERATORS = {";", "&", "&&", "||", "|", "|&", "!", "(", ")", "{", "}"}
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
@@ -40,12 +45,12 @@ _PARENT = re.compile(r"(?:^|(?<=[/\\=:\s]))\.\.(?=[/\\\s]|\Z)")
 
 
 def commands(line: str) -> list[str]:
-    if len(line) > LONGEST_LINE:
+    if len(line) > LONGEST_LINE or line.count("|") + line.count("=(") > MOST_PIPES:
         return [_opaque("syntax")]
     language, source = _bash(), line.encode()
     from tree_sitter import Parser
 
-    root = Parser(language).parse(source).root_node
+    root = Parser(language).parse(source.translate(_AS_ASCII)).root_node
     margins = source[: root.start_byte] + source[root.end_byte :]
     found = [_opaque("syntax")] if root.has_error or _CONTROL.search(line) or margins.strip(b" \t\n") else []
     # Each node comes with whether one above it is opaque already.
@@ -89,7 +94,7 @@ def _gaps(node: "Node", source: bytes) -> list[bytes]:
 
 def _command(node: "Node", source: bytes) -> Iterator[str]:
     parts = [child for child in node.children if child.type not in (*_REDIRECTS, "variable_assignment")]
-    written = [(part.text or b"").decode(errors="replace") for part in parts]
+    written = [source[part.start_byte : part.end_byte].decode(errors="replace") for part in parts]
     words = [_unquoted(text) if _LITERAL.fullmatch(text) else text for text in written]
     if any(words):
         yield " ".join(map(_shown, words))
