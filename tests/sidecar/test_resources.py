@@ -64,6 +64,7 @@ REFUSED = {
             "a@[1.2.3.4]",
         ),
         *('"a b"@x.example', "a(c)@x.example", "a@x.example/y", "a@127.1"),
+        *("Cy <\xa0c@x.example>", "\u2028c@x.example"),
     ],
     "host": [
         *("", "http://", "http:///x.example", "http:/x.example", "https:x.example", "file:///etc", "x.example.."),

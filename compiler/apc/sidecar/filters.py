@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,7 +15,7 @@ from apc.sidecar.strict_json import Unreadable
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UP_TO_THE_LAST_CLIMB = re.compile(r".*(?<![^/\\])\.\.(?:[/\\]|\Z)")
 _DRIVE = re.compile(r"[A-Za-z]:/")
-_NAMED_ADDRESS = re.compile(r'(?:"[^"\\<>]*"|[^"@<>\\]*)\s*<([^<>]*)>')
+_NAMED_ADDRESS = re.compile(r'(?:"[^"\\<>]*"|[^"@<>\\]*) ?<([^<>]*)>')
 _LOCAL_PART = re.compile(r'[^\s"(),:;<>@\[\]\\]+')
 _AUTHORITY = re.compile(r"(?:(?:[A-Za-z][A-Za-z0-9+.-]*:)?//)?([^/?#]*)")
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]]*:[^\]]*)\]|([^:\[\]]*))(?::([0-9]{1,5}))?")
@@ -73,12 +74,13 @@ def _resolved(path: str) -> list[str]:
 
 
 def addresses(text: str) -> list[str]:
-    return [_address(part.strip()) for part in re.split("[,;]", text) if part.strip()]
+    # A mail program may keep a no-break space, and so send to another mailbox.
+    return [_address(part.strip(string.whitespace)) for part in re.split("[,;]", text) if part.strip()]
 
 
 def _address(text: str) -> str:
     if text.endswith(">") and (named := _NAMED_ADDRESS.fullmatch(_squeezed(text))):
-        text = named[1].strip()
+        text = named[1].strip(" ")
     if text.count("@") != 1:
         raise Unreadable("an address with other than one `@`")
     local, domain = text.split("@")
@@ -89,7 +91,7 @@ def _address(text: str) -> str:
 
 def _squeezed(text: str) -> str:
     # Long runs of spaces would make the pattern for names backtrack.
-    return " ".join(text.split())
+    return re.sub(r"(?a)\s+", " ", text)
 
 
 def host(text: str) -> str:
