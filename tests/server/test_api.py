@@ -216,3 +216,32 @@ def test_authzen_decides_as_decide_does(server, host):
         assert evaluate("think", changes=changes) == 400
     echoed = host.send("POST", "/access/v1/evaluation", json={}, headers={"X-Request-ID": "trace-1"})
     assert echoed.headers["X-Request-ID"] == "trace-1"
+
+
+@pytest.mark.parametrize(
+    ("role", "path", "body", "detail"),
+    [
+        ("host", "/v1/sessions", {"agent": ""}, "`agent` must not be empty"),
+        ("host", "/v1/sessions/{session}/charge", {"spend_usd": -1}, "`spend_usd` must meet `minimum: 0`"),
+        ("host", "/v1/sessions/{session}/charge", {"tokens": 1.5}, "`tokens` must be of type integer"),
+        ("host", "/v1/sessions/{session}/credentials", {"system": "crm", "scopes": []}, "`scopes` must not be empty"),
+        ("operator", "/v1/kill-switch/on", {}, "give either `agent` or"),
+        ("operator", "/v1/kill-switch/off", {"agent": "desk", "all": True}, "give either `agent` or"),
+        ("operator", "/v1/labels/clear", {"resource": ""}, "`resource` must not be empty"),
+        ("operator", "/v1/spend/reset", {"agent": ""}, "`agent` must not be empty"),
+    ],
+)
+def test_the_openapi_document_foretells_a_refusal(server, host, role, path, body, detail):
+    described = host.get("/openapi.json").json()["paths"][path]["post"]["requestBody"]
+    assert not Draft202012Validator(described["content"]["application/json"]["schema"]).is_valid(body)
+    client = host if role == "host" else server.client(role)
+    reply = client.post(path.replace("/v1/sessions/{session}", host.open("desk")), **body)
+    assert (reply.status_code, detail in reply.json()["detail"]) == (400, True)
+
+
+def test_a_whole_number_may_have_a_point_and_a_bad_amount_is_named_by_its_key(server, host):
+    session = host.open("desk")
+    assert host.post(f"{session}/charge", tokens=2.0).ok
+    assert host.get(session).json()["tokens"] == 2
+    refusal = server.client("operator").post("/v1/spend/raise", agent="desk", by_usd="0,50")
+    assert refusal.json()["detail"].startswith("by_usd must be a finite number")

@@ -75,7 +75,9 @@ def _operation(operation: Operation) -> Json:
         "responses": replies | _PROBLEMS,
     }
     if operation.body:
-        described["requestBody"] = _content("JSON", operation.body) | {"required": "required" in operation.body}
+        described["requestBody"] = _content("JSON", operation.body) | {
+            "required": not {"required", "oneOf"}.isdisjoint(operation.body)
+        }
     return described
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from apc.bundle.schemas.parts import Schema
 from apc.errors import InvalidInput
@@ -14,6 +15,16 @@ from apc.language.text import shortened, with_suggestion
 from apc.server.service import Service
 from apc.sidecar.decision import Decision
 from apc.sidecar.stores.rows import Token
+
+
+def _is_whole(_checker: object, value: object) -> bool:
+    """In JSON Schema 1.0 and 1e3 are integers, and a body has them as decimals."""
+    return type(value) is int or (isinstance(value, Decimal) and value == value.to_integral_value())
+
+
+_BodyValidator: Any = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator, type_checker=Draft202012Validator.TYPE_CHECKER.redefine("integer", _is_whole)
+)
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,8 @@ class Operation:
     takes_form: bool = False
 
     @cached_property
-    def _body_validator(self) -> Draft202012Validator:
-        return Draft202012Validator(self.body or {})
+    def _body_validator(self) -> Any:
+        return _BodyValidator(self.body or {})
 
     def check_body(self, body: Json) -> None:
         if error := next(self._body_validator.iter_errors(body), None):
@@ -89,6 +100,10 @@ def _describe(error: ValidationError, whole: str) -> str:
         known = error.schema["properties"]  # type: ignore[index]
         extra = shortened(next(name for name in found if name not in known), 80)
         return with_suggestion(f"{subject} has an unknown key `{extra}`", extra, known)
+    if error.validator == "oneOf":
+        return str(error.schema["description"])  # type: ignore[index]
+    if error.validator in ("minLength", "minItems") and wanted == 1:
+        return f"{subject} must not be empty"
     if error.validator in ("type", "enum"):
         options = [wanted] if isinstance(wanted, str) else wanted
         return f"{subject} must be {'of type ' if error.validator == 'type' else ''}{' or '.join(map(str, options))}"

@@ -98,8 +98,8 @@ def read_tokens(value: object) -> int:
     return int(tokens)
 
 
-def read_spend(value: object) -> int:
-    spend = _quantity(value, "spend_usd", LARGEST_AMOUNT)
+def read_spend(value: object, what: str = "spend_usd") -> int:
+    spend = _quantity(value, what, LARGEST_AMOUNT)
     # Float noise, as in 0.1 + 0.2, goes first; what is left of a millionth is then rounded up.
     return to_millionths(round(spend, 12) if isinstance(value, float) else spend)
 

@@ -1,9 +1,9 @@
 """Tokens for back ends: issuing one to a principal, and telling a back end whether one is still good."""
 
-from apc.bundle.schemas.parts import COUNT, FLAG, TEXT, TEXTS, record, told
+from apc.bundle.schemas.parts import COUNT, FLAG, TEXT, TEXTS, list_of, record, told
 from apc.language.canonical import Json
 from apc.language.vocabulary import BACKEND, HOST, OPERATOR
-from apc.server.api.schemas import MAYBE_TEXT, REQUEST_ID, answer, named, nullable
+from apc.server.api.schemas import MAYBE_TEXT, NAME, REQUEST_ID, answer, named, nullable
 from apc.server.operations import Asked, Operation
 from apc.sidecar.credentials import Credential
 
@@ -21,6 +21,7 @@ def introspect(asked: Asked) -> Json:
     return asked.service.sidecar.introspect(asked.body["token"])
 
 
+_SCOPES = list_of(NAME) | {"minItems": 1, "maxItems": 100}
 _ISSUED = answer({"token": told("null unless allowed.", MAYBE_TEXT), "scopes": TEXTS, "expires_at": nullable(COUNT)})
 
 OPERATIONS = (
@@ -32,8 +33,8 @@ OPERATIONS = (
         "Get a short-lived token for a back end. A denial is a 200.",
         {200: {"allOf": [named("Decision"), _ISSUED]}},
         record(
-            {"system": TEXT},
-            {"scopes": told("Default: all that are permitted.", nullable(TEXTS)), "request_id": REQUEST_ID},
+            {"system": NAME},
+            {"scopes": told("Default: all that are permitted.", nullable(_SCOPES)), "request_id": REQUEST_ID},
         ),
         as_denial=lambda decision: Credential(decision).to_json(),
     ),

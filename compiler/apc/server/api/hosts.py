@@ -8,10 +8,11 @@ from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, TEXT, one_of, reco
 from apc.errors import Forbidden
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
+from apc.language.units import LARGEST_COUNT
 from apc.language.vocabulary import APPROVAL_STATUSES, HOST
 from apc.server import bodies, limits
 from apc.server.api.operators import change_status
-from apc.server.api.schemas import MAYBE_TEXT, REQUEST_ID, TIME, answer, named, nullable
+from apc.server.api.schemas import DOLLARS, FILLED_TEXT, MAYBE_TEXT, NAME, REQUEST_ID, TIME, answer, named, nullable
 from apc.server.operations import Asked, Created, Operation
 from apc.sidecar import approvals, tokens
 from apc.sidecar.arguments import Call, as_name, parse_answer, parse_call
@@ -113,13 +114,13 @@ def _not_started(decision: Decision) -> Json:
 
 _RETRY = {"request_id": REQUEST_ID}
 _OPENING = record(
-    {"agent": TEXT},
+    {"agent": FILLED_TEXT},
     {
         "user": told("On whose behalf.", MAYBE_TEXT),
         "context": told("What conditions read as session.x.", nullable(ANY_OBJECT)),
         "intent": told("A name from the manifest, or an inline intent.", {"type": ["string", "object", "null"]}),
         "request": told("The user's own words.", MAYBE_TEXT),
-        "name": told("Gives the session that this token has opened under that name, if there is one.", MAYBE_TEXT),
+        "name": told("Gives the session that this token has opened under that name, if there is one.", nullable(NAME)),
     }
     | _RETRY,
 )
@@ -129,9 +130,7 @@ _CALL = record(
         "args": told("An object, or the JSON text that the model produced. Anything else is denied.", {}),
         "facts": told("What the host says about this call.", nullable(ANY_OBJECT)),
         "definition": told("The tool as its server lists it now, to hold against its pin.", nullable(ANY_OBJECT)),
-        "unreadable": told(
-            "Why the call could not be put into JSON. It is denied, on the record.", TEXT | {"minLength": 1}
-        ),
+        "unreadable": told("Why the call could not be put into JSON. It is denied, on the record.", FILLED_TEXT),
     }
     | _RETRY,
 )
@@ -139,9 +138,7 @@ _ANSWER = record(
     {"value": told("The agent's answer, parsed.", {})},
     {"unreadable": told("true if it could not be put into JSON. It is denied, on the record.", FLAG)} | _RETRY,
 )
-_CHARGE = record(
-    {}, {"tokens": COUNT, "spend_usd": told("Text keeps it exact.", {"type": ["string", "number"]})} | _RETRY
-)
+_CHARGE = record({}, {"tokens": COUNT | {"maximum": LARGEST_COUNT}, "spend_usd": DOLLARS} | _RETRY)
 _RESULT = record({"decision_id": TEXT, "value": told("What the tool returned.", {})}, _RETRY)
 _WAIT = told(
     "Hold the answer for up to this many seconds, while the request is pending.",

@@ -3,7 +3,7 @@
 from apc.bundle.schemas.parts import TEXT, list_of, one_of, record, told
 from apc.language.canonical import Json
 from apc.language.vocabulary import LABELS, OPERATOR
-from apc.server.api.schemas import MAYBE_TEXT, TIME, answer, limit
+from apc.server.api.schemas import FILLED_TEXT, MAYBE_TEXT, TIME, answer, limit
 from apc.server.operations import Asked, Operation
 from apc.sidecar import labels
 
@@ -37,6 +37,6 @@ OPERATIONS = (
         clear_labels,
         "Clear one resource's labels, on the record.",
         {200: answer({"cleared": list_of(one_of(LABELS))})},
-        record({"resource": TEXT}, {"reason": MAYBE_TEXT}),
+        record({"resource": FILLED_TEXT}, {"reason": MAYBE_TEXT}),
     ),
 )

@@ -1,12 +1,12 @@
 """Looking at sessions and decisions, and stopping them."""
 
 from apc.bundle.schemas.parts import ANY_OBJECT, FLAG, TEXT, TEXTS, list_of, one_of, record, told
-from apc.errors import Forbidden, InvalidInput, NotFound
+from apc.errors import Forbidden, NotFound
 from apc.explain import explain
 from apc.language.canonical import Json
 from apc.language.vocabulary import HOST, OPERATOR, PRINCIPAL_STATUSES, ROLES
 from apc.server import access
-from apc.server.api.schemas import MAYBE_TEXT, answer, limit, named
+from apc.server.api.schemas import MAYBE_TEXT, NAME, answer, limit, named
 from apc.server.operations import Asked, Operation
 from apc.sidecar import halts, principals
 
@@ -67,8 +67,6 @@ def kill_switch_off(asked: Asked) -> Json:
 
 def _switch(asked: Asked, *, on: bool) -> Json:
     agent = asked.body.get("agent")
-    if asked.body.get("all", False) == (agent is not None):
-        raise InvalidInput('give either `agent` or `"all": true`')
     changed = asked.service.backend.set_kill_switch(agent, asked.token.name, asked.body.get("reason"), on=on)
     with asked.service.store.read() as reader:
         return halts.report(reader, agent, changed=changed)
@@ -76,7 +74,10 @@ def _switch(asked: Asked, *, on: bool) -> Json:
 
 _SESSION = "/v1/sessions/{session}"
 _CHANGE = {200: named("Change")}
-_SWITCH = record({}, {"agent": TEXT, "all": told("In place of an agent.", FLAG), "reason": MAYBE_TEXT})
+_SWITCH = record({}, {"agent": NAME, "all": told("In place of an agent.", FLAG), "reason": MAYBE_TEXT}) | {
+    "description": 'give either `agent` or `"all": true`',
+    "oneOf": [{"required": ["agent"]}, {"required": ["all"], "properties": {"all": {"const": True}}}],
+}
 _HALTED = {"halted": list_of(named("Halt"))}
 _SWITCHED = {200: answer(_HALTED | {"changed": FLAG, "warnings": TEXTS})}
 _HISTORY = answer(

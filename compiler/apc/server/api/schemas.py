@@ -1,6 +1,7 @@
 """The shapes that several routes share. Bodies are closed, so a typo is an error; answers may gain keys."""
 
 from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, REVIEWER_RULE, TEXT, TEXTS, Schema, list_of, one_of, told
+from apc.language.units import LARGEST_AMOUNT
 from apc.language.vocabulary import APPROVAL_STATUSES, EFFECTS, PRINCIPAL_STATUSES
 from apc.sidecar.host_input import LONGEST_NAME
 
@@ -22,11 +23,16 @@ def limit(default: int) -> Schema:
 
 
 MAYBE_TEXT = nullable(TEXT)
+FILLED_TEXT = TEXT | {"minLength": 1}
+NAME = FILLED_TEXT | {"maxLength": LONGEST_NAME}
+DOLLARS = told(
+    "Text keeps it exact.", {"type": ["string", "number"], "minLength": 1, "minimum": 0, "maximum": LARGEST_AMOUNT}
+)
 TIME = TEXT | {"format": "date-time"}
 REQUEST_ID = told(
     "Makes a retry safe: the same id and content gets the first answer, and other content a 409. "
     "Make it up for each request; never use a model's tool-call id.",
-    MAYBE_TEXT | {"minLength": 1, "maxLength": LONGEST_NAME},
+    nullable(NAME),
 )
 
 _SOURCE = nullable(answer({"file": TEXT, "line": COUNT, "column": COUNT}))

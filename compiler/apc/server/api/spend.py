@@ -1,12 +1,13 @@
 """What each agent has spent over all its sessions."""
 
-from apc.bundle.schemas.parts import TEXT, list_of, record, told
+from apc.bundle.schemas.parts import TEXT, list_of, record
 from apc.language.canonical import Json
 from apc.language.vocabulary import OPERATOR
 from apc.server import bodies
-from apc.server.api.schemas import MAYBE_TEXT, answer
+from apc.server.api.schemas import DOLLARS, MAYBE_TEXT, NAME, answer
 from apc.server.operations import Asked, Operation
 from apc.sidecar.guards import spend
+from apc.sidecar.host_input import read_spend
 
 
 def list_spend(asked: Asked) -> Json:
@@ -16,6 +17,7 @@ def list_spend(asked: Asked) -> Json:
 
 def raise_spend(asked: Asked) -> Json:
     body = bodies.with_floats(asked.body)
+    read_spend(body["by_usd"], "by_usd")  # So that a refusal names this route's key.
     return asked.service.backend.adjust_spend(body["agent"], body["by_usd"], asked.token.name, body.get("reason"))
 
 
@@ -24,7 +26,7 @@ def reset_spend(asked: Asked) -> Json:
 
 
 _SPEND = answer({"agent": TEXT, "spent_usd": TEXT, "allowance_usd": TEXT, "paused_at_usd": MAYBE_TEXT})
-_BY = {"by_usd": told("Text keeps it exact.", {"type": ["string", "number"]})}
+_BY = {"by_usd": DOLLARS}
 _WHY = {"reason": MAYBE_TEXT}
 
 OPERATIONS = (
@@ -38,7 +40,7 @@ OPERATIONS = (
         raise_spend,
         "Add to an agent's ceiling.",
         {200: _SPEND},
-        record({"agent": TEXT} | _BY, _WHY),
+        record({"agent": NAME} | _BY, _WHY),
     ),
     Operation(
         "POST",
@@ -47,6 +49,6 @@ OPERATIONS = (
         reset_spend,
         "Count its spend from zero.",
         {200: _SPEND},
-        record({"agent": TEXT}, _WHY),
+        record({"agent": NAME}, _WHY),
     ),
 )
