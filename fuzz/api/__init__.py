@@ -1,0 +1,1 @@
+"""Schemathesis against an `apc serve` of its own."""
