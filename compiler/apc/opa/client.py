@@ -1,22 +1,20 @@
 """Asking OPA over persistent connections, within a deadline."""
 
-import http.client
-import io
 import json
 import os
-import socket
 import time
-from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from apc.errors import OpaUnavailable
 from apc.opa import failures
 from apc.opa.endpoint import Endpoint
+from apc.opa.exchange import Connection, remaining
 
 DEFAULT_TIMEOUT = 2.0
 
-_LARGEST_REPLY = 64 * 1024 * 1024
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
 
 
 class Engine(Protocol):
@@ -34,10 +32,10 @@ class OpaClient:
     def __init__(self, endpoint: Endpoint, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.endpoint = endpoint
         self.timeout = timeout
-        self._headers = {"Content-Type": "application/json"}
+        self._headers = f"Host: {endpoint.authority}\r\nContent-Type: application/json\r\n"
         if endpoint.token:
-            self._headers["Authorization"] = f"Bearer {endpoint.token}"
-        self._idle: list[http.client.HTTPConnection] = []
+            self._headers += f"Authorization: Bearer {endpoint.token}\r\n"
+        self._idle: list[Connection] = []
         self._pid = os.getpid()
 
     @classmethod
@@ -61,31 +59,36 @@ class OpaClient:
 
     def evaluate(self, rule_path: str, document: Any) -> dict[str, Any]:
         """OPA's whole answer for any rule under `data`."""
-        body = json.dumps({"input": document}, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
-        return self._answer(f"/v1/data/{rule_path}", body)
+        return self._answer("POST", f"/v1/data/{rule_path}", _encode({"input": document}).encode())
 
     def get(self, path: str) -> dict[str, Any]:
-        return self._answer(path, None)
+        return self._answer("GET", path, b"")
 
     def close(self) -> None:
         while connection := self._take_idle():
             connection.close()
 
-    def _answer(self, path: str, body: bytes | None) -> dict[str, Any]:
+    def _answer(self, method: str, path: str, body: bytes) -> dict[str, Any]:
+        if " " in path or not (path.isascii() and path.isprintable()):
+            raise OpaUnavailable("OPA has no such path")
+        head = f"{method} {self.endpoint.prefix}{path} HTTP/1.1\r\n{self._headers}Content-Length: {len(body)}\r\n\r\n"
         try:
-            status, payload = self._send(self.endpoint.prefix + path, body)
+            status, payload = self._send(head.encode() + body)
         except TimeoutError as error:
             raise failures.OpaTimeout(f"OPA did not answer within {self.timeout:g} s") from error
-        except (OSError, ValueError, http.client.HTTPException) as error:
+        except (OSError, ValueError) as error:
             raise failures.of_connection(error, self.endpoint) from error
-        if status != http.client.OK:
+        if status != HTTPStatus.OK:
             raise failures.of_reply(status, payload, self.endpoint)
-        with suppress(ValueError, RecursionError):
-            if isinstance(answer := json.loads(payload), dict):
-                return answer
-        raise OpaUnavailable("OPA's answer is not a JSON object")
+        try:
+            answer = json.loads(payload.decode())
+        except (ValueError, RecursionError):
+            answer = None
+        if not isinstance(answer, dict):
+            raise OpaUnavailable("OPA's answer is not a JSON object")
+        return answer
 
-    def _send(self, path: str, body: bytes | None) -> tuple[int, bytes]:
+    def _send(self, request: bytes) -> tuple[int, bytes]:
         deadline = time.monotonic() + self.timeout
         if self._pid != os.getpid():
             # On a socket shared with the parent, this process could read the parent's answer.
@@ -93,67 +96,24 @@ class OpaClient:
             self._pid = os.getpid()
         if kept := self._take_idle():
             try:
-                return self._exchange(kept, path, body, deadline)
+                return self._exchange(kept, request, deadline)
             except TimeoutError:
                 raise
-            except (OSError, http.client.HTTPException):
+            except OSError:
                 pass  # It may just have gone stale, and asking twice is harmless: a query changes nothing.
-        return self._exchange(self.endpoint.connection(), path, body, deadline)
+        return self._exchange(Connection(self.endpoint.connect(remaining(deadline))), request, deadline)
 
-    def _take_idle(self) -> http.client.HTTPConnection | None:
+    def _take_idle(self) -> Connection | None:
         try:
             return self._idle.pop()
         except IndexError:
             return None
 
-    def _exchange(
-        self, link: http.client.HTTPConnection, path: str, body: bytes | None, deadline: float
-    ) -> tuple[int, bytes]:
-        def response(sock: socket.socket, *args: Any, **kwargs: Any) -> http.client.HTTPResponse:
-            return http.client.HTTPResponse(_DeadlineReader(sock, deadline), *args, **kwargs)  # type: ignore[arg-type]
-
+    def _exchange(self, connection: Connection, request: bytes, deadline: float) -> tuple[int, bytes]:
         try:
-            link.response_class = response  # type: ignore[assignment]
-            link.timeout = _remaining(deadline)
-            if link.sock:
-                link.sock.settimeout(link.timeout)
-            link.request("GET" if body is None else "POST", path, body, self._headers)
-            with link.getresponse() as reply:
-                payload = reply.read(_LARGEST_REPLY)
-                if not reply.isclosed():
-                    raise http.client.IncompleteRead(b"")
+            reply = connection.exchange(request, deadline)
         except BaseException:
-            link.close()
+            connection.close()
             raise
-        self._idle.append(link)
-        return reply.status, payload
-
-
-class _DeadlineReader(io.RawIOBase):
-    """A socket's own timeout restarts with every byte, so a reply that trickles would never time out."""
-
-    def __init__(self, sock: socket.socket, deadline: float) -> None:
-        self._socket = sock
-        self._stream = sock.makefile("rb", buffering=0)
-        self._deadline = deadline
-
-    def makefile(self, _mode: str) -> "io.BufferedReader[_DeadlineReader]":
-        return io.BufferedReader(self)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        self._socket.settimeout(_remaining(self._deadline))
-        return self._stream.readinto(buffer)
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
-
-
-def _remaining(deadline: float) -> float:
-    seconds = deadline - time.monotonic()
-    if seconds <= 0:
-        raise TimeoutError
-    return seconds
+        self._idle.append(connection)
+        return reply

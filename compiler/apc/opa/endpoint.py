@@ -1,11 +1,11 @@
 """Where an OPA listens, how it proves who it is, and how we prove who we are."""
 
-import http.client
 import ipaddress
 import os
 import re
 import socket
 import ssl
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -54,17 +54,30 @@ class Endpoint:
         except ValueError:
             return self.host == "localhost"
 
-    def connection(self) -> http.client.HTTPConnection:
-        if self.socket_path:
-            return _UnixConnection(self.socket_path)
-        if self.tls:
-            return http.client.HTTPSConnection(self.host, self.port or http.client.HTTPS_PORT, context=self.tls)
-        return http.client.HTTPConnection(self.host, self.port or http.client.HTTP_PORT)
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
+
+    def connect(self, timeout: float) -> socket.socket:
+        with ExitStack() as on_failure:
+            if self.socket_path:
+                link = on_failure.enter_context(socket.socket(socket.AF_UNIX))
+                link.settimeout(timeout)
+                link.connect(str(self.socket_path))
+            else:
+                port = self.port or (443 if self.tls else 80)
+                link = on_failure.enter_context(socket.create_connection((self.host, port), timeout))
+                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self.tls:
+                link = self.tls.wrap_socket(link, server_hostname=self.host)
+            on_failure.pop_all()
+        return link
 
 
 def _read_token(given: str | None) -> str:
     token = (os.environ.get("APC_OPA_TOKEN", "") if given is None else given).strip()
-    # Checked here, because http.client would quote a bad header in its own error.
+    # It goes into a header as it is.
     if not _VISIBLE_ASCII.fullmatch(token):
         raise InvalidInput("the token for OPA must be printable ASCII without spaces")
     return token
@@ -79,14 +92,3 @@ def _trusting(given: str | os.PathLike[str] | None) -> ssl.SSLContext:
         raise InvalidInput(f"OPA's CA file {ca_file} holds no certificate in PEM form") from error
     except OSError as error:
         raise InvalidInput(f"cannot read OPA's CA file {ca_file}: {error.strerror}") from error
-
-
-class _UnixConnection(http.client.HTTPConnection):
-    def __init__(self, path: Path) -> None:
-        super().__init__("localhost")
-        self._path = path
-
-    def connect(self) -> None:
-        self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(self.timeout)
-        self.sock.connect(str(self._path))
