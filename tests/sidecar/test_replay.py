@@ -244,6 +244,6 @@ def test_a_replay_reaches_the_state_that_the_new_policy_would_have_reached_itsel
             assert all(session.decide(*call) for session in (moved, fresh) for call in calls)
             assert all(new.session(session.id).decide("think") for session in (moved, fresh))
             with store.read() as reader:
-                replayed, reached = (reader.session_state(session.id)[0] for session in (moved, fresh))
+                replayed, reached = (reader.session_state(session.id) for session in (moved, fresh))
             assert replayed == reached
     assert max(reached["cursors"].values()) > 1

@@ -153,15 +153,18 @@ class ToolReader:
             return replace(call, problem=problem)
         for paths in self._named:
             _refuse_case_twins(call.args, paths)
-        return replace(
-            call,
+        return Call(
+            call.tool,
+            call.args,
+            call.facts,
             resources=resources.fill(self._templates, call.args, context),
             recipients=_recipients(call.args) if self._wants_recipients else (),
             ignore_args=self._ignore_args,
-            values=of_call(call.args, self._trusted, self._linked),
+            values=of_call(call.args, self._trusted, self._linked) if self._trusted or self._linked else (),
             texts=self._texts,
-            writes=resources.fill(self._writes, call.args, context),
-            reads=resources.fill(self._reads, call.args, context),
+            writes=resources.fill(self._writes, call.args, context) if self._writes else [],
+            reads=resources.fill(self._reads, call.args, context) if self._reads else [],
+            definition=call.definition,
         )
 
 

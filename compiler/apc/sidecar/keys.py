@@ -16,7 +16,7 @@ SHORTEST_KEY = 32
 
 class Key:
     def __init__(self, secret: bytes) -> None:
-        self._secret = secret
+        self._keyed = hmac.new(secret, digestmod=hashlib.sha256)
 
     @classmethod
     def load(cls, path: Path | None, *, create: bool = True) -> Self:
@@ -40,7 +40,9 @@ class Key:
         return cls(secret)
 
     def sign(self, purpose: str, text: str) -> str:
-        return hmac.new(self._secret, f"{purpose}\n{text}".encode(errors="surrogatepass"), hashlib.sha256).hexdigest()
+        signer = self._keyed.copy()
+        signer.update(f"{purpose}\n{text}".encode(errors="surrogatepass"))
+        return signer.hexdigest()
 
     def verifies(self, purpose: str, text: str, signature: str) -> bool:
         return hmac.compare_digest(self.sign(purpose, text).encode(), signature.encode())

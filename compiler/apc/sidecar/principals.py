@@ -93,7 +93,7 @@ def describe_session(reader: Reader, principal_id: object) -> dict[str, Any]:
     return {
         **describe(root),
         **{key: root.current_terms.get(key) for key in ("user", "context", "intent", "request", "digest")},
-        "state": reader.session_state(root.id)[0],
+        "state": reader.session_state(root.id),
         "principals": [describe(member) for member in members],
         "records": records,
     }

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -59,7 +59,7 @@ class Sidecar:
         self._expects_digest = expects_digest
         self._descriptions = Descriptions(engine)
         self._noted_revision = ""
-        self._turns: weakref.WeakValueDictionary[str, threading.Semaphore] = weakref.WeakValueDictionary()
+        self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
 
     def open(self, agent: object, given: Json, *, host: str | None = None, request_id: object = None) -> Outcome:
         """`given` has the user, context, intent, request and name. `host` holds the token that asks, if any."""
@@ -201,16 +201,21 @@ class Sidecar:
     def _settle(self, principal_id: str, proposal: Proposal, retry: Retry) -> Outcome:
         """No lock is held while OPA thinks. If the session has moved meanwhile, OPA is asked again."""
         deadline, backoff = time.monotonic() + _CONTENTION_SECONDS, 0.002
+        # Threads of one principal queue up. That only saves retries, so a slow OPA does not hold the queue.
+        turn = self._turns.setdefault(principal_id, threading.Lock())
+        has_turn = turn.acquire(timeout=self._engine.timeout)
         try:
-            with self._turn(principal_id):
-                while time.monotonic() < deadline:
-                    if outcome := self._attempt(self._snapshot(principal_id), proposal, retry):
-                        return outcome
-                    time.sleep(_jitter.uniform(0, backoff))
-                    backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
+            while time.monotonic() < deadline:
+                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry):
+                    return outcome
+                time.sleep(_jitter.uniform(0, backoff))
+                backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
             raise StoreError("too many processes are deciding in this session at once")
         except Exception as error:
             return _unrecorded(error)
+        finally:
+            if has_turn:
+                turn.release()
 
     def _attempt(self, snapshot: Snapshot, proposal: Proposal, retry: Retry) -> Outcome | None:
         verdict, replayed = self._judge(snapshot, proposal)
@@ -234,14 +239,17 @@ class Sidecar:
                 )
         return outcome
 
-    @contextmanager
-    def _writing(self, session_id: str, revision: str) -> Iterator[Writer]:
+    def _writing(self, session_id: str, revision: str) -> AbstractContextManager[Writer]:
         """A transaction that also records the bundle which decided, if this sidecar has not seen it last."""
+        is_noted = revision in ("", self._noted_revision)
+        return self.store.write(session_id) if is_noted else self._noting(session_id, revision)
+
+    @contextmanager
+    def _noting(self, session_id: str, revision: str) -> Iterator[Writer]:
         with self.store.write(session_id) as writer:
             yield writer
-            if revision not in ("", self._noted_revision):
-                journal.note_policy(writer, revision, self.clock())
-        self._noted_revision = revision or self._noted_revision
+            journal.note_policy(writer, revision, self.clock())
+        self._noted_revision = revision
 
     @contextmanager
     def _once(self, principal_id: str, request_id: object, *content: Any) -> Iterator[Writer | None]:
@@ -253,17 +261,6 @@ class Sidecar:
             if is_new:
                 retry.keep(writer, session_id, {})
             yield writer if is_new else None
-
-    @contextmanager
-    def _turn(self, principal_id: str) -> Iterator[None]:
-        """Threads of one principal queue up. That only saves retries, so a slow OPA does not hold the queue."""
-        turn = self._turns.setdefault(principal_id, threading.Semaphore())
-        taken = turn.acquire(timeout=self._engine.timeout)
-        try:
-            yield
-        finally:
-            if taken:
-                turn.release()
 
     def _snapshot(self, principal_id: str) -> Snapshot:
         with self.store.read() as reader:

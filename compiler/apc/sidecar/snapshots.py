@@ -7,7 +7,8 @@ from typing import Self
 from apc.language.canonical import Json
 from apc.sidecar import halts, principals
 from apc.sidecar.stores.base import Reader
-from apc.sidecar.stores.rows import Principal
+from apc.sidecar.stores.queries.sessions import read_state
+from apc.sidecar.stores.rows import Principal, Standing
 from apc.sidecar.verdicts import Verdict
 
 Ask = Callable[[Json], Verdict]
@@ -22,17 +23,21 @@ class Snapshot:
     version: int
     now: int
     kill_switches: frozenset[str] = frozenset()
+    # False if no call of the session has ever asked, so that there is no approval, grant or rejection to look up.
+    has_requests: bool = True
     # True of a session as a replay will leave it, while the store still has its old approvals.
     just_replayed: bool = False
 
     @classmethod
     def take(cls, reader: Reader, principal_id: str, clock: Callable[[], int]) -> Self:
         chain = principals.chain_of(reader, principal_id)
-        state, version = reader.session_state(chain[0].session_id)
-        return cls(chain, state, version, clock(), halts.thrown(reader))
+        standing = reader.standing(chain[0].session_id)
+        switches = _kill_switches(reader, standing)
+        return cls(chain, read_state(standing), standing.version, clock(), switches, standing.has_requests)
 
     def is_current(self, reader: Reader) -> bool:
-        return reader.session_state(self.session_id)[1] == self.version and halts.thrown(reader) == self.kill_switches
+        standing = reader.standing(self.session_id)
+        return standing.version == self.version and _kill_switches(reader, standing) == self.kill_switches
 
     @property
     def session_id(self) -> str:
@@ -69,3 +74,7 @@ class Snapshot:
             "chain": hops,
             "state": self.state,
         }
+
+
+def _kill_switches(reader: Reader, standing: Standing) -> frozenset[str]:
+    return halts.thrown(reader) if standing.has_halts else frozenset()

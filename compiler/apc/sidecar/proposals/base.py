@@ -37,34 +37,36 @@ def apply(
     writer: Writer, snapshot: Snapshot, verdict: Verdict, kind: str, fields: Json, payload: Json | None = None
 ) -> str:
     """`payload` is kept only if the proposal is not allowed."""
-    session_id, chain, state = snapshot.session_id, snapshot.chain, snapshot.state
-    if verdict.effect == ALLOW:
-        state = verdict.state
-        chain = [
-            replace(hop, steps=to["steps"], spend=to["spend"]) for hop, to in zip(chain, verdict.usage, strict=True)
-        ]
+    session_id, chain, is_admitted = snapshot.session_id, snapshot.chain, verdict.effect == ALLOW
+    state = verdict.state if is_admitted else snapshot.state
+    hops: list[Json] = [
+        {"id": hop.id, "agent": hop.agent, "steps": hop.steps, "spend": hop.spend, "tokens": hop.tokens}
+        for hop in chain
+    ]
+    if is_admitted:
         if verdict.confined is not None:
-            hop = chain[verdict.confined]
-            chain[verdict.confined] = replace(hop, held=canonical_json(sorted({*hop.properties, UNTRUSTED_INPUT})))
-            fields = fields | {"confined_to": hop.id}
-    if verdict.counts_as_denial:
-        chain = [replace(hop, denials=hop.denials + 1) for hop in chain]
-    if verdict.effect == ALLOW or verdict.counts_as_denial or verdict.suspend:
-        for index, hop in enumerate(chain):
-            writer.save_principal(replace(hop, status="suspended") if index in verdict.suspend else hop)
+            confined = chain[verdict.confined]
+            held = canonical_json(sorted({*confined.properties, UNTRUSTED_INPUT}))
+            writer.save_principal(replace(confined, held=held))
+            fields = fields | {"confined_to": confined.id}
+        for hop, usage in zip(hops, verdict.usage, strict=True):
+            hop["steps"], hop["spend"] = usage["steps"], usage["spend"]
+            writer.set_usage(hop["id"], usage["steps"], usage["spend"])
         writer.touch(session_id, canonical_json(state))
+    elif verdict.counts_as_denial or verdict.suspend:
+        for index, principal in enumerate(chain):
+            status = "suspended" if index in verdict.suspend else principal.status
+            denials = principal.denials + verdict.counts_as_denial
+            writer.save_principal(replace(principal, status=status, denials=denials))
+        writer.touch(session_id)
     common = {
         "effect": verdict.effect,
         "reasons": verdict.reasons,
         "principal": chain[-1].id,
         "digest": snapshot.digest,
         "revision": verdict.revision,
-        "chain": [
-            {"id": hop.id, "agent": hop.agent, "steps": hop.steps, "spend": hop.spend, "tokens": hop.tokens}
-            for hop in chain
-        ],
-        "damage": {key: state.get(key) for key in ("blast", "irreversible")},
+        "chain": hops,
+        "damage": {"blast": state.get("blast"), "irreversible": state.get("irreversible")},
         "suspended": [chain[index].id for index in verdict.suspend],
     }
-    kept = None if verdict.effect == ALLOW else payload
-    return evidence.append(writer, session_id, kind, snapshot.now, common | fields, kept).id
+    return evidence.append(writer, session_id, kind, snapshot.now, common | fields, None if is_admitted else payload).id

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 # The chain that belongs to the store itself. It has a head and records as a session does, and no principal.
 JOURNAL = "journal"
@@ -61,6 +61,15 @@ def _object(text: str) -> dict[str, Any]:
         return dict(json.loads(text))
     except (ValueError, TypeError):
         return {}
+
+
+class Standing(NamedTuple):
+    """What every decision reads of a session and of the store, in one statement."""
+
+    state: str
+    version: int
+    has_requests: bool
+    has_halts: bool
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,18 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from apc.errors import StoreError
 from apc.sidecar.stores import migrations
 from apc.sidecar.stores.base import Reader, Writer
 
 BUSY_SECONDS = 8.0
+
+View = TypeVar("View")
 
 
 class SqliteStore:
@@ -25,13 +28,15 @@ class SqliteStore:
         self._connection: sqlite3.Connection | None = None
         self._closed = False
         self._may_migrate = migrate
-        with self._failures():
+        try:
             if not create and not (self._path and self._path.exists() and self._path.stat().st_size):
                 raise StoreError(f"there is no store at {self._name}; give its path with --store or APC_STORE")
             if self._path and not self._path.exists():
                 _create_private_file(self._path)
             self._identity = self._file_identity()
             self._connection = self._connect()
+        except (sqlite3.Error, OSError) as error:
+            raise self._failure(error) from error
         if self._path:
             _file_stores.add(self)
 
@@ -39,19 +44,11 @@ class SqliteStore:
     def key_path(self) -> Path | None:
         return self._path.with_name(f"{self._path.name}.key") if self._path else None
 
-    @contextmanager
-    def read(self) -> Iterator[Reader]:
-        with self._transaction("BEGIN") as connection:
-            yield Reader(connection)
+    def read(self) -> AbstractContextManager[Reader]:
+        return self._transaction("BEGIN", Reader)
 
-    @contextmanager
-    def write(self, queue: str | None = None) -> Iterator[Writer]:
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            # SQLite would go on writing to a deleted file, and a newer release may have migrated this one.
-            if self._file_identity() != self._identity:
-                raise StoreError(f"{self._name} was replaced while it was open")
-            migrations.refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], self._name)
-            yield Writer(connection)
+    def write(self, queue: str | None = None) -> AbstractContextManager[Writer]:
+        return self._transaction("BEGIN IMMEDIATE", self._writer)
 
     def close(self) -> None:
         with self._lock:
@@ -59,26 +56,30 @@ class SqliteStore:
             self._disconnect()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, begin: str, view: Callable[[sqlite3.Connection], View]) -> Iterator[View]:
         if not self._lock.acquire(timeout=BUSY_SECONDS):
             raise StoreError(f"cannot use {self._name}: it stayed busy for {BUSY_SECONDS:g} s")
         try:
-            with self._failures():
-                if self._closed:
-                    raise StoreError(f"{self._name} is closed")
-                connection = self._connection = self._connection or self._connect()
-                connection.execute(begin)
-                with connection:
-                    yield connection
+            if self._closed:
+                raise StoreError(f"{self._name} is closed")
+            connection = self._connection = self._connection or self._connect()
+            connection.execute(begin)
+            with connection:
+                yield view(connection)
+        except (sqlite3.Error, OSError) as error:
+            raise self._failure(error) from error
         finally:
             self._lock.release()
 
-    @contextmanager
-    def _failures(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"cannot use {self._name}: {getattr(error, 'strerror', None) or error}") from error
+    def _writer(self, connection: sqlite3.Connection) -> Writer:
+        # SQLite would go on writing to a deleted file, and a newer release may have migrated this one.
+        if self._file_identity() != self._identity:
+            raise StoreError(f"{self._name} was replaced while it was open")
+        migrations.refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], self._name)
+        return Writer(connection)
+
+    def _failure(self, error: Exception) -> StoreError:
+        return StoreError(f"cannot use {self._name}: {getattr(error, 'strerror', None) or error}")
 
     def _file_identity(self) -> tuple[int, int] | None:
         found = self._path.stat() if self._path else None

@@ -36,7 +36,7 @@ def _row(visit: Visit, request: Approval) -> Json:
         "codes": list(dict.fromkeys(asking)),
         "agents": [hop.agent for hop in chain],
         "user": chain[0].terms.get("user"),
-        "held": visit.reader.session_state(request.session_id)[0].get("properties", ()),
+        "held": visit.reader.session_state(request.session_id).get("properties", ()),
         "stops": standing.stops(visit.reader, chain),
         "needs_someone_else": standing.why_not(request, visit.reviewer, chain[0]) is not None,
     }

@@ -18,7 +18,7 @@ def list_page(visit: Visit) -> Page:
     roots = list(itertools.islice(visit.reader.newest_roots(), start, start + _SESSIONS_PER_PAGE + 1))
     waiting = Counter(request.session_id for request in visit.waiting)
     rows = [
-        {"root": root, "held": visit.reader.session_state(root.id)[0].get("properties", ()), "asks": waiting[root.id]}
+        {"root": root, "held": visit.reader.session_state(root.id).get("properties", ()), "asks": waiting[root.id]}
         for root in roots[:_SESSIONS_PER_PAGE]
     ]
     return Page("sessions.html", {"rows": rows, "page": number, "has_more": len(roots) > _SESSIONS_PER_PAGE})
@@ -34,7 +34,7 @@ def page(visit: Visit) -> Page:
         "root": root,
         "usage": principals.describe(root),
         "sub_agents": [member for member in members if member.parent_id],
-        "held": reader.session_state(root.id)[0].get("properties", ()),
+        "held": reader.session_state(root.id).get("properties", ()),
         "stops": standing.stops(reader, [root]),
         "asks": [request for request in visit.waiting if request.session_id == root.id],
         "timeline": timeline.ending_at(reader, root.id, until, length=_RECORDS_PER_PAGE),

@@ -33,7 +33,7 @@ class Timeline:
 
 def ending_at(reader: Reader, session_id: str, last: int, *, length: int) -> Timeline:
     first = max(1, last - length + 1)
-    held = reader.session_state(session_id)[0].get("properties", ())
+    held = reader.session_state(session_id).get("properties", ())
     untrusted = _bringing(reader, session_id, UNTRUSTED_INPUT, first, _MOST_UNTRUSTED + 1)
     others = (name for name in held if name != UNTRUSTED_INPUT)
     records = [

@@ -6,12 +6,22 @@ from typing import Any
 
 from apc.errors import StoreError
 from apc.sidecar.stores.queries.sql import Queries, Table, is_id
-from apc.sidecar.stores.rows import Principal, Reply
+from apc.sidecar.stores.rows import Principal, Reply, Standing
 
 _LONGEST_CHAIN = 17
 _PRINCIPALS = Table("principals", Principal)
 _REPLIES = Table("replies", Reply)
 _SAVE_PRINCIPAL = _PRINCIPALS.upsert("status", "steps", "spend", "tokens", "renewal", "held", "denials")
+_STANDING = """SELECT state, version, EXISTS (SELECT 1 FROM approvals WHERE session_id = sessions.id),
+    EXISTS (SELECT 1 FROM halts) FROM sessions WHERE id = ?"""
+_DAMAGED = "the session's state is missing or damaged"
+
+
+def read_state(standing: Standing) -> dict[str, Any]:
+    try:
+        return dict(json.loads(standing.state))
+    except (TypeError, ValueError) as error:
+        raise StoreError(_DAMAGED) from error
 
 
 class SessionReads(Queries):
@@ -40,14 +50,15 @@ class SessionReads(Queries):
         query = f"SELECT {columns}, s.opened_at, s.id FROM sessions s, principals p WHERE p.id = s.id"
         return (Principal(*row) for row in self._pages(query, ("s.opened_at", "s.id"), newest_first=True))
 
-    def session_state(self, session_id: str) -> tuple[dict[str, Any], int]:
-        """The state that OPA last gave, and the session's version."""
+    def standing(self, session_id: str) -> Standing:
         self._hold("?", session_id)
-        row = self._execute("SELECT state, version FROM sessions WHERE id = ?", [session_id]).fetchone()
-        try:
-            return dict(json.loads(row[0])), row[1]
-        except (TypeError, ValueError) as error:
-            raise StoreError("the session's state is missing or damaged") from error
+        if (row := self._execute(_STANDING, [session_id]).fetchone()) is None:
+            raise StoreError(_DAMAGED)
+        return Standing(*row)
+
+    def session_state(self, session_id: str) -> dict[str, Any]:
+        """The state that OPA last gave."""
+        return read_state(self.standing(session_id))
 
     def reply(self, key: str) -> Reply | None:
         return self._one(_REPLIES, "WHERE request_key = ?", key)
@@ -64,6 +75,9 @@ class SessionWrites(Queries):
 
     def save_principal(self, principal: Principal) -> None:
         self._execute(_SAVE_PRINCIPAL, _PRINCIPALS.values(principal))
+
+    def set_usage(self, principal_id: str, steps: int, spend: int) -> None:
+        self._execute("UPDATE principals SET steps = ?, spend = ? WHERE id = ?", [steps, spend, principal_id])
 
     def add_reply(self, reply: Reply) -> None:
         self._execute(_REPLIES.insert, _REPLIES.values(reply))
