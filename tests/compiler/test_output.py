@@ -42,7 +42,10 @@ def test_output_is_the_same_from_any_place_and_hash_seed_with_no_opa(tmp_path):
 
 def test_the_archive_holds_exactly_the_readable_bundle(compiled):
     with tarfile.open(compiled / "bundle.tar.gz") as archive:
-        assert {member.name: archive.extractfile(member).read() for member in archive} == contents(compiled / "bundle")
+        packed = {member.name: archive.extractfile(member).read() for member in archive}
+    readable = contents(compiled / "bundle")
+    assert json.loads(packed.pop("data.json")) == json.loads(readable.pop("data.json"))
+    assert packed == readable
 
 
 def test_the_revision_follows_the_content(apc, compiled):

@@ -6,6 +6,7 @@ import json
 import tarfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ import jinja2
 
 from apc.bundle import data
 from apc.bundle.conditions import RegoRule
+from apc.bundle.packing import pack
 from apc.bundle.policies import Tables
 from apc.bundle.schemas import SCHEMAS
 from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.manifest.diagnostics import Diagnostic, Report
-from apc.manifest.loader import load_manifests
+from apc.manifest.loader import collector_paused, load_manifests
 
 _CONDITIONS = "apc/conditions/conditions.rego"
 # Regal's default limits, which generated conditions may have to pass.
@@ -40,13 +42,16 @@ class Bundle:
             gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as compressed,
             tarfile.open(fileobj=compressed, mode="w", format=tarfile.USTAR_FORMAT) as archive,
         ):
-            for name, content in sorted(self.files.items()):
+            for name, readable in sorted(self.files.items()):
+                # While it loads a bundle, OPA holds several copies of the text.
+                content = readable.translate(None, b"\n\t") if name == "data.json" else readable
                 member = tarfile.TarInfo(name)
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
         return buffer.getvalue()
 
 
+@collector_paused()
 def compile_folder(folder: Path, *, strict: bool = False, registries: Sequence[Path] = ()) -> Bundle:
     """Raises ManifestError with every error that the folder has."""
     report = Report(strict=strict)
@@ -55,6 +60,7 @@ def compile_folder(folder: Path, *, strict: bool = False, registries: Sequence[P
 
 
 def bundle_of(compiled: Json, tables: Tables, warnings: Sequence[Diagnostic]) -> Bundle:
+    compiled = pack(compiled)
     library = _library_folder()
     texts = {path.relative_to(library).as_posix(): path.read_text("utf-8") for path in library.rglob("*.rego")}
     texts[_CONDITIONS] = _render_conditions(library, [rule for _, rule in sorted(tables.conditions.rules.items())])
@@ -79,13 +85,14 @@ def _library_folder() -> Path:
     return packaged if packaged.is_dir() else Path(__file__).parents[3] / "rego_templates"
 
 
+@cache
+def _template(source: str) -> jinja2.Template:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    return environment.from_string(source)
+
+
 def _render_conditions(library: Path, rules: Sequence[RegoRule]) -> str:
-    template: jinja2.Template = jinja2.Template(
-        (library / f"{_CONDITIONS}.j2").read_text("utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    template = _template((library / f"{_CONDITIONS}.j2").read_text("utf-8"))
     oversized = sum(5 + len(rule.statements) for rule in rules) > _LONGEST_FILE
     return template.render(
         rules=rules, oversized=oversized, longest_rule=_LONGEST_RULE, longest_statement=_LONGEST_STATEMENT
@@ -98,10 +105,10 @@ def _readable_json(value: Any) -> str:
 
     def layout(value: Any, indent: str) -> str:
         line = encode(value)
-        if len(line) <= _WIDEST_JSON or not isinstance(value, dict | list):
+        if len(line) <= _WIDEST_JSON or not isinstance(value, dict | list | tuple):
             return line
-        inner = indent + "  "
-        if isinstance(value, list):
+        inner = indent + "\t"
+        if not isinstance(value, dict):
             return "[\n" + ",\n".join(inner + layout(item, inner) for item in value) + f"\n{indent}]"
         members = (f"{inner}{encode(key)}: {layout(value[key], inner)}" for key in sorted(value))
         return "{\n" + ",\n".join(members) + f"\n{indent}}}"

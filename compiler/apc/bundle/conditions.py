@@ -53,6 +53,8 @@ class ConditionTable:
                 names = [f"part{number}" for number in range(1, len(operands) + 1)]
                 parts = [f"{name} := {self._term(operand, 0)}" for name, operand in zip(names, operands, strict=True)]
                 return [*parts, f"parts := [{', '.join(names)}]"], f"logic.{operator}(parts)"
+        if expression == VOUCHED:
+            return [], "vouched"
         return [f"value := {self._term(expression, 0)}"], "logic.truth(value)"
 
     def _term(self, expression: Expression, depth: int) -> str:

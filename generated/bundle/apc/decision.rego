@@ -24,6 +24,7 @@ import data.apc.monitor
 import data.apc.opening
 import data.apc.provenance
 import data.apc.replay
+import data.apc.routine
 import data.apc.shape
 import data.apc.standing
 
@@ -37,11 +38,21 @@ default decision := {"effect": "deny", "reasons": [{
 	"detail": {},
 }]}
 
-decision := object.union(_opening, {"revision": revision}) if shape.opening
+decision := object.union(_opening, {"revision": revision}) if {
+	input.action == "open"
+	shape.opening
+}
 
-decision := object.union(_in_session, {"revision": revision}) if shape.in_session
+decision := admission if {
+	admission := routine.admission
+} else := object.union(_in_session, {"revision": revision}) if {
+	shape.in_session
+}
 
-decision := object.union(_replay, {"revision": revision}) if shape.replaying
+decision := object.union(_replay, {"revision": revision}) if {
+	input.action == "replay"
+	shape.replaying
+}
 
 # METADATA
 # description: A hash of the whole bundle, as in its .manifest.
@@ -58,17 +69,13 @@ _replay := {
 	opening.agent.replays
 } else := _denied({standing.changed(false)})
 
-_opening := _denied(_on_opening) if {
-	count(finding.with_effect(_on_opening, "deny")) > 0
-} else := {
-	"effect": "allow",
-	"reasons": sort(_on_opening),
+_opening := denial if {
+	denial := _denial_for(opening.findings)
+} else := _allowed_with(opening.findings, {
 	"digest": opening.agent.digest,
 	"next": {"state": opening.state},
 	"principal": opening.principal,
-}
-
-_on_opening := monitor.applied(opening.findings)
+})
 
 # Standing comes first: under a changed policy, the chain and the state may name things that are gone.
 _in_session := _denied({standing.stop}) if {
@@ -96,11 +103,9 @@ _answer := _denied({handoff.refusal}) if {
 	handoff.refusal
 } else := _unchanged
 
-_on_credential := monitor.applied(credential.findings)
-
-_credential := _denied(_on_credential) if {
-	count(finding.with_effect(_on_credential, "deny")) > 0
-} else := object.union(_unchanged, {"reasons": sort(_on_credential), "scopes": sort(credential.scopes)})
+_credential := denial if {
+	denial := _denial_for(credential.findings)
+} else := _allowed_with(credential.findings, object.union(_unchanged, {"scopes": sort(credential.scopes)}))
 
 _unchanged := {
 	"effect": "allow",
@@ -109,23 +114,21 @@ _unchanged := {
 	"next": {"state": input.state, "usage": [object.filter(hop, ["steps", "spend"]) | some hop in input.chain]},
 }
 
-_on_delegating := monitor.applied(delegation.findings)
-
-_delegation := _denied(_on_delegating) if {
-	count(finding.with_effect(_on_delegating, "deny")) > 0
-} else := {
-	"effect": "allow",
-	"reasons": sort(_on_delegating),
+_delegation := denial if {
+	denial := _denial_for(delegation.findings)
+} else := _allowed_with(delegation.findings, {
 	"digest": chain.root.digest,
 	"next": {"state": input.state, "usage": history.usage(0)},
 	"principal": delegation.principal,
-}
+})
 
 _call := _denied({call.stop}) if {
 	call.stop
 } else := object.union(_verdict, {"digest": chain.root.digest, "call": object.union(call.profile, provenance.profile)})
 
-_verdict := object.union_n([_denied(checks.enforced), _suspension, lifetime.pause(_denials)]) if {
+_verdict := _admitted if {
+	checks.enforced == set()
+} else := object.union_n([_denied(checks.enforced), _suspension, lifetime.pause(_denials)]) if {
 	count(_denials) > 0
 } else := _admitted if {
 	count(approval.questions) == 0
@@ -152,3 +155,11 @@ _suspension := {"suspend": budgets.suspended_hops(_denials)}
 _denials := finding.with_effect(checks.enforced, "deny")
 
 _denied(findings) := {"effect": "deny", "reasons": sort(findings)}
+
+# These two are for proposals that no reviewer can be asked about.
+_denial_for(raised) := _denied(findings) if {
+	findings := monitor.applied(raised)
+	count(finding.with_effect(findings, "deny")) > 0
+}
+
+_allowed_with(raised, given) := object.union(given, {"effect": "allow", "reasons": sort(monitor.applied(raised))})

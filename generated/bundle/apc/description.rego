@@ -18,4 +18,6 @@ description := {
 	"guards": [guards.description | guards.description],
 }
 
-_readings(agent) := {name: tool.reading | some name, tool in chain.compiled.agents[agent].tools}
+_readings(agent) := {name: chain.compiled.readings[tool.reading] |
+	some name, tool in chain.compiled.agents[agent].tools
+}

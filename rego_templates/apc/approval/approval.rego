@@ -52,8 +52,8 @@ _is_current(since, ttl) if {
 }
 
 # The root hop sets the time, and a sub-agent can only shorten it.
-_ttl := min(array.concat([_root_ttl], [policy.ttl | some policy in chain.policies]))
+_ttl := min(array.concat([_root_ttl], [chain.policy[name].ttl | some name in chain.in_force]))
 
 default _root_ttl := 300000000
 
-_root_ttl := min([chain.policies[name].ttl | some name in chain.root.policies])
+_root_ttl := min([chain.policy[name].ttl | some name in chain.root.policies])

@@ -21,6 +21,6 @@ _offer := {
 	"max_uses": min([offer.max_uses | some offer in offers]),
 	"ttl": min([offer.ttl | some offer in offers]),
 } if {
-	offers := [chain.policies[found.policy].grants[call.class] | some found in questions; found.code != "provenance"]
+	offers := [chain.policy[found.policy].grants[call.class] | some found in questions; found.code != "provenance"]
 	count(offers) == count(questions)
 }

@@ -13,7 +13,7 @@ unbounded := 9000000000000000
 add(counter, amount) := min([counter + amount, unbounded])
 
 # The extra microsecond makes the time ceiling itself too late.
-one_step(hop) := {"steps": hop.steps + 1, "time": (input.now - hop.started_at) + 1}
+age(hop) := (input.now - hop.started_at) + 1
 
 exceeded(meter, ceiling, hop, on_exceeded) := finding.new(
 	ceiling.origin,
@@ -37,7 +37,7 @@ suspended_hops(denials) := sort(hops) if {
 # Reported once for each principal, so that its evidence can say how much was left.
 ceilings(agent) := [object.union(ceiling.origin, {"meter": meter, "limit": ceiling.limit}) |
 	some name in agent.policies
-	some meter, ceiling in chain.compiled.policies[name].ceilings
+	some meter, ceiling in chain.policy[name].ceilings
 ]
 
 _effects := {"suspend": "deny", "deny": "deny", "require_approval": "require_approval"}

@@ -15,15 +15,16 @@ root := compiled.agents[input.chain[0].agent]
 # Names only: putting an agent itself into a collection would make OPA convert all its tools.
 names := [hop.agent | some hop in input.chain]
 
-caller := compiled.agents[names[count(names) - 1]]
+caller := compiled.agents[array.reverse(names)[0]]
 
 # Each policy binds from the highest hop that has it. That hop has done at least as much work
 # as any below it, and suspending it stops them too.
-highest_hop[name] := min(_hops[name]) if some name, _ in _hops
-
-policies[name] := compiled.policies[name] if some name, _ in _hops
-
-_hops[name] contains index if {
+highest_hop := object.union_n(array.reverse([at_this_hop |
 	some index, agent in names
-	some name in compiled.agents[agent].policies
-}
+	at_this_hop := {name: index | some name in compiled.agents[agent].policies}
+]))
+
+in_force := object.keys(highest_hop)
+
+# Every policy of the bundle. To collect those in force would make OPA convert them whole.
+policy := compiled.policies

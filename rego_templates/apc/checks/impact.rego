@@ -7,8 +7,8 @@ import data.apc.chain
 import data.apc.finding
 
 findings contains finding.new(review.origin, "impact", "require_approval", message, {"score": score}) if {
-	some policy in chain.policies
-	review := policy.impact_review
+	some name in chain.in_force
+	review := chain.policy[name].impact_review
 	score := _score(review.weights)
 	score > review.threshold * 1000000
 	message := sprintf("the impact of %s is above %s", [input.call.tool, review.text])

@@ -8,12 +8,12 @@ import data.apc.finding
 
 findings contains finding.new(review.origin, "irreversible", "require_approval", message, {}) if {
 	call.irreversible
-	some policy in chain.policies
-	_is_reviewed_by(policy)
-	review := policy.irreversible_review
+	some name in chain.in_force
+	_is_reviewed_by(name)
+	review := chain.policy[name].irreversible_review
 	message := sprintf("%s cannot be undone", [input.call.tool])
 }
 
-_is_reviewed_by(policy) if policy.irreversible_review.listed_by == "any_policy"
+_is_reviewed_by(name) if chain.policy[name].irreversible_review.listed_by == "any_policy"
 
-_is_reviewed_by(policy) if call.listed_as_irreversible(policy)
+_is_reviewed_by(name) if call.listed_as_irreversible(chain.policy[name].irreversible)

@@ -10,11 +10,12 @@ import data.apc.patterns
 import data.apc.selectors
 
 findings contains finding.new(bounds.origin, "rule_of_two", bounds.effect, message, detail) if {
+	count(_checks_that_apply) > 0
 	count(_together) > 1
-	some policy in chain.policies
-	bounds := policy.rule_of_two
+	some name in chain.in_force
+	bounds := chain.policy[name].rule_of_two
+	bounds.check in _checks_that_apply
 	not _together in bounds.allowed_pairs
-	_is_checked_by(bounds)
 	not _is_exempt_from(bounds)
 	message := sprintf("this call would leave one session holding %s", [concat(" + ", _together)])
 	detail := {"held": sort(history.properties)}
@@ -22,15 +23,16 @@ findings contains finding.new(bounds.origin, "rule_of_two", bounds.effect, messa
 
 # Always in this order, as the compiler writes allowed pairs.
 _together := [name |
+	held := history.properties | call.properties
 	some name in ["untrusted_input", "sensitive_data", "state_change_or_egress"]
-	name in (history.properties | call.properties)
+	held[name]
 ]
 
-_is_checked_by(_) if "state_change_or_egress" in call.properties
-
-_is_checked_by(bounds) if {
-	bounds.check == "every_call"
-	count(call.properties - history.properties) > 0
+_checks_that_apply := {"every_call", "egress"} if {
+	call.properties.state_change_or_egress
+} else := {"every_call"} if {
+	some name in call.properties
+	not history.properties[name]
 }
 
 # An exemption holds only if each selector that it gives is shown to match.

@@ -16,45 +16,56 @@ properties := _shared | {name | some hop in input.chain; some name in hop.proper
 
 next["state"] := state
 
-next["usage"] := usage(call.tool.cost)
+next["usage"] := charged
 
 next["counted"] := limits.counted if chain.root.guarded
 
-next["confined"] := handoff.hop if "untrusted_input" in call.properties
+next["confined"] := _confining_hop
 
-next["labels"] := sort((properties | call.properties) - {"state_change_or_egress"}) if call.tool.reading.writes
+next["labels"] := sort((properties | call.properties) - {"state_change_or_egress"}) if call.reading.writes
 
 state := {
-	"properties": sort(_shared | (call.properties - _confined)),
-	"classes": _joined(input.state.classes, [call.class]),
-	"domains": _joined(input.state.domains, call.tool.domains),
+	"properties": _properties,
+	"classes": joined(input.state.classes, [call.class]),
+	"domains": joined(input.state.domains, call.tool.domains),
 	"blast": budgets.add(input.state.blast, call.blast),
-	"irreversible": budgets.add(input.state.irreversible, to_number(call.irreversible)),
-	"cursors": object.union(input.state.cursors, _advanced),
+	"irreversible": _irreversible,
+	"cursors": cursors_after(call.class),
 }
+
+charged := usage(call.tool.cost)
 
 # Work is charged to every principal in the chain.
 usage(cost) := [{"steps": budgets.add(hop.steps, 1), "spend": budgets.add(hop.spend, cost)} |
 	some hop in input.chain
 ]
 
-fills(step) if {
-	step.class == call.class
-	not _misses_resource(step)
-}
+# A cursor counts the steps filled so far.
+cursors_after(class) := object.union(input.state.cursors, {key: filled |
+	some key, cursor in input.state.cursors
+	chain.compiled.awaited[key][cursor] == class
+	not misses_resource(chain.compiled.sequences[key][cursor])
+	filled := cursor + 1
+})
+
+joined(seen, added) := seen if {
+	not added[1]
+	added[0] in seen
+} else := sort({name | some name in array.concat(seen, added)})
+
+misses_resource(step) if patterns.hits(step.resource, input.call.resources) == []
 
 _shared := {name | some name in input.state.properties}
 
-_confined contains "untrusted_input" if handoff.hop
+_properties := sort(_shared | (call.properties - {"untrusted_input"})) if {
+	_confining_hop
+} else := sort(_shared | call.properties)
 
-_misses_resource(step) if count(patterns.hits(step.resource, input.call.resources)) == 0
-
-# A cursor counts the steps filled so far. It stops short of the last, so an approved last step asks again.
-_advanced[key] := cursor + 1 if {
-	some key, cursor in input.state.cursors
-	steps := chain.compiled.sequences[key]
-	fills(steps[cursor])
-	cursor + 1 < count(steps)
+_confining_hop := handoff.hop if {
+	chain.root.marks_hops
+	"untrusted_input" in call.properties
 }
 
-_joined(seen, added) := sort({name | some name in array.concat(seen, added)})
+_irreversible := budgets.add(input.state.irreversible, 1) if {
+	call.irreversible
+} else := input.state.irreversible

@@ -24,7 +24,7 @@ required_by(agent) := {finding.deny(origin, "intent", message, {"required": true
 	not _enforced
 	message := "this agent runs only under an intent in mode strict or require_approval"
 	some name in agent.policies
-	origin := chain.compiled.policies[name].require_intent
+	origin := chain.policy[name].require_intent
 }
 
 _enforced if current.mode in {"strict", "require_approval"}

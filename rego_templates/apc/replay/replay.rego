@@ -75,7 +75,7 @@ _unseen_labels(past) := [label |
 
 _listings(past) := [chain.compiled.agents[agent].tools[past.tool] | some agent in past.chain]
 
-_policies(past) := [chain.compiled.policies[name] | some name in names] if {
+_policies(past) := [chain.policy[name] | some name in names] if {
 	names := {name | some agent in past.chain; some name in chain.compiled.agents[agent].policies}
 }
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apc.bundle.build import Bundle
+from apc.bundle.packing import unpack
 from apc.language.canonical import Json
 
 
 def data_of(bundle: Bundle) -> Json:
-    return dict(json.loads(bundle.files["data.json"])["apc"]["compiled"])
+    return unpack(json.loads(bundle.files["data.json"])["apc"]["compiled"])
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ _TOOL = record(
         "blast": COUNT,
         "cost": COUNT,
         "origin": _ORIGIN,
-        "reading": told("How a gateway reads the arguments.", _READING),
+        "reading": told("A key of `readings`.", TEXT),
     },
     {
         "cases": list_of(record(_LABELS | {"class": TEXT, "when": _WHEN, "origin": _ORIGIN})),
@@ -182,12 +182,32 @@ _POLICY = record(
     },
 )
 
+_ROUTINE = record(
+    {
+        "digest": TEXT,
+        "sequence_count": COUNT,
+        "under": record(dict.fromkeys(("steps", "spend", "tokens", "time", "blast", "domains"), COUNT)),
+        "out_of_bounds": list_of(PROPERTY_LIST),
+        "tools": told("Keys of `routine_calls`.", map_of(TEXT)),
+    }
+)
+_ROUTINE_CALL = record(
+    {
+        "profile": told("The decision's `call`.", ANY_OBJECT),
+        "terms": told("Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "object"]}))),
+    }
+)
+
 
 def data_schema() -> Schema:
     compiled = record(
         {
             "revision": TEXT,
             "agents": map_of(_AGENT),
+            "readings": told("How a gateway reads a tool's arguments.", map_of(_READING)),
+            "routine": told("By agent: which calls need no check but these.", map_of(_ROUTINE)),
+            "routine_calls": map_of(_ROUTINE_CALL),
+            "awaited": told("For each sequence and cursor, the class that moves it on.", map_of(TEXTS)),
             "callees": told("The agents that each agent may start.", map_of(TEXTS)),
             "policies": map_of(_POLICY),
             "sequences": map_of(list_of(record({"class": TEXT}, {"resource": PATTERN}))),

@@ -23,7 +23,7 @@ _admits_at := input.now + _delay
 # Nor is there one after a rejection, or a model would only have to vary its call until nobody looked.
 _delay := max(delays) if {
 	input.approval.tool_rejected == false
-	delays := [chain.policies[found.policy].irreversible_review.delay |
+	delays := [chain.policy[found.policy].irreversible_review.delay |
 		some found in questions
 		found.code == "irreversible"
 	]

@@ -10,10 +10,10 @@ import data.apc.monitor
 import data.apc.outcomes
 import data.apc.patterns
 
-# Each agent's entry for the tool. They have their own limits, but the compiler makes sure that their facts agree.
-listings[agent] := chain.compiled.agents[agent].tools[input.call.tool] if some agent in chain.names
+# Each agent of the chain has its own limits on the tool, but the compiler makes sure that their facts agree.
+tool := chain.caller.tools[input.call.tool]
 
-tool := listings[chain.caller.name]
+reading := chain.compiled.readings[tool.reading]
 
 # The first that applies is the only reason given.
 stop := finding.deny(agent.origin, "unknown_tool", sprintf("%s does not list this tool", [agent.name]), {}) if {
@@ -27,62 +27,62 @@ stop := finding.deny(agent.origin, "unknown_tool", sprintf("%s does not list thi
 } else := finding.deny(tool.origin, "invalid_arguments", input.call.problem, {}) if {
 	input.call.valid == false
 } else := finding.deny(_case.origin, "invalid_arguments", _undetermined, outcomes.detail(_case)) if {
-	_case
 	outcomes.of(_case.when) != true
 }
 
-reserved := finding.deny(tool.delegate_only, "delegate_only", message, {}) if {
+reserved := finding.deny(origin, "delegate_only", message, {}) if {
+	origin := tool.delegate_only
 	message := sprintf("only the sub-agents of %s may call %s", [chain.caller.name, input.call.tool])
 }
 
 class := _kind.class
 
-properties contains name if {
-	some source in _sources
-	some name in source.properties
-}
+properties := {name | some name in _weighed.properties}
 
-sensitivity := max([source.sensitivity | some source in _sources])
+sensitivity := _weighed.sensitivity
 
-sensitivity_name := ["public", "internal", "confidential", "restricted"][sensitivity]
-
-blast := tool.blast + sum([max(blasts) | some blasts in _blasts])
+blast := _weighed.blast
 
 default irreversible := false
 
 irreversible if {
-	some policy in chain.policies
-	listed_as_irreversible(policy)
+	some name in chain.in_force
+	listed_as_irreversible(chain.policy[name].irreversible)
 }
 
 profile := {
 	"class": class,
-	"properties": sort(properties),
-	"sensitivity": sensitivity_name,
+	"properties": _weighed.properties,
+	"sensitivity": ["public", "internal", "confidential", "restricted"][sensitivity],
 	"domains": tool.domains,
 	"blast": blast,
 	"cost": tool.cost,
 	"irreversible": irreversible,
-	"basis": object.get(tool, "basis", {}),
-	"risks": sort({object.remove(risk, ["regex"]) | some [_, risk] in _risks}),
+	"basis": _basis,
+	"risks": _weighed.risks,
 }
 
-listed_as_irreversible(policy) if count(patterns.hits(policy.irreversible, [input.call.tool])) > 0
+default _basis := {}
+
+_basis := tool.basis
+
+listed_as_irreversible(globs) if not patterns.misses(globs, input.call.tool)
 
 # A call without resources could touch anything, unless its tool says that it touches none.
 within(permitted) if {
-	count(input.call.resources) > 0
-	count(patterns.unmatched(permitted, input.call.resources)) == 0
+	input.call.resources[0]
+	patterns.unmatched(permitted, input.call.resources) == []
+} else if {
+	tool.touches_nothing
 }
 
-within(_) if tool.touches_nothing
-
-_agents_without_tool := [agent | some agent in chain.names; not listings[agent]]
+_agents_without_tool := [agent |
+	some agent in chain.names
+	not chain.compiled.agents[agent].tools[input.call.tool].class
+]
 
 # The first case that is not plainly false either applies or, if undetermined, stops the call.
-_case := _open_cases[0]
-
-_open_cases := [case | some case in tool.cases; outcomes.of(case.when) != false]
+_case := [case | some case in cases; outcomes.of(case.when) != false][0] if cases := tool.cases
 
 _undetermined := "a value that decides what kind of call this is was missing or of the wrong type"
 
@@ -90,7 +90,19 @@ _kind := _case if {
 	_case
 } else := tool
 
-_sources := array.concat([_kind], _added)
+_weighed := {
+	"properties": sort({name | some source in sources; some name in source.properties}),
+	"sensitivity": max([source.sensitivity | some source in sources]),
+	"blast": tool.blast + sum([max(blasts) | some blasts in _blasts]),
+	"risks": sort({object.remove(risk, ["regex"]) | some [_, risk] in _risks}),
+} if {
+	_has_added
+	sources := array.concat([_kind], _added)
+} else := {"properties": _kind.properties, "sensitivity": _kind.sensitivity, "blast": tool.blast, "risks": []}
+
+_has_added if input.call.labels[0]
+
+_has_added if count(_risks) > 0
 
 _added := array.concat(_stored, [risk | some [_, risk] in _risks])
 
@@ -102,7 +114,7 @@ _stored := [{"properties": [label], "sensitivity": {"untrusted_input": 0, "sensi
 _blasts[resource] contains risk.blast if some [resource, risk] in _risks
 
 _risks contains [resource, risk] if {
-	some policy in chain.policies
-	some risk in policy.risks
+	some name in chain.in_force
+	some risk in chain.policy[name].risks
 	some resource in patterns.hits(risk, input.call.resources)
 }

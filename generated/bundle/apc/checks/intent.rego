@@ -9,7 +9,7 @@ import data.apc.patterns
 
 findings contains _deviation(sprintf("the class %s is not among the intent's actions", [call.class]), {}) if {
 	actions := intent.current.actions
-	not call.class in object.keys(actions)
+	not actions[call.class]
 }
 
 findings contains _deviation(sprintf("the intent does not cover %s on these resources", [call.class]), detail) if {
@@ -21,7 +21,7 @@ findings contains _deviation(sprintf("the intent does not cover %s on these reso
 
 findings contains finding.deny(intent.current.origin, "intent", message, {"resources": hits}) if {
 	hits := patterns.hits(intent.current.deny, input.call.resources)
-	count(hits) > 0
+	hits != []
 	message := "the call touches a resource in the intent's deny_resources"
 }
 

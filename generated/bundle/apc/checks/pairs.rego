@@ -8,14 +8,15 @@ import data.apc.finding
 import data.apc.intent
 
 findings contains finding.new(pair.origin, "prohibited_pair", pair.effect, message, {"class": pair.other}) if {
-	some policy in chain.policies
-	some pair in policy.pairs[call.class]
+	some name in chain.in_force
+	some pair in chain.policy[name].pairs[call.class]
 	pair.other in input.state.classes
 	not _is_overridden(pair)
 	message := sprintf("%s may not happen in the same session as %s", [call.class, pair.other])
 }
 
 _is_overridden(pair) if {
-	pair.origin.policy == chain.root.origin.policy
+	intent.current.overrides != []
 	sort([call.class, pair.other]) in intent.current.overrides
+	pair.origin.policy == chain.root.origin.policy
 }

@@ -2,13 +2,13 @@ package apc.checks
 
 import rego.v1
 
-import data.apc.call
+import data.apc.chain
 import data.apc.finding
 import data.apc.patterns
 
 findings contains finding.deny(limit.origin, "recipients", message, detail) if {
-	some listing in call.listings
-	limit := listing.recipients
+	some agent in chain.names
+	limit := chain.compiled.agents[agent].tools[input.call.tool].recipients
 	strangers := [address | some address in input.call.recipients; not _may_receive(limit, address)]
 	not _all_may_receive(strangers)
 	message := sprintf("%s needs readable addresses, all of them in %s", [input.call.tool, limit.text])

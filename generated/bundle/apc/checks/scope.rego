@@ -23,31 +23,31 @@ _boundaries := monitor.applied(findings)
 findings contains call.reserved
 
 findings contains finding.deny(denied.origin, "resource_scope", message, {"resources": hits}) if {
-	some policy in chain.policies
-	denied := policy.scope.deny
+	some name in chain.in_force
+	denied := chain.policy[name].scope.deny
 	hits := patterns.hits(denied, input.call.resources)
 	count(hits) > 0
 	message := sprintf("the call touches a resource that scope.deny forbids (%s)", [denied.text])
 }
 
 findings contains finding.deny(permitted.origin, "resource_scope", message, detail) if {
-	some policy in chain.policies
-	permitted := policy.scope.resources
+	some name in chain.in_force
+	permitted := chain.policy[name].scope.resources
 	not call.within(permitted)
 	message := sprintf("the call does not stay within scope.resources (%s)", [permitted.text])
 	detail := {"resources": patterns.unmatched(permitted, input.call.resources)}
 }
 
 findings contains finding.deny(permitted.origin, "action_scope", message, {}) if {
-	some policy in chain.policies
-	permitted := policy.scope.actions
+	some name in chain.in_force
+	permitted := chain.policy[name].scope.actions
 	not call.class in permitted.names
 	message := sprintf("the class %s is not in scope.actions", [call.class])
 }
 
 findings contains finding.deny(permitted.origin, "data_scope", message, {}) if {
-	some policy in chain.policies
-	permitted := policy.scope.data
-	not call.sensitivity_name in permitted.names
-	message := sprintf("%s data is not in scope.data", [call.sensitivity_name])
+	some name in chain.in_force
+	permitted := chain.policy[name].scope.data
+	not call.profile.sensitivity in permitted.names
+	message := sprintf("%s data is not in scope.data", [call.profile.sensitivity])
 }

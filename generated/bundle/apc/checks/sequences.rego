@@ -8,11 +8,11 @@ import data.apc.finding
 import data.apc.history
 
 findings contains finding.new(sequence.origin, "prohibited_sequence", sequence.effect, message, detail) if {
-	some policy in chain.policies
-	some sequence in policy.sequences[call.class]
+	some name in chain.in_force
+	some sequence in chain.policy[name].sequences[call.class]
 	steps := chain.compiled.sequences[sequence.key]
 	not _is_short_of_last_step(sequence.key, steps)
-	history.fills(steps[count(steps) - 1])
+	not history.misses_resource(steps[count(steps) - 1])
 	message := sprintf("this call would complete the sequence %s", [sequence.text])
 	detail := {"sequence": sequence.key}
 }

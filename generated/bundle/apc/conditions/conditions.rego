@@ -38,7 +38,6 @@ when_4f528a48363b0972b2ed044a := logic.all_of(parts) if {
 }
 
 # Condition: vouched()
-when_9b910dd35b9097c314031e0a[vouched] := logic.truth(value) if {
+when_9b910dd35b9097c314031e0a[vouched] := vouched if {
 	some vouched in {true, false}
-	value := vouched
 }

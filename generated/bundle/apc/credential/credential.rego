@@ -27,19 +27,19 @@ findings contains finding.deny(chain.caller.origin, "credential_scope", message,
 
 findings contains budgets.exceeded("time", ceiling, hop, "deny") if {
 	some name, hop in chain.highest_hop
-	ceiling := chain.policies[name].ceilings.time
-	budgets.one_step(input.chain[hop]).time > ceiling.limit
+	ceiling := chain.policy[name].ceilings.time
+	budgets.age(input.chain[hop]) > ceiling.limit
 }
 
 findings contains found if some found in lifetime.findings(chain.names, 0)
 
 _terms contains {"origin": stated.origin, "scopes": {scope | some scope in stated.scopes[input.credential.system]}} if {
-	some policy in chain.policies
-	stated := policy.guards.credentials
+	some name in chain.in_force
+	stated := chain.policy[name].guards.credentials
 }
 
 _terms contains {"origin": origin, "scopes": set()} if {
 	some agent in chain.names
 	origin := chain.compiled.agents[agent].origin
-	not chain.policies[origin.policy].guards.credentials
+	not chain.policy[origin.policy].guards.credentials
 }

@@ -23,7 +23,7 @@ findings contains finding.deny({}, "budget_depth", "a chain is never more than 1
 findings contains budgets.exceeded(meter, ceiling, hop, "deny") if {
 	some name, hop in chain.highest_hop
 	some meter, needed in _needs(hop)
-	ceiling := chain.policies[name].ceilings[meter]
+	ceiling := chain.policy[name].ceilings[meter]
 	needed > ceiling.limit
 }
 
@@ -43,7 +43,11 @@ _callee := chain.compiled.agents[input.agent]
 
 _listed if input.agent in chain.compiled.callees[chain.caller.name]
 
-_needs(hop) := object.union(budgets.one_step(input.chain[hop]), {"depth": count(input.chain) - hop})
+_needs(hop) := {
+	"steps": input.chain[hop].steps + 1,
+	"time": budgets.age(input.chain[hop]),
+	"depth": count(input.chain) - hop,
+}
 
 _blast_ceiling := budgets.unbounded if {
 	_lowest_blast_ceiling == budgets.unbounded
@@ -51,7 +55,7 @@ _blast_ceiling := budgets.unbounded if {
 
 _lowest_blast_ceiling := min(array.concat(
 	[hop.blast_ceiling | some hop in input.chain],
-	[chain.policies[name].ceilings.blast.limit | some name in chain.caller.policies; not monitor.is_on(name)],
+	[chain.policy[name].ceilings.blast.limit | some name in chain.caller.policies; not monitor.is_on(name)],
 ))
 
 # Millionths times millionths, rounded down. It is done in two parts to stay under 2^63.

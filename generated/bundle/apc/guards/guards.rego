@@ -9,7 +9,7 @@ import data.apc.patterns
 
 default by_policy := {}
 
-by_policy := {name: policy.guards | some name, policy in chain.policies} if chain.root.guarded
+by_policy := {name: chain.policy[name].guards | some name in chain.in_force} if chain.root.guarded
 
 # What a gateway must measure or look up for a call in this chain.
 description := {
@@ -24,7 +24,7 @@ description := {
 	count(by_policy) > 0
 }
 
-lifetimes(agent) := [chain.compiled.policies[name].guards.lifetime | some name in chain.compiled.agents[agent].policies]
+lifetimes(agent) := [chain.policy[name].guards.lifetime | some name in chain.compiled.agents[agent].policies]
 
 # A limit binds unless one of its selectors is shown to miss.
 spares(limit, tool, _) if patterns.misses(limit.tools, tool)
@@ -47,4 +47,7 @@ _kinds(tool) := array.concat([tool], object.get(tool, "cases", []))
 
 _may_act(tool) if "state_change_or_egress" in _kinds(tool)[_].properties
 
-_may_act(_) if "state_change_or_egress" in chain.policies[_].risks[_].properties
+_may_act(_) if {
+	some name in chain.in_force
+	"state_change_or_egress" in chain.policy[name].risks[_].properties
+}

@@ -8,7 +8,7 @@ import data.apc.chain
 
 applied(findings) := {_softened(found) | some found in findings}
 
-is_on(policy) if chain.compiled.policies[policy].monitors
+is_on(policy) if chain.policy[policy].monitors
 
 _softened(found) := object.union(found, {"effect": "allow", "message": message, "detail": {"would": found.effect}}) if {
 	is_on(found.policy)
@@ -28,7 +28,7 @@ _serves_another(found) if found.detail.unknown
 _serves_another(found) if {
 	found.code == "intent"
 	not found.detail.required
-	some name, policy in chain.policies
-	policy.require_intent
+	some name in chain.in_force
+	chain.policy[name].require_intent
 	not is_on(name)
 }

@@ -58,6 +58,6 @@ state := {
 _sequence_keys contains sequence.key if {
 	some name in graph.reachable(chain.compiled.callees, {input.agent})
 	some policy in chain.compiled.agents[name].policies
-	some ending_alike in chain.compiled.policies[policy].sequences
+	some ending_alike in chain.policy[policy].sequences
 	some sequence in ending_alike
 }

@@ -10,6 +10,6 @@ matches(pattern, text) if regex.match(pattern.regex, text)
 
 misses(pattern, text) if regex.match(pattern.regex, text) == false
 
-unmatched(pattern, texts) := [text | some text in texts; not matches(pattern, text)]
+unmatched(pattern, texts) := [text | some text in texts; not regex.match(pattern.regex, text)]
 
 hits(pattern, texts) := [text | some text in texts; not misses(pattern, text)]

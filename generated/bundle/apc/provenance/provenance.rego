@@ -13,7 +13,7 @@ terms[hop] := declared if some hop, declared in _declared
 
 # Trusted arguments never go unchecked, and delegating never loosens the check of a root that may call the tool.
 terms[0] := {"kinds": {}, "origin": chain.root.origin} if {
-	call.tool.reading.trusted
+	call.reading.trusted
 	not _declared[0]
 	not _is_left_to_sub_agents
 }
@@ -31,19 +31,22 @@ doubted contains index if some [_, index] in doubts
 default vouched := false
 
 vouched if {
-	call.tool.reading.trusted
+	call.reading.trusted
 	count(doubts) == 0
 }
 
-profile["sources"] := [_told(index, value) | some index, value in input.call.values] if count(input.call.values) > 0
+profile["sources"] := [_told(index, value) | some index, value in input.call.values] if input.call.values[0]
 
 # A result that was stored under an injection vouches for nothing.
-profile["vouches"] := call.tool.vouches if not "untrusted_input" in object.get(input.call, "labels", [])
+profile["vouches"] := vouches if {
+	vouches := call.tool.vouches
+	not "untrusted_input" in object.get(input.call, "labels", [])
+}
 
 _declared[hop] := chain.compiled.agents[name].provenance if some hop, name in chain.names
 
 _is_left_to_sub_agents if {
-	call.listings[chain.root.name].delegate_only
+	chain.root.tools[input.call.tool].delegate_only
 	count(_declared) > 0
 }
 

@@ -1,11 +1,13 @@
 # METADATA
-# description: The checks' view of compiled conditions. An undetermined one is neither true nor false.
+# description: Whether a call meets a condition, or a rule. An undetermined condition is neither true nor false.
 package apc.selectors
 
 import rego.v1
 
+import data.apc.call
 import data.apc.chain
 import data.apc.outcomes
+import data.apc.patterns
 import data.apc.provenance
 
 outcome(id) := outcomes.of(id)[provenance.vouched] if {
@@ -14,4 +16,14 @@ outcome(id) := outcomes.of(id)[provenance.vouched] if {
 
 is_true(id) if outcome(id) == true
 
-is_false(id) if outcome(id) == false
+# A rule fires unless one of its selectors is shown to miss.
+spares(rule) if {
+	patterns.misses(rule.tools, input.call.tool)
+} else if {
+	classes := rule.classes
+	not call.class in classes
+} else if {
+	patterns.hits(rule.resources, input.call.resources) == []
+} else if {
+	outcome(rule.when) == false
+}

@@ -16,7 +16,7 @@ fits_guards if {
 	}
 }
 
-_takes_text if chain.caller.tools[input.call.tool].reading.texts
+_takes_text if chain.compiled.readings[chain.caller.tools[input.call.tool].reading].texts
 
 _has_hosts_for(rails) if not rails.egress
 

@@ -2,6 +2,7 @@
 # description: |
 #   Proves that the input is whole before anything reads it. In Rego a missing field silences
 #   the rule that reads it and null <= 5 is true, so the checks depend on this package.
+#   concat is used as a proof: it is undefined for anything but strings.
 package apc.shape
 
 import rego.v1
@@ -10,14 +11,12 @@ import data.apc.chain
 import data.apc.intent
 
 opening if {
-	input.action == "open"
 	is_string(input.agent)
 	is_boolean(input.halted)
 	_intent
 }
 
 replaying if {
-	input.action == "replay"
 	is_string(input.agent)
 	_is_state(input.state)
 	_is_state(input.earlier)
@@ -32,13 +31,13 @@ in_session if {
 	_intent
 	_is_state(input.state)
 	is_boolean(input.halted)
-	_is_count(input.now)
 	is_string(input.digest)
 	is_object(input.context)
-	is_array(input.chain)
-	count(input.chain) > 0
+	is_object(input.chain[0])
 	every hop in input.chain {
-		_is_hop(hop)
+		is_string(hop.agent)
+		hop.status in {"active", "suspended", "revoked", "closed"}
+		_are_counts([input.now, hop.started_at, hop.blast_ceiling, hop.steps, hop.spend, hop.tokens])
 	}
 }
 
@@ -48,18 +47,26 @@ fits_policy if {
 	_intent_exists
 	_hops_are_marked
 	_denials_are_counted
+	each_calls_the_next
 
+	awaited := chain.compiled.awaited
+	[key | some key, cursor in input.state.cursors; not awaited[key][cursor]] == []
+}
+
+each_calls_the_next if {
+	not input.chain[1]
+} else if {
 	every index, callee in array.slice(chain.names, 1, count(chain.names)) {
 		callee in chain.compiled.callees[chain.names[index]]
-	}
-
-	every key, cursor in input.state.cursors {
-		chain.compiled.sequences[key][cursor]
 	}
 }
 
 # What a gateway looks up is needed only where a tool calls for it, so a simpler gateway serves simpler policies.
 fits_tool if {
+	input.call.values == []
+	input.call.labels == []
+	is_string(input.call.definition)
+} else if {
 	_has_definition
 
 	every agent in chain.names {
@@ -94,7 +101,9 @@ _has_definition if {
 
 default _reading(_) := {}
 
-_reading(agent) := chain.compiled.agents[agent].tools[input.call.tool].reading
+_reading(agent) := chain.compiled.readings[_reading_keys[agent]]
+
+_reading_keys[agent] := chain.compiled.agents[agent].tools[input.call.tool].reading if some agent in chain.names
 
 _is_value(value) if {
 	_is_texts([value.argument, value.kind, value.text])
@@ -139,8 +148,18 @@ _proposal if {
 	is_string(input.call.problem)
 	is_object(input.call.args)
 	is_object(input.call.facts)
-	_is_texts(input.call.resources)
-	_is_texts(input.call.recipients)
+	is_string(concat("", array.concat(input.call.resources, input.call.recipients)))
+	_reviews
+}
+
+# Most calls come with no request and no grant, and one comparison proves that.
+_reviews if {
+	input.grants == []
+	input.approval == {
+		"status": "none", "approved_at": 0, "admits_at": 0,
+		"shown": [], "reviewers": [], "tool_rejected": false,
+	}
+} else if {
 	input.approval.status in {"none", "pending", "approved", "rejected"}
 	_is_count(input.approval.admits_at)
 	is_boolean(input.approval.tool_rejected)
@@ -164,11 +183,14 @@ _is_review(review) if {
 }
 
 _is_state(state) if {
-	_is_properties(state.properties)
-	_is_texts(state.classes)
-	_is_texts(state.domains)
-	_is_count(state.blast)
-	_is_count(state.irreversible)
+	state.properties in {
+		[], ["sensitive_data"], ["state_change_or_egress"], ["untrusted_input"],
+		["sensitive_data", "state_change_or_egress"], ["sensitive_data", "untrusted_input"],
+		["state_change_or_egress", "untrusted_input"], ["sensitive_data", "state_change_or_egress", "untrusted_input"],
+	}
+
+	is_string(concat("", array.concat(state.classes, state.domains)))
+	_are_counts([state.blast, state.irreversible])
 	is_object(state.cursors)
 }
 
@@ -209,25 +231,12 @@ _intent if {
 	}
 }
 
-_is_hop(hop) if {
-	is_string(hop.agent)
-	hop.status in {"active", "suspended", "revoked", "closed"}
-	_is_count(hop.started_at)
-	_is_count(hop.blast_ceiling)
-	_is_count(hop.steps)
-	_is_count(hop.spend)
-	_is_count(hop.tokens)
-}
+_is_texts(values) if is_string(concat("", values))
 
-_is_texts(values) if {
-	is_array(values)
-	every value in values {
-		is_string(value)
-	}
-}
+_is_count(value) if _are_counts([value])
 
 # Rego orders null and booleans below every number, and all else above, so this is a type check too.
-_is_count(value) if {
-	value >= 0
-	value <= 9000000000000000
+_are_counts(values) if {
+	min(values) >= 0
+	max(values) <= 9000000000000000
 }

@@ -27,7 +27,7 @@ findings contains finding.new(origin, "style", _effect, message, {"metric": metr
 }
 
 _styles contains rails.style if {
-	call.tool.reading.texts
+	call.reading.texts
 	some rails in guards.by_policy
 }
 

@@ -1,0 +1,88 @@
+"""Which calls are routine. That each gets the checks' own answer is asserted by the OPA that every test starts."""
+
+from contextlib import closing
+
+import pytest
+
+from apc import Gate
+from apc.backends.local import LocalBackend
+from apc.bundle.data import lower
+from apc.bundle.policies import Tables
+from apc.bundle.routine import lower_routine
+from apc.manifest.diagnostics import Report
+from apc.manifest.loader import load_manifests
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+from tests.support.manifests import compile_text, write_folder
+from tests.support.opa import OPA_VERSIONS, start_opa
+
+AGENTS = """
+agent: clerk
+session: {max_steps: 50, cross_domain: false, on_exceeded: deny}
+scope: {resources: ["doc:*"], deny: ["doc:secret"]}
+resources: {"doc:payroll": {props: [sensitive_data]}}
+tools:
+  read: {props: [], resource: "doc:{id}", domain: office}
+  mine: {props: [], resource: "doc:{id}", scope: id == "a"}
+  edit: {props: [], resource: "doc:{id}", cases: [{when: has(force), class: overwrite}]}
+  wipe: {props: [], resource: "doc:{id}"}
+  file: {props: [], resource: "doc:{id}", domain: archive}
+irreversible: ["WIP?"]
+rules: [{tools: [read], when: id == "b", effect: require_approval}]
+prohibited_pairs: [[mine, edit]]
+prohibited_sequences: [[read, mine, read]]
+delegation: {may_call: [helper]}
+---
+agent: helper
+tools:
+  read: {props: [], resource: "doc:{id}", domain: office}
+"""
+
+
+@pytest.fixture(scope="module", params=OPA_VERSIONS)
+def opa(request, tmp_path_factory):
+    with closing(start_opa(compile_text(tmp_path_factory.mktemp("m"), AGENTS), request.param)) as engine:
+        yield engine
+
+
+@pytest.mark.parametrize(
+    ("earlier", "tool", "args", "way"),
+    [
+        ([], "read", {"id": "a"}, "routine"),
+        ([], "read", {"id": "b"}, "require_approval"),
+        ([], "read", {"id": "secret"}, "deny"),
+        ([], "read", {"id": "a/b"}, "deny"),
+        ([], "read", {"id": "payroll"}, "allow"),
+        ([], "mine", {"id": "a"}, "routine"),
+        ([], "mine", {"id": "c"}, "deny"),
+        ([], "edit", {"id": "a"}, "routine"),
+        ([], "edit", {"id": "a", "force": True}, "allow"),
+        ([], "wipe", {"id": "a"}, "require_approval"),
+        (["mine"], "edit", {"id": "a"}, "deny"),
+        (["mine", "read"], "read", {"id": "a"}, "routine"),
+        (["read", "mine"], "read", {"id": "a"}, "deny"),
+        (["read"], "file", {"id": "a"}, "deny"),
+        (["helper"], "read", {"id": "a"}, "routine"),
+        (["helper"], "mine", {"id": "a"}, "deny"),
+        (["helper"], "read", {"id": "secret"}, "deny"),
+    ],
+)
+def test_a_call_is_routine_unless_some_check_could_mind_it(opa, earlier, tool, args, way):
+    session = Gate(LocalBackend(Sidecar(opa, open_store(":memory:")))).open_session("clerk")
+    for step in earlier:
+        if step == "helper":
+            session = session.delegate(step)
+        else:
+            assert session.decide(step, {"id": "a"})
+    before = opa.routine_admissions
+    effect = session.decide(tool, args).effect
+    assert ("routine" if opa.routine_admissions > before else effect) == way
+
+
+def test_a_key_that_it_does_not_know_leaves_the_call_to_the_checks(tmp_path):
+    compiled = lower(load_manifests(write_folder(tmp_path / "m", AGENTS), Report()), Tables())
+    assert "read" in lower_routine(compiled)["helper"]["tools"]
+    compiled["agents"]["helper"]["tools"]["read"]["new_limit"] = 1
+    assert lower_routine(compiled)["helper"]["tools"] == {}
+    compiled["agents"]["helper"]["new_duty"] = compiled["policies"]["agent:clerk"]["new_check"] = 1
+    assert lower_routine(compiled) == {}
