@@ -218,8 +218,9 @@ def test_a_windows_code_page_is_named(kind):
 def test_an_empty_or_oversized_file_is_refused(kind):
     with pytest.raises(InvalidInput, match="is empty"):
         read(kind, lambda _: "")
-    with pytest.raises(InvalidInput, match="larger than 16 MiB"):
+    with pytest.raises(InvalidInput, match="larger than 16 MiB") as raised:
         read(kind, lambda _: bytes(16 * 2**20 + 1))
+    assert "defines no agent" not in str(raised.value)
 
 
 @pytest.mark.parametrize("kind", JSON_KINDS + YAML_KINDS)

@@ -30,7 +30,7 @@ def has_surrogate(text: str) -> bool:
 
 def has_too_many_marks(text: str) -> bool:
     runs = (itertools.groupby(run[0], is_mark) for run in _LONG_RUN_OF_NON_WORDS.finditer(text))
-    return any(are_marks and len(list(chars)) > MOST_MARKS for run in runs for are_marks, chars in run)
+    return any(are_marks and any(itertools.islice(chars, MOST_MARKS, None)) for run in runs for are_marks, chars in run)
 
 
 def is_mark(char: str) -> bool:

@@ -54,14 +54,19 @@ def read_source(
     Accents are composed (NFC), unless the text must stay `exact`. `code_page` reads a file that is not Unicode.
     """
     empty = SourceFile(str(path), name)
+
+    def refuse(message: str, advice: str, line: int = 1) -> None:
+        report.error(empty.span(line), message, advice)
+        report.unreadable.append(empty)
+
     try:
         with path.open("rb") as stream:
             content = stream.read(LARGEST_FILE + 1)
     except OSError as error:
-        report.error(empty.span(), f"cannot read this file: {error.strerror}", "check its name and permissions")
+        refuse(f"cannot read this file: {error.strerror}", "check its name and permissions")
         return None
     if len(content) > LARGEST_FILE:
-        report.error(empty.span(), "this file is larger than 16 MiB", "split it into several files")
+        refuse("this file is larger than 16 MiB", "split it into several files")
         return None
     # YAML tells UTF-8, UTF-16 and UTF-32 apart as JSON does, with a byte-order mark or without.
     encoding = json.detect_encoding(content)
@@ -71,12 +76,12 @@ def read_source(
         if code_page is None or encoding != "utf-8":
             line = content[: error.start].decode(encoding, "replace").count("\n") + 1
             advice = "save it as UTF-8, and not in a code page such as Windows-1252"
-            report.error(empty.span(line), "this file is not valid UTF-8 or UTF-16", advice)
+            refuse("this file is not valid UTF-8 or UTF-16", advice, line)
             return None
         text = content.decode(code_page, "replace")
     if not (exact or text.isascii()):
         if has_too_many_marks(text):
-            report.error(empty.span(), f"this file has over {MOST_MARKS} combining marks in a row", "remove them")
+            refuse(f"this file has over {MOST_MARKS} combining marks in a row", "remove them")
             return None
         text = unicodedata.normalize("NFC", text)
     return SourceFile(str(path), name, text.replace("\r\n", "\n").replace("\r", "\n"))
