@@ -56,11 +56,12 @@ class Faults:
 
     def fill_disk_and_kill(self) -> None:
         """Whoever wrote the store dies with writes that have failed, and their successors find what is left."""
+        filled_at = time.monotonic()
         self._fill()
         if self.deployment.postgres:
             self.kill_postgres()
         else:
-            self._restart(self.deployment.replicas)
+            self._restart(self.deployment.replicas, filled_at)
 
     def clock_back(self) -> None:
         """On some replicas or all, to when things that have lapsed were valid, and then much further."""
@@ -104,8 +105,8 @@ class Faults:
         processes.send(victims, signal_number)
         until("another OPA", lambda: replica.opa_restarts > restarts and set(replica.opa()) - set(victims))
 
-    def _restart(self, replicas: Sequence[Replica]) -> None:
-        bitten, killed_at = self._watch_for("no_answer"), time.monotonic()
+    def _restart(self, replicas: Sequence[Replica], down_since: float | None = None) -> None:
+        bitten, down_since = self._watch_for("no_answer"), down_since or time.monotonic()
         for replica in replicas:
             replica.kill()
         bitten()
@@ -113,7 +114,7 @@ class Faults:
             replica.launch()
         for replica in replicas:
             replica.await_listening()
-        self.ledger.restarts.append((killed_at, time.monotonic()))
+        self.ledger.restarts.append((down_since, time.monotonic()))
 
     def _fill(self) -> None:
         bitten = self._watch_for("evidence_unavailable")

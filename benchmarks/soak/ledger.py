@@ -39,7 +39,7 @@ class Ledger:
     answers: list[Answer] = field(default_factory=list)
     # The cause of each attempt that failed.
     failures: list[str] = field(default_factory=list)
-    # From the killing of a sidecar until it had recovered.
+    # From when a sidecar could last write until its successor listened.
     restarts: list[tuple[float, float]] = field(default_factory=list)
 
     def failures_since(self, count: int) -> Counter[str]:
