@@ -131,7 +131,7 @@ class Audit:
         for answer in self._ledger.answers:
             if answer.kind == "approve":
                 began[answer.subject] = answer.came
-            elif answer.kind == "open":
+            elif answer.kind == "open" and answer.is_admission:
                 began[answer.told["id"]] = answer.came
             elif answer.asked.get("tool") == policy.DELAYED and answer.told["approval_id"]:
                 began.setdefault(answer.told["approval_id"], answer.came + policy.DELAY_SECONDS)
