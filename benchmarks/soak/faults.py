@@ -15,6 +15,8 @@ from benchmarks.soak.postgres import Postgres
 from benchmarks.soak.replica import Replica
 from benchmarks.soak.waiting import until
 
+# A decision is denied and any other request is refused. Every host may be in the middle of one of those.
+_STORE_FAILURES = ("evidence_unavailable", "status_503")
 _LONGEST_HOLD_SECONDS = 0.5
 _LONG_STEPS_SECONDS = (60, 3600, 2 * 86_400)
 # Less than either write-ahead log reaches, and at no page's edge, so that a write can also be cut in two.
@@ -38,13 +40,13 @@ class Faults:
         self._restart([self.chance.choice(self.deployment.replicas)])
 
     def kill_postgres(self) -> None:
-        bitten = self._watch_for("evidence_unavailable")
+        bitten = self._watch_for(*_STORE_FAILURES)
         self._postgres.kill()
         bitten()
         self._postgres.start()
 
     def freeze_postgres(self) -> None:
-        bitten = self._watch_for("evidence_unavailable")
+        bitten = self._watch_for(*_STORE_FAILURES)
         with self._postgres.frozen():
             bitten()
 
@@ -87,12 +89,12 @@ class Faults:
         assert self.deployment.postgres
         return self.deployment.postgres
 
-    def _watch_for(self, cause: str) -> Callable[[], None]:
-        """Gives a way to wait until a request has failed for that cause, and then a little longer."""
+    def _watch_for(self, *causes: str) -> Callable[[], None]:
+        """Gives a way to wait until a request has failed for one of these causes, and then a little longer."""
         before, hold = len(self.ledger.failures), self.chance.uniform(0, _LONGEST_HOLD_SECONDS)
 
         def wait() -> None:
-            until(f"a request to fail with {cause}", lambda: self.ledger.failures_since(before)[cause])
+            until(f"a failure with {' or '.join(causes)}", lambda: self.ledger.failures_since(before).keys() & causes)
             time.sleep(hold)
 
         return wait
@@ -117,7 +119,7 @@ class Faults:
         self.ledger.restarts.append((down_since, time.monotonic()))
 
     def _fill(self) -> None:
-        bitten = self._watch_for("evidence_unavailable")
+        bitten = self._watch_for(*_STORE_FAILURES)
         self._limit_files(self.chance.randrange(1, _MOST_BYTES, 2))
         bitten()
 

@@ -71,9 +71,8 @@ def _rounds(faults: Faults, effects: dict[str, Effect], deadline: float, check_l
             try:
                 _play(faults, kind, effects[kind])
             except Stalled as error:
-                raise Stalled(f"{kind}: {error}") from None
-            finally:
-                check_load()
+                raise Stalled(f"{kind}: {error}; the last failures were {faults.ledger.failures[-3:]}") from None
+            check_load()
 
 
 def _play(faults: Faults, kind: str, effect: Effect) -> None:

@@ -18,6 +18,7 @@ from benchmarks.soak.ledger import Ledger
 from tests.support.paths import REPOSITORY
 from tests.support.stores import sql
 
+STORE_FAILURES = {"evidence_unavailable", "status_503"}
 # The freezes last until a time-out, and each store takes one kind of clock fault.
 LEFT_OUT = {
     "sqlite": ["freeze_opa", "fill_disk_and_kill", "clock_back"],
@@ -39,11 +40,11 @@ def test_every_fault_bites_and_no_guarantee_is_broken():
         faults = report["faults"]
         assert faults["kill_opa"]["opa_restarts"]
         assert faults["kill_sidecar"]["failed_requests"]["no_answer"]
-        assert faults["fill_disk"]["failed_requests"]["evidence_unavailable"]
+        assert faults["fill_disk"]["failed_requests"].keys() & STORE_FAILURES
         assert all(effect["times"] and effect["admissions_after"] for effect in faults.values())
         assert all(report["met"].values())
         assert not any(report["violations"].values())
-    assert postgresql["faults"]["kill_postgres"]["failed_requests"]["evidence_unavailable"]
+    assert postgresql["faults"]["kill_postgres"]["failed_requests"].keys() & STORE_FAILURES
 
 
 class Bench:
