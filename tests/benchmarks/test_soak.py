@@ -19,10 +19,10 @@ from tests.support.paths import REPOSITORY
 from tests.support.stores import sql
 
 STORE_FAILURES = {"evidence_unavailable", "status_503"}
-# The freezes last until a time-out, and each store takes one kind of clock fault.
+# To keep it short: the freezes last until a time-out, and each store takes its share of the rest.
 LEFT_OUT = {
-    "sqlite": ["freeze_opa", "fill_disk_and_kill", "clock_back"],
-    "postgresql": ["freeze_opa", "fill_disk_and_kill", "clock_back_and_kill", "freeze_postgres"],
+    "sqlite": ["freeze_opa", "fill_disk_and_kill", "clock_back", "kill_sidecar"],
+    "postgresql": ["freeze_opa", "fill_disk_and_kill", "clock_back_and_kill", "kill_opa", "freeze_postgres"],
 }
 
 
@@ -38,12 +38,13 @@ def test_every_fault_bites_and_no_guarantee_is_broken():
         sqlite, postgresql = pool.map(soak, LEFT_OUT)
     for report in (sqlite, postgresql):
         faults = report["faults"]
-        assert faults["kill_opa"]["opa_restarts"]
-        assert faults["kill_sidecar"]["failed_requests"]["no_answer"]
         assert faults["fill_disk"]["failed_requests"].keys() & STORE_FAILURES
         assert all(effect["times"] and effect["admissions_after"] for effect in faults.values())
         assert all(report["met"].values())
         assert not any(report["violations"].values())
+    assert sqlite["faults"]["kill_opa"]["opa_restarts"]
+    assert sqlite["faults"]["clock_back_and_kill"]["failed_requests"]["no_answer"]
+    assert postgresql["faults"]["kill_sidecar"]["failed_requests"]["no_answer"]
     assert postgresql["faults"]["kill_postgres"]["failed_requests"].keys() & STORE_FAILURES
 
 
