@@ -96,7 +96,7 @@ def test_every_command_and_flag_exists(page):
 
     # A flag that stands alone is one of a command or a benchmark that its page names.
     known = FLAGS_OF_OTHER_PROGRAMS.union(*(flags_of(commands) for commands, _ in uses))
-    for name in set(re.findall(r"benchmarks[./](\w+)", text_of(page))):
+    for name in set(re.findall(r"(?<!tests/)benchmarks[./](\w+)", text_of(page))):
         sources = [*REPOSITORY.glob(f"benchmarks/{name}.py"), *REPOSITORY.glob(f"benchmarks/{name}/*.py")]
         assert sources, f"there is no benchmark {name}"
         known.update(flag for source in sources for flag in FLAG.findall(source.read_text()))

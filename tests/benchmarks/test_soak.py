@@ -1,6 +1,7 @@
 """A short soak on each store, and proof that its audit can fail."""
 
 import json
+import shlex
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from benchmarks.soak.client import Client
 from benchmarks.soak.deployment import deployed
 from benchmarks.soak.lapses import Latecomer
 from benchmarks.soak.ledger import Ledger
+from tests.support.pages import blocks
 from tests.support.paths import REPOSITORY
 from tests.support.stores import sql
 
@@ -27,8 +29,9 @@ LEFT_OUT = {
 
 
 def soak(store):
-    words = ["--seed=1", "--seconds=0", f"--store={store}", "--format=json", "--without", *LEFT_OUT[store]]
-    done = subprocess.run([sys.executable, "-m", "benchmarks.soak", *words], cwd=REPOSITORY, capture_output=True)
+    documented = shlex.split(blocks("docs/faults.md", "sh")[0], comments=True)[1:]
+    words = ["--seconds=0", f"--store={store}", "--format=json", "--without", *LEFT_OUT[store]]
+    done = subprocess.run([sys.executable, *documented, *words], cwd=REPOSITORY, capture_output=True)
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
     return json.loads(done.stdout)
 
