@@ -57,6 +57,14 @@ def test_a_lost_amount_is_not_counted_as_the_most(studio, replay):
     assert ("pay", "deny", "counts") in unknown(result)
 
 
+def test_a_call_that_is_known_to_fit_a_shared_limit_still_counts(studio, replay):
+    limited = "agent: clerk\ntools: {pay: {props: []}, tip: {props: []}}\nlimits: [{tools: ['*'], max: 2, per: user}]\n"
+    session = studio.gate(limited + "rules: [{tools: [tip]}]").open_session("clerk")
+    assert [bool(session.decide(tool)) for tool in ("pay", "tip", "pay")] == [True, False, True]
+    result = replay(limited, "--recorded-under", studio.folders[0])
+    assert sorted(flips(result)) == [("pay", "allow", "deny"), ("tip", "deny", "allow")]
+
+
 def test_a_lower_lifetime_ceiling_turns_on_other_sessions(recorded, replay):
     result = replay(CLERK.replace("usd: 50", "usd: 40"), *recorded)
     assert flips(result) == []

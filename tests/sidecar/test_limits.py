@@ -97,6 +97,35 @@ def test_an_amount_that_was_approved_unread_uses_the_limit_up(gate_for):
     assert session.decide("pay", {"id": 2, "amount": 0}).effect == "require_approval"
 
 
+UNCOUNTABLE = {
+    "nothing": lambda _key: {},
+    "no amount": lambda key: {"counted": {key: {"resources": []}}},
+    "a negative amount": lambda key: {"counted": {key: {"amount": -1, "resources": []}}},
+    "a resource that is none": lambda key: {"counted": {key: {"amount": SECOND, "resources": [1]}}},
+    "another limit": lambda _key: {"counted": {"other": {"amount": SECOND, "resources": []}}},
+    "the form of an older bundle": lambda key: {"counted": {key: []}},
+}
+
+
+@pytest.mark.parametrize("said", UNCOUNTABLE.values(), ids=UNCOUNTABLE)
+def test_an_allow_that_does_not_say_what_to_count_is_a_denial(gate_for, monkeypatch, said):
+    gate = gate_for(agent("limits: [{tools: [pay], max: 1}]"))
+    session, engine = gate.open_session("a"), gate._backend.sidecar._engine
+    query = engine.query
+
+    def altered(rule, document):
+        result = query(rule, document)
+        if rule == "decision":
+            [key] = result["next"].pop("counted")
+            result["next"] |= said(key)
+        return result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "query", altered)
+        assert codes(session.decide("pay", {"id": 1})) == ["engine_unavailable"]
+    assert [codes(session.decide("pay", {"id": 1})) for _ in range(2)] == [[], ["limit"]]
+
+
 def test_a_session_that_is_replayed_into_a_ceiling_meets_it_and_a_pause_is_no_probing(gate_for):
     delegating = "delegation: {may_call: [a]}\n    session: {on_policy_change: replay%s}"
     session = gate_for(agent(delegating % "")).open_session("a")

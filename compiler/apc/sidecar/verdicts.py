@@ -34,7 +34,7 @@ class Verdict:
     approved_values: list[int] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     confined: int | None = None
-    counted: dict[str, list[int]] = field(default_factory=dict)
+    counted: dict[str, Json] = field(default_factory=dict)
     pause: dict[str, int] = field(default_factory=dict)
     counts_as_denial: bool = False
     scopes: list[str] = field(default_factory=list)
@@ -55,6 +55,7 @@ def read_verdict(result: Any, question: Json) -> Verdict:
     try:
         following = result.get("next", {})
         profile = result.get("call")
+        must_count = result["effect"] == ALLOW and "tallies" in question.get("call", ())
         verdict = Verdict(
             effect=result["effect"],
             reasons=result["reasons"],
@@ -71,7 +72,7 @@ def read_verdict(result: Any, question: Json) -> Verdict:
             approved_values=following.get("approved_values", []),
             labels=following.get("labels", []),
             confined=following.get("confined"),
-            counted=following.get("counted", {}),
+            counted=following["counted"] if must_count else {},
             pause=result.get("pause", {}),
             counts_as_denial=result.get("counts_as_denial") is True,
             scopes=result.get("scopes", []),
@@ -121,11 +122,20 @@ def _refers_to_the_question(verdict: Verdict, question: Json) -> bool:
     return (
         all(_is_index(source, value["vouchers"]) or isinstance(source, str) for source, value in sources)
         and all(_is_index(index, values) for index in verdict.approved_values)
-        and all(_is_index(index, question["call"]["resources"]) for each in verdict.counted.values() for index in each)
+        and all(_is_countable(key, counted, question["call"]) for key, counted in verdict.counted.items())
         and all(agent in question["spent"] and _is_count(below) for agent, below in verdict.pause.items())
         and all(label in LABELS for label in verdict.labels)
         and (verdict.confined is None or _is_index(verdict.confined, question["chain"]))
         and (verdict.effect == ALLOW or not (verdict.approved_values or verdict.labels))
+    )
+
+
+def _is_countable(key: str, counted: Json, call: Json) -> bool:
+    return (
+        key in call["tallies"]
+        and _is_count(counted["amount"])
+        and isinstance(counted["resources"], list)
+        and all(_is_index(index, call["resources"]) for index in counted["resources"])
     )
 
 

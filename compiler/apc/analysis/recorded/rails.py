@@ -18,8 +18,9 @@ from apc.language.vocabulary import ALLOW, DENY, STATE_CHANGE_OR_EGRESS
 
 _STOPS = ("closed", "revoked", "suspended")
 _AFTER_STYLE = ("style", "approval_rejected", "budget_denials")
-_FITS: Json = {"amount": 0, "counters": [{"used": 0, "new": []}]}
-_FAILS: Json = {"amount": -1, "counters": []}
+# These leave a tally's amount as it is, since OPA counts that.
+_FITS: Json = {"counters": [{"used": 0, "new": []}]}
+_FAILS: Json = {"counters": []}
 _COUNTED_BY = ("counter", "tools", "classes", "window")
 
 
@@ -99,14 +100,13 @@ class Counts:
             lacks_counts = limit["per"] != "session" or limit["counter"] in self._incomplete or self.is_carried_over
             if not (is_unmeasured or lacks_counts):
                 continue
+            # The least that it could have been. OPA counts an amount that was not read in full.
+            tally = call["tallies"][key] | ({"amount": 0} if is_unmeasured else {})
             if (fits := None if self._has_diverged else _fitted(limit, gaps)) is not None:
-                call["tallies"][key] = _FITS if fits else _FAILS
+                call["tallies"][key] = tally | (_FITS if fits else _FAILS)
                 continue
-            # The least that could have been counted. A sidecar counts an amount that it cannot read in full.
-            if is_unmeasured:
-                call["tallies"][key] = _FITS
-            elif limit["counter"] in self._incomplete:
-                call["tallies"][key] = call["tallies"][key] | {"counters": _FITS["counters"]}
+            if is_unmeasured or limit["counter"] in self._incomplete:
+                call["tallies"][key] = tally | _FITS
             yield Doubt(_name("limit", limit), {"call": {"tallies": {key: _FAILS}}}, lacks_counts)
 
 

@@ -228,15 +228,18 @@ _PROFILE = record(
     },
 )
 
+_COUNTED = record(
+    {
+        "amount": told("Millionths, unless the limit has `distinct`.", COUNT),
+        "resources": told("For `distinct`: indexes of the resources.", list_of(COUNT)),
+    }
+)
 _NEXT = record(
     {"state": _STATE},
     {
         "usage": told("The new counters of each hop.", list_of(record({"steps": COUNT, "spend": COUNT}))),
         "confined": told("The index of the hop whose `properties` gain untrusted_input.", COUNT),
-        "counted": told(
-            "The limits to count the call under, by key. For `distinct`, the indexes of the resources.",
-            map_of(list_of(COUNT)),
-        ),
+        "counted": told("By the key of a limit: what its counters gain. No two share a counter.", map_of(_COUNTED)),
         "labels": told("Store these with all that the call writes.", list_of(one_of(LABELS))),
         "approved_values": told("Indexes into call.values that a reviewer has now vouched for.", list_of(COUNT)),
     },

@@ -63,15 +63,14 @@ class Tally:
             readings.append(Reading(reader.item_count(counter, since) * MILLION, new))
         return readings
 
-    def count(self, writer: Writer, resources: Sequence[int]) -> None:
+    def count(self, writer: Writer, counted: Json) -> None:
+        """`counted` is what OPA says to add."""
         for counter in self.counters:
             if "distinct" in self.limit:
-                items = [self.resources[index] for index in resources]
+                items = [self.resources[index] for index in counted["resources"]]
                 writer.add_items(counter, items, self.now, self.session_id)
-            elif self.amount:
-                # One that a reviewer let through unread could have been anything.
-                amount = self.limit["max"] + 1 if self.amount == UNREADABLE else self.amount
-                writer.add_to_total(counter, amount, self.now, self.session_id)
+            elif counted["amount"]:
+                writer.add_to_total(counter, counted["amount"], self.now, self.session_id)
 
 
 def counter_name(*parts: str) -> str:

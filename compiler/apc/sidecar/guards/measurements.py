@@ -89,11 +89,9 @@ class Measurements:
 
     def commit(self, writer: Writer, verdict: Verdict) -> None:
         if verdict.effect == ALLOW:
-            # Limits that differ only in their maximum or window share their counts, and the highest says how much.
-            rising = sorted(self._tallies, key=lambda tally: tally.limit["max"])
-            counted = {tally.limit["counter"]: tally for tally in rising if tally.limit["key"] in verdict.counted}
-            for tally in counted.values():
-                tally.count(writer, verdict.counted[tally.limit["key"]])
+            tallies = {tally.limit["key"]: tally for tally in self._tallies}
+            for key, counted in verdict.counted.items():
+                tallies[key].count(writer, counted)
             spend.add(writer, self.rails["lifetime"], (verdict.profile or {})["cost"])
         for agent, below in sorted(verdict.pause.items()):
             spend.pause(writer, agent, below)

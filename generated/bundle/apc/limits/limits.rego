@@ -14,7 +14,11 @@ binding contains limit if {
 	not guards.spares(limit, input.call.tool, {call.class})
 }
 
-counted[limit.key] := sort(_matching(limit)) if some limit in binding
+# Limits that differ only in their maximum or window share a counter, and the highest says what it gains.
+counted[limit.key] := {"amount": _amount(limit), "resources": sort(_matching(limit))} if {
+	some limit in binding
+	[limit.max, limit.key] == max({[other.max, other.key] | some other in binding; other.counter == limit.counter})
+}
 
 fits(limit) if {
 	is_measured(limit)
@@ -36,6 +40,12 @@ is_measured(limit) if {
 		not regex.match(`\x{22ef}$`, input.call.resources[index])
 	}
 }
+
+# An amount that was let through unread could have been anything.
+_amount(limit) := amount if {
+	amount := input.call.tallies[limit.key].amount
+	amount >= 0
+} else := limit.max + 1
 
 _has_room(limit, tally, counter) if {
 	not limit.distinct
