@@ -37,6 +37,7 @@ class Verdict:
     counted: dict[str, Json] = field(default_factory=dict)
     pause: dict[str, int] = field(default_factory=dict)
     counts_as_denial: bool = False
+    counts_as_style_denial: bool = False
     scopes: list[str] = field(default_factory=list)
 
     def decision(self, record_id: str | None = None, approval_id: str | None = None) -> Decision:
@@ -75,6 +76,7 @@ def read_verdict(result: Any, question: Json) -> Verdict:
             counted=following["counted"] if must_count else {},
             pause=result.get("pause", {}),
             counts_as_denial=result.get("counts_as_denial") is True,
+            counts_as_style_denial=result.get("counts_as_style_denial") is True,
             scopes=result.get("scopes", []),
         )
         # The answer is stored, so it must hold nothing that JSON or UTF-8 cannot.
@@ -105,6 +107,7 @@ def _is_consistent(verdict: Verdict, question: Json) -> bool:
     if (
         DENY in effects
         or verdict.suspend != []
+        or verdict.counts_as_style_denial
         or question.get("halted")
         or not _has_expected_digest(verdict, question)
     ):

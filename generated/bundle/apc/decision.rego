@@ -27,6 +27,7 @@ import data.apc.replay
 import data.apc.routine
 import data.apc.shape
 import data.apc.standing
+import data.apc.style
 
 # METADATA
 # description: A pure function from one proposal and the session's state to an effect, its reasons and the next state.
@@ -83,7 +84,7 @@ _in_session := _denied({standing.stop}) if {
 } else := _proposed if {
 	not chain.root.guarded
 	shape.fits_policy
-} else := denials.counted(_proposed) if {
+} else := style.counted(denials.counted(_proposed)) if {
 	shape.fits_policy
 }
 

@@ -282,6 +282,7 @@ def decision_schema() -> Schema:
             "approval": _APPROVAL_ACTION,
             "scopes": told("Those of the token to issue.", TEXTS),
             "counts_as_denial": told("Add one to the `denials` of each hop.", FLAG),
+            "counts_as_style_denial": told("Add one to this tool's `style_denials`.", FLAG),
             "pause": told("The new `paused_below` of each of these agents.", map_of(COUNT)),
             "suspend": told("Indexes of the hops to suspend.", list_of(COUNT)),
         },

@@ -6,7 +6,7 @@ from typing import Any
 from apc.language.canonical import Json
 from apc.language.paths import Steps
 from apc.language.units import MILLION
-from apc.language.vocabulary import ALLOW, DENY
+from apc.language.vocabulary import ALLOW
 from apc.sidecar import values
 from apc.sidecar.arguments import Call
 from apc.sidecar.guards import spend, style
@@ -95,7 +95,7 @@ class Measurements:
             spend.add(writer, self.rails["lifetime"], (verdict.profile or {})["cost"])
         for agent, below in sorted(verdict.pause.items()):
             spend.pause(writer, agent, below)
-        if any((finding["code"], finding["effect"]) == ("style", DENY) for finding in verdict.reasons):
+        if verdict.counts_as_style_denial:
             writer.add_to_total(self._style_counter, MILLION, self.snapshot.now, self.snapshot.session_id)
             writer.touch(self.snapshot.session_id)
 

@@ -26,6 +26,11 @@ findings contains finding.new(origin, "style", _effect, message, {"metric": metr
 	origin := object.union(style.origin, {"entry": concat(".", ["style", metric])})
 }
 
+counted(verdict) := object.union(verdict, {"counts_as_style_denial": true}) if {
+	some found in finding.with_effect(verdict.reasons, "deny")
+	found.code == "style"
+} else := verdict
+
 _styles contains rails.style if {
 	call.reading.texts
 	some rails in guards.by_policy
