@@ -193,6 +193,21 @@ def test_an_inherited_blast_ceiling_narrows_and_never_widens(gate_for, deploy):
     assert [codes(deploy(helper, limited(ceiling)).decide("send")) for ceiling in (2, 10)] == [["budget_blast"]] * 2
 
 
+@pytest.mark.parametrize("sent", [{}, *({"earlier_blast_ceiling": odd} for odd in (None, "7", -1))], ids=str)
+def test_no_session_is_carried_over_unless_opa_heeds_the_earlier_ceiling(gate_for, monkeypatch, sent):
+    helper = gate_for(policy(HELPER, **DELEGATES, session={"max_blast_radius": 1})).open_session("a").delegate("helper")
+    new = gate_for(policy(HELPER, **DELEGATES, session={"max_blast_radius": 9}))
+    query = new._backend.sidecar._engine.query
+
+    def altered(rule, document):
+        return query(rule, {key: value for key, value in document.items() if key != "earlier_blast_ceiling"} | sent)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(new._backend.sidecar._engine, "query", altered)
+        assert codes(new.session(helper.id).decide("think")) == ["engine_unavailable"]
+    assert new.session(helper.id).decide("think")
+
+
 def test_a_history_that_does_not_verify_is_not_replayed(gate_for, deploy, store):
     session = gate_for(policy()).open_session("a")
     assert all(map(session.decide, ["fetch", "think"]))

@@ -25,9 +25,8 @@ def new_principal(key: Key, terms: Mapping[str, Any], parent: Principal | None =
 
 
 def renewed(key: Key, principal: Principal, digest: str, given: Mapping[str, Any]) -> Principal:
-    """The principal under another policy, on the terms that OPA has `given`. What it inherited can only narrow."""
-    terms = {"digest": digest, "blast_ceiling": min(given["blast_ceiling"], principal.current_terms["blast_ceiling"])}
-    terms["guarded"] = given.get("guarded", False)
+    """The principal under another policy, on the terms that OPA has `given`."""
+    terms = {"digest": digest, "blast_ceiling": given["blast_ceiling"], "guarded": given.get("guarded", False)}
     signature = key.sign("renewal", _signed_text(canonical_json(terms), principal))
     return replace(principal, renewal=canonical_json(terms | {"signature": signature}))
 

@@ -71,10 +71,7 @@ def prepare(
         "digest": opening.digest,
         "revision": opening.revision,
         "replaces": root.current_terms["digest"],
-        "renewed": {
-            principal.id: terms | {"blast_ceiling": principal.current_terms["blast_ceiling"]}
-            for principal, terms in admitted
-        },
+        "renewed": {principal.id: terms for principal, terms in admitted},
     }
     chain = [renewed.get(hop.id, hop) for hop in snapshot.chain]
     return Replay(replace(folded, chain=chain), list(renewed.values()), fields)
@@ -123,7 +120,8 @@ def _readmit(
             if not envelopes.verifies(key, [*chain, child]):
                 continue
             unspent = spend.to_input(None, (hop.agent for hop in (*chain, child)))
-            verdict = _decided(ask, question | {"action": "delegate", "agent": child.agent, "spent": unspent})
+            starting = {"agent": child.agent, "earlier_blast_ceiling": child.current_terms["blast_ceiling"]}
+            verdict = _decided(ask, question | starting | {"action": "delegate", "spent": unspent})
             if verdict.effect == ALLOW:
                 renewed = envelopes.renewed(key, child, opening.digest, verdict.principal)
                 admitted.append((renewed, verdict.principal))

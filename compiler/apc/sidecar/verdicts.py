@@ -188,14 +188,21 @@ def _is_admission(verdict: Verdict, question: Json, *, asked: bool) -> bool:
     elif question["action"] == "answer":
         if not question["fits"]:
             return False
-    elif question["action"] != "call":
-        ceilings = verdict.principal["ceilings"]
-        if not (_is_count(verdict.principal["blast_ceiling"]) and isinstance(ceilings, list)):
-            return False
+    elif question["action"] != "call" and not _is_principal(verdict.principal, question):
+        return False
     return (
         all(type(verdict.state[key]) is kind for key, kind in _STATE.items())
         and len(verdict.usage) == len(question.get("chain", ()))
         and all(_is_count(usage["steps"]) and _is_count(usage["spend"]) for usage in verdict.usage)
+    )
+
+
+def _is_principal(given: Json, question: Json) -> bool:
+    return (
+        isinstance(given["ceilings"], list)
+        and _is_count(given["blast_ceiling"])
+        # A bundle of an older release takes no notice of this field.
+        and given["blast_ceiling"] <= question.get("earlier_blast_ceiling", UNBOUNDED)
     )
 
 

@@ -128,6 +128,7 @@ _intent_exists if intent.current
 _proposal if {
 	input.action == "delegate"
 	is_string(input.agent)
+	_is_count(object.get(input, "earlier_blast_ceiling", 0))
 }
 
 _proposal if {

@@ -188,6 +188,7 @@ def input_schema() -> Schema:
                 list_of(_PAST_CALL),
             ),
             "earlier": _STATE | {"description": "The session's state under the policy that it comes from."},
+            "earlier_blast_ceiling": told("On delegating again after a replay: the sub-agent's until now.", COUNT),
         },
     )
     by_action = needs(

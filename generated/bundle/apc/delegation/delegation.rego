@@ -37,7 +37,11 @@ findings contains found if {
 	some found in lifetime.findings(array.concat(chain.names, [input.agent | _listed]), 0)
 }
 
-principal := {"blast_ceiling": _blast_ceiling, "ceilings": budgets.ceilings(_callee)}
+# What a sub-agent inherited under an earlier policy can only narrow.
+principal := {
+	"blast_ceiling": min([_blast_ceiling, object.get(input, "earlier_blast_ceiling", budgets.unbounded)]),
+	"ceilings": budgets.ceilings(_callee),
+}
 
 _callee := chain.compiled.agents[input.agent]
 

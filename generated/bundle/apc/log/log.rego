@@ -83,7 +83,10 @@ _lists contains ["/input/chain", input.input.chain, _kept.hop]
 _lists contains ["/result/reasons", input.result.reasons, _kept.reason]
 
 _kept := {
-	"input": {"action", "agent", "approval", "call", "chain", "digest", "fits", "halted", "intent", "now", "state"},
+	"input": {
+		"action", "agent", "approval", "call", "chain", "digest",
+		"earlier_blast_ceiling", "fits", "halted", "intent", "now", "state",
+	},
 	"call": {"tool", "valid"},
 	"intent": {"kind", "name"},
 	"approval": {"action", "admits_at", "approved_at", "status", "ttl"},
