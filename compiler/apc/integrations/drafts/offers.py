@@ -42,7 +42,7 @@ def from_servers(given: str | Sequence[str]) -> list[Offer]:
 
         from apc.integrations.mcp import logs, servers
     except ImportError as error:
-        raise Unavailable(f"--from-mcp needs the `mcp` extra: install agent-policy-compiler[mcp] ({error})") from None
+        raise Unavailable(f'--from-mcp needs the `mcp` extra, as in pip install ".[mcp]" ({error})') from None
     if isinstance(given, str) and _is_a_file(given):
         named = servers.read_config(Path(given))
     else:
