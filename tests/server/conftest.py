@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.manifests import write_folder
+from tests.support.manifests import WITH_A_HELPER, write_folder
 from tests.support.serving import Served
 
 DESK = """
@@ -16,15 +16,8 @@ tools:
   think: {props: []}
   refund: {props: [], scope: "not has(amount) or amount <= 200"}
   look: {props: [], scope: "facts.owner == session.customer"}
-delegation: {may_call: [helper]}
----
-agent: helper
-entry: false
-tools: {think: {props: []}}
----
-agent: other
-tools: {think: {props: []}}
 """
+DESK += WITH_A_HELPER + "---\nagent: other\ntools: {think: {props: []}}\n"
 
 
 @pytest.fixture(scope="package")

@@ -9,7 +9,7 @@ import pytest
 
 from apc import Conflict, Denied, InvalidInput, NotFound
 from apc.sidecar.clock import system_clock
-from tests.support.manifests import codes
+from tests.support.manifests import WITH_A_HELPER, codes
 from tests.support.stores import dump, sql, tables_with
 
 pytestmark = pytest.mark.every_store
@@ -25,15 +25,8 @@ tools:
   read: {props: [], resource: "file:{path|path}"}
   think: {props: []}
 scope: {deny: ["file:**/.env"]}
-delegation: {may_call: [helper]}
----
-agent: helper
-entry: false
-tools: {think: {props: []}}
----
-agent: unrelated
-session: {max_steps: 1}
 """
+DESK += WITH_A_HELPER + "---\nagent: unrelated\nsession: {max_steps: 1}\n"
 
 
 @pytest.fixture

@@ -2,6 +2,15 @@ import textwrap
 
 from apc.bundle.build import compile_folder
 
+# Ends an agent's document, and adds that of its sub-agent.
+WITH_A_HELPER = """\
+delegation: {may_call: [helper]}
+---
+agent: helper
+entry: false
+tools: {think: {props: []}}
+"""
+
 
 def write_folder(folder, files):
     """`files` is the text of one manifest file, or a mapping of names to texts or bytes."""
