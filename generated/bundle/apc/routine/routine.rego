@@ -64,7 +64,8 @@ admission := {
 		spend < under.spend
 		hop.tokens < under.tokens
 		input.now - hop.started_at < under.time
-		state.blast < min([under.blast, hop.blast_ceiling])
+		state.blast < under.blast
+		state.blast < hop.blast_ceiling
 		count(state.domains) < under.domains
 	]
 
