@@ -79,8 +79,49 @@ def test_a_call_is_routine_unless_some_check_could_mind_it(opa, earlier, tool, a
     assert ("routine" if opa.routine_admissions > before else effect) == way
 
 
+def lowered(folder, text):
+    return lower(load_manifests(write_folder(folder / "m", text), Report()), Tables())
+
+
+IMPACT = "impact: {irreversibility: 0.5, blast: 0.5, sensitivity: 0.5}"
+
+
+@pytest.mark.parametrize(
+    ("policy", "facts", "is_routine"),
+    [
+        ("", "", True),
+        ("", "writes: notes", False),
+        ("", "delegate_only: true", False),
+        ("", "recipients: team_only", False),
+        ("egress: {allow: [corp.example]}", "", False),
+        ("irreversible: [other*]", "", True),
+        ("irreversible: [K*]", "", False),
+        # Whether these match is left to RE2.
+        ("irreversible: [\u00e9*]", "", False),
+        ("irreversible: [a*b*c*d*e]", "", False),
+        ("scope: {actions: [keep]}", "", True),
+        ("scope: {actions: [other]}", "", False),
+        ("scope: {data: [public]}", "", True),
+        ("scope: {data: [public]}", "sensitivity: internal", False),
+        ("session: {max_sensitivity: internal}", "sensitivity: internal", True),
+        ("session: {max_sensitivity: internal}", "sensitivity: confidential", False),
+        ("approvals: {threshold: 0.5}", IMPACT, True),
+        ("approvals: {threshold: 0.499999}", IMPACT, False),
+    ],
+)
+def test_a_tool_is_left_out_where_a_check_could_mind_any_call_of_it(tmp_path, policy, facts, is_routine):
+    text = f"agent: a\nclasses: [other]\n{policy}\ntools: {{keep: {{props: [], {facts}}}}}"
+    routine = lower_routine(lowered(tmp_path, text))
+    assert any("keep" in agent["tools"] for agent in routine.values()) == is_routine
+
+
+def test_an_agent_is_left_out_for_what_only_its_sub_agent_has(tmp_path):
+    text = f"{AGENTS}egress: {{allow: [corp.example]}}"
+    assert lower_routine(lowered(tmp_path, text)) == {}
+
+
 def test_a_key_that_it_does_not_know_leaves_the_call_to_the_checks(tmp_path):
-    compiled = lower(load_manifests(write_folder(tmp_path / "m", AGENTS), Report()), Tables())
+    compiled = lowered(tmp_path, AGENTS)
     assert "read" in lower_routine(compiled)["helper"]["tools"]
     compiled["agents"]["helper"]["tools"]["read"]["new_limit"] = 1
     assert lower_routine(compiled)["helper"]["tools"] == {}

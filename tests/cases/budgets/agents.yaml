@@ -14,7 +14,12 @@ irreversible: [wipe]
 approvals: {irreversible: allow}
 rules: [{tools: [dear], when: has(secretly)}]
 tools: {think: , cheap: , dear: , wipe: , shake: }
-delegation: {may_call: [helper]}
+delegation: {may_call: [helper, timid]}
+---
+agent: timid
+catalogs: [work]
+session: {max_blast_radius: 0.5}
+tools: {think: , shake: }
 ---
 agent: helper
 catalogs: [work]

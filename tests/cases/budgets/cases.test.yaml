@@ -95,3 +95,10 @@ tests:
       - {delegate: endless, as: last, by: last}
       - {call: change, by: last, expect: allow}
       - {delegate: endless, by: last, expect: deny, because: [budget_depth]}
+  - name: a call without blast goes on under a ceiling that is already passed
+    agent: careful
+    steps:
+      - {call: shake, expect: allow}
+      - {delegate: timid, as: child}
+      - {call: think, by: child, expect: allow}
+      - {call: shake, by: child, expect: deny, because: [budget_blast]}

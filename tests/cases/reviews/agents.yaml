@@ -24,7 +24,7 @@ agent: watched
 roles: [second-look]
 catalogs: [bank]
 approvals: {ttl_seconds: 10}
-tools: {pay: }
+tools: {pay: , look: }
 ---
 agent: focused
 roles: [purposeful]

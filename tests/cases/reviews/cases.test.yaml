@@ -39,3 +39,8 @@ tests:
       - {call: pay, expect: require_approval, because: [intent]}
       - {open: {agent: trusted, intent: nonesuch}, expect: deny, because: [intent]}
       - {open: {agent: nobody}, expect: deny, because: [unknown_agent]}
+  - name: a role that reviews what others list leaves the other tools alone
+    agent: trusted
+    steps:
+      - {delegate: watched, as: child}
+      - {call: look, by: child, expect: allow}

@@ -1,0 +1,41 @@
+agent: fenced
+catalogs: [desk]
+egress: {allow: [corp.example]}
+tools: {note: , post: , read: }
+---
+agent: scanned
+catalogs: [desk]
+content: {deny: [iban]}
+tools: {note: , post: , send: }
+---
+agent: styled
+catalogs: [desk]
+style: {profile: {bands: {mean_sentence_words: [8, 14]}}}
+tools: {note: , post: }
+---
+agent: prober
+catalogs: [desk]
+session: {max_denials: 2}
+tools: {note: }
+---
+agent: counted
+catalogs: [desk]
+limits:
+  - {tools: [note], max: 1}
+  - {tools: [read], distinct: "doc:*", max: 1}
+resources: {"doc:payroll": {props: [sensitive_data]}}
+tools: {note: , read: , send: }
+delegation: {may_call: [thrifty]}
+---
+agent: thrifty
+catalogs: [desk]
+session: {max_lifetime_spend_usd: 1, max_wall_clock_seconds: 60}
+credentials: {crm: [read]}
+limits: [{tools: [note], max: 5}]
+tools: {note: , send: }
+delegation: {may_call: [spender]}
+---
+agent: spender
+catalogs: [desk]
+session: {max_lifetime_spend_usd: 2}
+tools: {send: }

@@ -1,0 +1,58 @@
+"""OPA judges a request or a grant for itself, though the sidecar offers it only those that it thinks will do."""
+
+import pytest
+
+from tests.library.gateway import NOW, SECOND, changed
+
+ANN, BOB, EVE = ({"name": name, "is_user": False} for name in ("ann", "bob", "eve"))
+GRANT = {"class": "move", "uses": 1, "approved_at": NOW, "reviewers": [ANN, BOB]}
+APPROVED = {"status": "approved", "approved_at": NOW, "reviewers": [ANN, BOB]}
+COUNTED_DOWN = {"status": "pending", "admits_at": NOW}
+
+
+def answer(gateway, agent, changes_for):
+    """What to do with the approval, where a reviewer was shown all that a first proposal asks."""
+    document = gateway.proposal(agent, "pay", {})
+    result = gateway.decide(changed(document, changes_for(gateway.decide(document)["approval"]["shown"])))
+    assert (result["effect"] == "allow") == (result["approval"]["action"] in ("use", "grant"))
+    return result["approval"]["action"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "found", "action"),
+    [
+        ("four-eyes", APPROVED, "use"),
+        ("four-eyes", APPROVED | {"status": "pending"}, "keep"),
+        ("four-eyes", APPROVED | {"reviewers": [ANN]}, "open"),
+        ("four-eyes", APPROVED | {"reviewers": [ANN, EVE]}, "open"),
+        ("four-eyes", APPROVED | {"reviewers": [ANN, ANN | {"name": "Ann"}]}, "open"),
+        ("four-eyes", APPROVED | {"reviewers": [ANN, BOB | {"is_user": True}]}, "open"),
+        ("four-eyes", COUNTED_DOWN, "keep"),
+        ("delayed", COUNTED_DOWN, "use"),
+        ("delayed", COUNTED_DOWN | {"status": "none"}, "open"),
+        ("delayed", COUNTED_DOWN | {"admits_at": 0}, "keep"),
+        ("delayed", COUNTED_DOWN | {"shown": []}, "open"),
+        ("delayed", COUNTED_DOWN | {"tool_rejected": True}, "keep"),
+    ],
+)
+def test_a_request_admits_only_on_all_its_terms(gateway, agent, found, action):
+    def changes(shown):
+        return {f"approval.{key}": value for key, value in ({"shown": shown} | found).items()}
+
+    assert answer(gateway, agent, changes) == action
+
+
+@pytest.mark.parametrize(
+    ("agent", "found", "action"),
+    [
+        ("four-eyes", {}, "grant"),
+        ("four-eyes", {"class": "other"}, "open"),
+        ("four-eyes", {"uses": 2}, "open"),
+        ("four-eyes", {"approved_at": NOW - 60 * SECOND}, "open"),
+        ("four-eyes", {"approved_at": NOW + 1}, "open"),
+        ("four-eyes", {"reviewers": [ANN]}, "open"),
+        ("half-granting", {}, "open"),
+    ],
+)
+def test_a_grant_admits_only_on_all_its_terms(gateway, agent, found, action):
+    assert answer(gateway, agent, lambda shown: {"grants": [GRANT | {"shown": shown} | found]}) == action
