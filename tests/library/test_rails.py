@@ -53,9 +53,9 @@ def test_each_agent_is_paused_just_above_its_own_ceiling(gateway):
     assert result["pause"] == {"thrifty": ONE + 1, "spender": 2 * ONE + 1}
 
 
-def test_a_denial_is_counted_only_under_max_denials(gateway):
+def test_a_denial_counts_only_under_max_denials_or_for_style(gateway):
     assert gateway.ask("prober", "other", {"chain.0.denials": 0})["counts_as_denial"]
-    assert "counts_as_denial" not in gateway.ask("fenced", "other", {})
+    assert {"counts_as_denial", "counts_as_style_denial"}.isdisjoint(gateway.ask("styled", "other", {}))
 
 
 def test_the_description_asks_a_gateway_for_no_more_than_is_needed(gateway):
