@@ -19,6 +19,7 @@ EXCUSED = {
     ("docs/agentdojo.md", "sh", 0): "it takes minutes; tests/benchmarks/test_agentdojo.py runs it with --quick",
     ("docs/calibrating.md", "csv", 0): "tests/analysis/test_calibrate_files.py reads the page itself",
     ("docs/calibrating.md", "console", 0): "likewise",
+    ("docs/mutants.md", "sh", 0): "it takes minutes; tests/benchmarks/test_mutants.py runs it on one file",
     ("docs/starting.md", "yaml", 0): "tests/integrations/test_catalogs.py reads the page itself",
     ("docs/starting.md", "yaml", 1): "likewise",
 }

@@ -1,0 +1,1 @@
+"""Removes each rule and each condition of the Rego library in turn, and says where no test fails."""
