@@ -25,6 +25,7 @@ _START_SECONDS = 60
 _RESTART_PAUSE_SECONDS = 1
 _TIMEOUTS_BEFORE_RESTART = 3
 _LONGEST_SOCKET_FOLDER = 70
+_SMALL_ARCHIVE = 100_000
 # Leads OPA's process group and waits on a pipe from us. However we end, even by SIGKILL, the pipe closes.
 _WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
 
@@ -48,6 +49,10 @@ class ManagedOpa:
     @property
     def pid(self) -> int | None:
         return self._server.opa.pid if self._server.opa else None
+
+    @property
+    def socket(self) -> Path:
+        return self._server.socket
 
     def query(self, rule: str, document: Any) -> Any:
         asked = self._server.opa
@@ -148,7 +153,7 @@ class _Server:
                     stdout=output,
                     stderr=output,
                     cwd=self._folder,
-                    env={name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))},
+                    env=self._environment(),
                     process_group=self._watchdog.pid,
                     # OPA listens first and applies --unix-socket-perm a moment later.
                     umask=0o177,
@@ -177,6 +182,11 @@ class _Server:
         if self.is_ours:
             self._stop()
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _environment(self) -> dict[str, str]:
+        # A small heap would be collected every few decisions. For a large one, memory matters more.
+        tuned = {"GOGC": "400"} if len(self._archive) < _SMALL_ARCHIVE else {}
+        return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:

@@ -1,0 +1,56 @@
+"""The least that a durable decision could cost: a constant policy's round trip, and one commit."""
+
+import http.client
+import json
+import socket
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from apc.language.canonical import Json
+from apc.sidecar.snapshots import Snapshot
+from apc.sidecar.stores.base import Reader
+
+_RECORD = "x" * 1000
+
+
+class Floor:
+    def __init__(self, ask: Callable[[Json], Json], question: Json, database: Path) -> None:
+        self._ask, self._question = ask, question
+        self._connection = sqlite3.connect(database, isolation_level=None)
+        for statement in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", "CREATE TABLE records (body)"):
+            self._connection.execute(statement)
+
+    def __call__(self) -> float:
+        start = time.perf_counter()
+        answer = self._ask(self._question)
+        self._connection.execute("INSERT INTO records VALUES (?)", [_RECORD])
+        seconds = time.perf_counter() - start
+        if answer != {"effect": "allow"}:
+            raise SystemExit(f"the constant policy answered {answer}")
+        return seconds
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class StandardClient:
+    """http.client on a connection that stays open."""
+
+    def __init__(self, opa_socket: Path) -> None:
+        self._connection = http.client.HTTPConnection("localhost")
+        self._connection.sock = socket.socket(socket.AF_UNIX)
+        self._connection.sock.connect(str(opa_socket))
+
+    def __call__(self, question: Json) -> Json:
+        self._connection.request("POST", "/v1/data/apc/floor/decision", json.dumps({"input": question}).encode())
+        return dict(json.loads(self._connection.getresponse().read())["result"])
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def question_of(reader: Reader, session_id: str) -> Json:
+    """The session's part of OPA's input. A real question also has the call."""
+    return Snapshot.take(reader, session_id, lambda: 0).to_input()
