@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from apc import Gate
-from apc.sidecar.stores import open_store
 from benchmarks import audit_memory
 from benchmarks.speed import floor, workload
 from benchmarks.speed.rig import Caller, confirm_recorded, megabytes, rig
@@ -21,8 +20,7 @@ _DEPTH = 8
 def against_the_floor(folder: Path, sizes: Sizes) -> Iterator[Figure]:
     with rig(workload.write_agents(folder / "manifests", 1), folder / "state.db") as one:
         caller = Caller(workload.open_session(one.gate))
-        with closing(open_store(one.store)) as store, store.read() as reader:
-            question = floor.question_of(reader, caller.session.id)
+        question = floor.real_question(caller)
         with (
             closing(floor.StandardClient(one.opa.socket)) as client,
             closing(floor.Floor(client, question, folder / "floor.db")) as standard,
@@ -33,7 +31,7 @@ def against_the_floor(folder: Path, sizes: Sizes) -> Iterator[Figure]:
     yield ratio("`decide` against the floor, p50", taken["decide"], taken["floor"], 2)
     yield ratio("the same, p99", taken["decide"], taken["floor"], 3, rank=99)
     for effect, name in (("allow", "admissions"), ("deny", "denials")):
-        timed = zip(taken["decide"], caller.effects[_WARM_UP:], strict=True)
+        timed = zip(taken["decide"], caller.effects[-sizes.rounds :], strict=True)
         yield ratio(f"{name} alone, p50", [seconds for seconds, got in timed if got == effect], taken["floor"], None)
     yield ratio("against a floor with apc's own HTTP client, p50", taken["decide"], taken["lean"], None)
 

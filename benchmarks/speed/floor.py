@@ -7,10 +7,11 @@ import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 from apc.language.canonical import Json
-from apc.sidecar.snapshots import Snapshot
-from apc.sidecar.stores.base import Reader
+from apc.opa.client import OpaClient
+from benchmarks.speed.rig import Caller
 
 _RECORD = "x" * 1000
 
@@ -51,6 +52,8 @@ class StandardClient:
         self._connection.close()
 
 
-def question_of(reader: Reader, session_id: str) -> Json:
-    """The session's part of OPA's input. A real question also has the call."""
-    return Snapshot.take(reader, session_id, lambda: 0).to_input()
+def real_question(caller: Caller) -> Json:
+    """What the sidecar sends for the caller's next call, so that the floor carries as much."""
+    with mock.patch.object(OpaClient, "query", autospec=True, side_effect=OpaClient.query) as query:
+        caller()
+    return dict(query.call_args.args[-1])

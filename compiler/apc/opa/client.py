@@ -1,11 +1,12 @@
 """Asking OPA over persistent connections, within a deadline."""
 
-import json
 import os
 import time
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Protocol, Self
+
+from msgspec import json
 
 from apc.errors import OpaUnavailable
 from apc.opa import failures
@@ -13,8 +14,6 @@ from apc.opa.endpoint import Endpoint
 from apc.opa.exchange import Connection, remaining
 
 DEFAULT_TIMEOUT = 2.0
-
-_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
 
 
 class Engine(Protocol):
@@ -59,7 +58,7 @@ class OpaClient:
 
     def evaluate(self, rule_path: str, document: Any) -> dict[str, Any]:
         """OPA's whole answer for any rule under `data`."""
-        return self._answer("POST", f"/v1/data/{rule_path}", _encode({"input": document}).encode())
+        return self._answer("POST", f"/v1/data/{rule_path}", json.encode({"input": document}))
 
     def get(self, path: str) -> dict[str, Any]:
         return self._answer("GET", path, b"")
@@ -81,7 +80,8 @@ class OpaClient:
         if status != HTTPStatus.OK:
             raise failures.of_reply(status, payload, self.endpoint)
         try:
-            answer = json.loads(payload.decode())
+            # Answers get stored, and this decoder refuses what could not be: NaN, and lone surrogates.
+            answer = json.decode(payload)
         except (ValueError, RecursionError):
             answer = None
         if not isinstance(answer, dict):

@@ -31,7 +31,7 @@ class Descriptions:
         self._cached = lru_cache(maxsize=256)(self._fetch)
 
     def of(self, snapshot: Snapshot) -> Description:
-        return self._cached(snapshot.digest, tuple(hop.agent for hop in snapshot.chain))
+        return self._cached(snapshot.digest, snapshot.agents)
 
     def _fetch(self, digest: str, agents: tuple[str, ...]) -> Description:
         result: Any = self._engine.query("description", {"chain": [{"agent": agent} for agent in agents]})

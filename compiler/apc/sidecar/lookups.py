@@ -30,6 +30,10 @@ class Lookups:
         ledger = Ledger(key, snapshot.session_id, snapshot.digest, UserRequest(snapshot.terms.get("request")))
         return replace(lookups, sightings=[Sighting.look_up(value, ledger, reader) for value in call.values])
 
+    @property
+    def _is_empty(self) -> bool:
+        return not (self.call.values or self.call.reads or self.call.writes)
+
     def are_current(self, reader: Reader) -> bool:
         """Labels belong to no session, so no session's version tells of a change to them."""
         return not self.call.reads or _names(labels.stored_with(reader, self.call.reads)) == _names(self.stored)
@@ -38,6 +42,8 @@ class Lookups:
         return {"values": [sighting.to_input() for sighting in self.sightings], "labels": _names(self.stored)}
 
     def to_evidence(self, verdict: Verdict) -> Json:
+        if self._is_empty:
+            return {}
         fields = {
             "values": [each.to_evidence(source) for each, source in zip(self.sightings, verdict.sources, strict=False)],
             "reads": self.call.reads,
@@ -51,6 +57,8 @@ class Lookups:
         return {"values": [value.spelling.text for value in self.call.values]} if self.call.values else {}
 
     def commit(self, writer: Writer, snapshot: Snapshot, verdict: Verdict, call_id: str) -> None:
+        if self._is_empty:
+            return
         session_id = snapshot.session_id
         approved = (self.sightings[index].value_key for index in verdict.approved_values)
         writer.add_vouchers([Voucher(value_key, "", session_id, call_id) for value_key in approved if value_key])

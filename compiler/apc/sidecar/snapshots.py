@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from apc.language.canonical import Json
@@ -47,11 +48,15 @@ class Snapshot:
     def terms(self) -> Json:
         return self.chain[0].terms
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """That of no policy at all if a replay has left part of the chain behind."""
         digests = {hop.current_terms.get("digest", self.terms.get("digest", "")) for hop in self.chain}
         return str(digests.pop()) if len(digests) == 1 else ""
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple([hop.agent for hop in self.chain])
 
     @property
     def is_guarded(self) -> bool:
@@ -59,21 +64,31 @@ class Snapshot:
 
     def to_input(self, *starting: str) -> Json:
         """`starting` is the agent that is to be delegated to, if any."""
-        hops = [
-            {"agent": hop.agent, "status": hop.status, "steps": hop.steps, "spend": hop.spend, "tokens": hop.tokens}
-            | {key: hop.current_terms[key] for key in ("started_at", "blast_ceiling")}
-            | {"properties": hop.properties, "denials": hop.denials}
-            for hop in self.chain
-        ]
+        hops = list(map(_hop, self.chain))
         return {
             "digest": self.digest,
             "context": self.terms["context"],
             "intent": self.terms["intent"],
-            "halted": halts.cover(self.kill_switches, [*(hop.agent for hop in self.chain), *starting]),
+            "halted": bool(self.kill_switches) and halts.cover(self.kill_switches, [*self.agents, *starting]),
             "now": self.now,
             "chain": hops,
             "state": self.state,
         }
+
+
+def _hop(principal: Principal) -> Json:
+    terms = principal.current_terms
+    return {
+        "agent": principal.agent,
+        "status": principal.status,
+        "steps": principal.steps,
+        "spend": principal.spend,
+        "tokens": principal.tokens,
+        "started_at": terms["started_at"],
+        "blast_ceiling": terms["blast_ceiling"],
+        "properties": principal.properties,
+        "denials": principal.denials,
+    }
 
 
 def _kill_switches(reader: Reader, standing: Standing) -> frozenset[str]:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+import msgspec
+
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
 
@@ -30,7 +32,7 @@ def read_object(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise Unreadable("something other than a JSON object")
     copy: dict[str, Any] = _Copier().copy(value, 1)
-    if len(json.dumps(copy, separators=(",", ":"), ensure_ascii=False).encode()) > LARGEST_BYTES:
+    if len(msgspec.json.encode(copy)) > LARGEST_BYTES:
         raise Unreadable(_TOO_LARGE)
     return copy
 

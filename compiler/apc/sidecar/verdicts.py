@@ -1,6 +1,5 @@
 """Reading OPA's answer. Only a well-formed allow under the expected policy admits anything."""
 
-import json
 import re
 from collections.abc import Sized
 from dataclasses import dataclass, field
@@ -79,8 +78,6 @@ def read_verdict(result: Any, question: Json) -> Verdict:
             counts_as_style_denial=result.get("counts_as_style_denial") is True,
             scopes=result.get("scopes", []),
         )
-        # The answer is stored, so it must hold nothing that JSON or UTF-8 cannot.
-        json.dumps(result, ensure_ascii=False, allow_nan=False).encode()
         usable = _is_consistent(verdict, question)
     except (AttributeError, KeyError, TypeError, ValueError):
         usable = False

@@ -49,8 +49,7 @@ cursors_after(class) := object.union(input.state.cursors, {key: filled |
 })
 
 joined(seen, added) := seen if {
-	not added[1]
-	added[0] in seen
+	[name | some name in added; not name in seen] == []
 } else := sort({name | some name in array.concat(seen, added)})
 
 misses_resource(step) if patterns.hits(step.resource, input.call.resources) == []

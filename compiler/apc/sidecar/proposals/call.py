@@ -107,4 +107,6 @@ class ProposedCall(Proposal):
 
 def _filled_steps(before: Json, after: Json) -> list[str]:
     """The sequences in which this call filled a step, so that an explanation can point back at it."""
-    return sorted(key for key, cursor in after.get("cursors", {}).items() if cursor != before["cursors"].get(key))
+    if not after or after["cursors"] == before["cursors"]:
+        return []
+    return sorted(key for key, cursor in after["cursors"].items() if cursor != before["cursors"].get(key))

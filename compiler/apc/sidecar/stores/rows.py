@@ -31,20 +31,20 @@ class Principal:
 
     @property
     def properties(self) -> list[str]:
-        return list(json.loads(self.held))
+        return [] if self.held == "[]" else list(json.loads(self.held))
 
     @cached_property
     def terms(self) -> dict[str, Any]:
         """The envelope's content. A damaged one reads as empty here, and fails its signature."""
         return _object(self.envelope)
 
-    @cached_property
+    @property
     def renewed_terms(self) -> dict[str, Any]:
         return _object(self.renewal)
 
-    @cached_property
+    @property
     def current_terms(self) -> dict[str, Any]:
-        return self.terms | self.renewed_terms
+        return self.terms if self.renewal == "{}" else self.terms | self.renewed_terms
 
     @property
     def is_guarded(self) -> bool:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from apc.errors import StoreError
 from apc.sidecar.stores.queries.sql import Queries, Table, is_id
 from apc.sidecar.stores.rows import Principal, Reply, Standing
@@ -19,7 +21,7 @@ _DAMAGED = "the session's state is missing or damaged"
 
 def read_state(standing: Standing) -> dict[str, Any]:
     try:
-        return dict(json.loads(standing.state))
+        return msgspec.json.decode(standing.state, type=dict)
     except (TypeError, ValueError) as error:
         raise StoreError(_DAMAGED) from error
 
