@@ -39,6 +39,16 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(b" ")
             self.server.finished.wait(0.05)
 
+    def answer_twice(self, result):
+        body = json.dumps({"result": result}).encode()
+        self.wfile.write(2 * (b"HTTP/1.1 200 X\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)))
+
+    def in_chunks(self, result):
+        body = json.dumps({"result": result}).encode()
+        self.wfile.write(b"HTTP/1.1 200 X\r\nTransfer-Encoding: chunked\r\n\r\n")
+        for chunk in (body[:7], body[7:], b""):
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+
     def hang_up(self, _result):
         self.close_connection = True
 
@@ -84,6 +94,7 @@ DENIAL = {"code": "rule", "effect": "deny", "message": "", "detail": {}}
 NONSENSE = {
     "hangs up": Handler.hang_up,
     "cut short": Handler.cut_short,
+    "two answers to one question": Handler.answer_twice,
     "not HTTP": lambda handler, _result: handler.wfile.write(b"hello\r\n\r\n"),
     "an allow with status 500": lambda handler, result: handler.send(500, json.dumps({"result": result}).encode()),
     "a redirect": raw(307, b""),
@@ -103,6 +114,7 @@ NONSENSE = {
     ),
     "a state that is none": changed(next={"state": {}, "usage": [{"steps": 1, "spend": 0}]}),
     "NaN": changed(call={"blast": float("nan")}),
+    "a lone surrogate": changed(call={"class": "\ud800"}),
     "a hop that is none": changed(effect="deny", reasons=[DENIAL], suspend=[5]),
     **{f"no {key}": without(key) for key in ("effect", "reasons", "digest", "next", "call")},
 }
@@ -117,6 +129,13 @@ def test_nonsense_is_a_recorded_denial_that_costs_nothing(gate, proxy, fault):
     assert gate.explain().id == decision.id
     proxy.faults.clear()
     assert session.decide("t")
+
+
+def test_an_answer_in_chunks_is_read_whole(gate, proxy):
+    session = gate.open_session("a")
+    proxy.faults["decision"] = Handler.in_chunks
+    assert session.decide("t")
+    assert codes(session.decide("t")) == ["budget_steps"]
 
 
 @pytest.mark.parametrize("fault", [Handler.stall, Handler.trickle], ids=["silent", "trickling"])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import msgspec
+
 # The chain that belongs to the store itself. It has a head and records as a session does, and no principal.
 JOURNAL = "journal"
 
@@ -58,7 +60,7 @@ class Principal:
 
 def _object(text: str) -> dict[str, Any]:
     try:
-        return dict(json.loads(text))
+        return msgspec.json.decode(text, type=dict)
     except (ValueError, TypeError):
         return {}
 
