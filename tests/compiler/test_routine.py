@@ -48,11 +48,12 @@ def opa(request, tmp_path_factory):
 @pytest.mark.parametrize(
     ("earlier", "tool", "args", "way"),
     [
-        ([], "read", {"id": "a"}, "routine"),
-        ([], "read", {"id": "b"}, "require_approval"),
-        ([], "read", {"id": "secret"}, "deny"),
-        ([], "read", {"id": "a/b"}, "deny"),
-        ([], "read", {"id": "payroll"}, "allow"),
+        ([], "read", {"id": "a"}, "allow"),
+        (["read"], "read", {"id": "a"}, "routine"),
+        (["read"], "read", {"id": "b"}, "require_approval"),
+        (["read"], "read", {"id": "secret"}, "deny"),
+        (["read"], "read", {"id": "a/b"}, "deny"),
+        (["read"], "read", {"id": "payroll"}, "allow"),
         ([], "mine", {"id": "a"}, "routine"),
         ([], "mine", {"id": "c"}, "deny"),
         ([], "edit", {"id": "a"}, "routine"),
@@ -62,9 +63,9 @@ def opa(request, tmp_path_factory):
         (["mine", "read"], "read", {"id": "a"}, "routine"),
         (["read", "mine"], "read", {"id": "a"}, "deny"),
         (["read"], "file", {"id": "a"}, "deny"),
-        (["helper"], "read", {"id": "a"}, "routine"),
+        (["read", "helper"], "read", {"id": "a"}, "routine"),
         (["helper"], "mine", {"id": "a"}, "deny"),
-        (["helper"], "read", {"id": "secret"}, "deny"),
+        (["read", "helper"], "read", {"id": "secret"}, "deny"),
     ],
 )
 def test_a_call_is_routine_unless_some_check_could_mind_it(opa, earlier, tool, args, way):

@@ -11,7 +11,7 @@ from typing import Any
 
 from apc.language.canonical import Json
 from apc.language.units import MILLION, UNBOUNDED
-from apc.language.vocabulary import PROPERTIES, SENSITIVITIES
+from apc.language.vocabulary import PROPERTIES, SENSITIVITIES, STATE_CHANGE_OR_EGRESS
 
 _AGENT_KEYS = {
     *("name", "digest", "entry", "replays", "policies", "sequence_count", "blast_factor", "tools", "intents"),
@@ -30,7 +30,7 @@ _TOOL_KEYS = {
 _METERS = ("steps", "spend", "tokens", "time", "blast")
 
 # Its kind, and what it is about.
-Term = tuple[str, str | Json]
+Term = tuple[str, object]
 
 
 def lower_routine(compiled: Json) -> Json:
@@ -42,7 +42,6 @@ def lower_routine(compiled: Json) -> Json:
                 "digest": agent["digest"],
                 "sequence_count": agent["sequence_count"],
                 "under": _ceilings(policies),
-                "out_of_bounds": _out_of_bounds(_stated(policies, "rule_of_two")),
                 "tools": {
                     tool_name: {"profile": _profile(tool), "terms": _terms(tool_name, tool, policies, compiled)}
                     for tool_name, tool in agent["tools"].items()
@@ -56,11 +55,6 @@ def _ceilings(policies: Sequence[Json]) -> Json:
     stated = _stated(policies, "ceilings")
     lowest = {meter: min((each["limit"] for each in _stated(stated, meter)), default=UNBOUNDED) for meter in _METERS}
     return lowest | {"domains": 2 if _stated(policies, "single_domain") else UNBOUNDED}
-
-
-def _out_of_bounds(bounds: Sequence[Json]) -> list[list[str]]:
-    sets = [*map(list, itertools.combinations(PROPERTIES, 2)), list(PROPERTIES)]
-    return [sorted(held) for held in sets if any(held not in each["allowed_pairs"] for each in bounds)]
 
 
 def _can_be_routine(name: str, tool: Json, policies: Sequence[Json]) -> bool:
@@ -95,7 +89,10 @@ def _terms(name: str, tool: Json, policies: Sequence[Json], compiled: Json) -> l
     avoided = [*_stated(scopes, "deny"), *(risk for risks in _stated(policies, "risks") for risk in risks)]
     rules = [rule for rules in _stated(policies, "rules") for rule in rules]
     sequences = sorted({sequence["key"] for sequence in of_its_class("sequences")})
+    # A routine call brings in no property, so the Rule of Two minds only one that acts.
+    acts = STATE_CHANGE_OR_EGRESS in tool["properties"]
     return [
+        *([("not_holding", _out_of_bounds(_stated(policies, "rule_of_two")))] if acts else []),
         *(("not_after", other) for other in sorted({pair["other"] for pair in of_its_class("pairs")})),
         *(("short_of", {"key": key, "last": len(compiled["sequences"][key]) - 1}) for key in sequences),
         *(("true", scope["when"]) for scope in _stated([tool], "scope")),
@@ -105,6 +102,11 @@ def _terms(name: str, tool: Json, policies: Sequence[Json], compiled: Json) -> l
         *(("within", pattern["regex"]) for pattern in _stated(scopes, "resources")),
         *(("spared_by", _selectors(rule)) for rule in rules if _may_concern(rule, name, tool)),
     ]
+
+
+def _out_of_bounds(bounds: Sequence[Json]) -> list[list[str]]:
+    sets = [*map(list, itertools.combinations(PROPERTIES, 2)), list(PROPERTIES)]
+    return [sorted(held) for held in sets if any(held not in each["allowed_pairs"] for each in bounds)]
 
 
 def _may_concern(rule: Json, name: str, tool: Json) -> bool:

@@ -38,6 +38,7 @@ log = logging.getLogger("apc")
 
 _CONTENTION_SECONDS = 30
 _LONGEST_BACKOFF_SECONDS = 0.2
+_NO_RETRY = Retry()
 # Not the shared generator, which a host may have seeded alike in every process.
 _jitter = random.SystemRandom()
 
@@ -86,8 +87,10 @@ class Sidecar:
 
     def decide(self, principal_id: str, call: Call, request_id: object = None) -> Decision:
         """Raises only for the request id: InvalidInput, or Conflict if it was used for something else."""
-        content = call.to_input() | ({"definition": call.definition} if call.definition else {})
-        retry = Retry.of(self._key, principal_id, request_id, "call", content, call.unparsed)
+        retry = _NO_RETRY
+        if request_id is not None:
+            content = call.to_input() | ({"definition": call.definition} if call.definition else {})
+            retry = Retry.of(self._key, principal_id, request_id, "call", content, call.unparsed)
         return self._settle(principal_id, self._proposed(call), retry).decision
 
     def check(self, principal_id: str, call: Call) -> Decision:

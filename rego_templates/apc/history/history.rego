@@ -26,11 +26,11 @@ next["labels"] := sort((properties | call.properties) - {"state_change_or_egress
 
 state := {
 	"properties": _properties,
-	"classes": joined(input.state.classes, [call.class]),
-	"domains": joined(input.state.domains, call.tool.domains),
+	"classes": _joined(input.state.classes, [call.class]),
+	"domains": _joined(input.state.domains, call.tool.domains),
 	"blast": budgets.add(input.state.blast, call.blast),
 	"irreversible": _irreversible,
-	"cursors": cursors_after(call.class),
+	"cursors": object.union(input.state.cursors, _advanced),
 }
 
 charged := usage(call.tool.cost)
@@ -41,16 +41,13 @@ usage(cost) := [{"steps": budgets.add(hop.steps, 1), "spend": budgets.add(hop.sp
 ]
 
 # A cursor counts the steps filled so far.
-cursors_after(class) := object.union(input.state.cursors, {key: filled |
+_advanced[key] := cursor + 1 if {
 	some key, cursor in input.state.cursors
-	chain.compiled.awaited[key][cursor] == class
+	chain.compiled.awaited[key][cursor] == call.class
 	not misses_resource(chain.compiled.sequences[key][cursor])
-	filled := cursor + 1
-})
+}
 
-joined(seen, added) := seen if {
-	[name | some name in added; not name in seen] == []
-} else := sort({name | some name in array.concat(seen, added)})
+_joined(seen, added) := sort({name | some name in array.concat(seen, added)})
 
 misses_resource(step) if patterns.hits(step.resource, input.call.resources) == []
 

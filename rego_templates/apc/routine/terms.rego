@@ -3,12 +3,16 @@ package apc.routine
 import rego.v1
 
 import data.apc.call
+import data.apc.chain
 import data.apc.intent
 import data.apc.outcomes
 import data.apc.patterns
 import data.apc.selectors
+import data.apc.shape
 
-# `about` is a class, a sequence, a condition, a pin, a pattern or a rule, by the kind of term.
+# The compiler gives each term as its kind and what it is about. A kind that is unknown here is never met.
+_meets("not_holding", about) if not input.state.properties in about
+
 _meets("not_after", about) if not about in input.state.classes
 
 _meets("short_of", about) if input.state.cursors[about.key] < about.last
@@ -25,18 +29,25 @@ _meets("within", about) if call.within({"regex": about})
 
 _meets("spared_by", about) if selectors.spares(about)
 
-_is_intended(class, resources) if {
-	current := intent.current
-	permitted := current.actions[class]
-	resources[0]
-	every resource in resources {
+# The usual case is written out: a named intent that lists its resources.
+_is_intended if {
+	input.intent.kind == "named"
+	root := chain.compiled.agents[input.chain[0].agent]
+	named := root.intents[input.intent.name]
+	permitted := named.actions[root.tools[input.call.tool].class]
+	input.call.resources[0]
+	every resource in input.call.resources {
 		regex.match(permitted.regex, resource)
-		regex.match(current.deny.regex, resource) == false
+		regex.match(named.deny.regex, resource) == false
 	}
 } else if {
 	input.intent.kind == "none"
 } else if {
-	current := intent.current
-	current.actions[class].limited == false
-	patterns.hits(current.deny, resources) == []
+	shape.in_session
+	_is_within(intent.current.actions[call.class])
+	patterns.hits(intent.current.deny, input.call.resources) == []
 }
+
+_is_within(permitted) if permitted.limited == false
+
+_is_within(permitted) if call.within(permitted)

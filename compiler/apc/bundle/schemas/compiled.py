@@ -187,14 +187,13 @@ _ROUTINE = record(
         "digest": TEXT,
         "sequence_count": COUNT,
         "under": record(dict.fromkeys(("steps", "spend", "tokens", "time", "blast", "domains"), COUNT)),
-        "out_of_bounds": list_of(PROPERTY_LIST),
         "tools": told("Keys of `routine_calls`.", map_of(TEXT)),
     }
 )
 _ROUTINE_CALL = record(
     {
         "profile": told("The decision's `call`.", ANY_OBJECT),
-        "terms": told("Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "object"]}))),
+        "terms": told("Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "array", "object"]}))),
     }
 )
 

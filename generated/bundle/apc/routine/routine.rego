@@ -20,43 +20,18 @@ admission := {
 	"call": profile,
 	"next": {"state": state, "usage": usage},
 } if {
-	input.action == "call"
-	input.halted == false
-	input.call.valid == true
-	input.call.values == []
-	input.call.labels == []
-	is_string(input.call.definition)
-
 	compiled := chain.compiled
 	root := compiled.routine[input.chain[0].agent]
 	root.digest == input.digest
 	profile := compiled.routine_calls[root.tools[input.call.tool]].profile
-	_is_intended(profile.class, input.call.resources)
-	[term |
-		some hop in input.chain
-		some term in compiled.routine_calls[compiled.routine[hop.agent].tools[input.call.tool]].terms
-		not _meets(term[0], term[1])
-	] == []
+	blast := input.state.blast + profile.blast
 
-	shape.in_session
-	shape.each_calls_the_next
-	state := {
-		"properties": history.joined(input.state.properties, profile.properties),
-		"classes": history.joined(input.state.classes, [profile.class]),
-		"domains": history.joined(input.state.domains, profile.domains),
-		"blast": input.state.blast + profile.blast,
-		"irreversible": input.state.irreversible,
-		"cursors": _cursors(input.state.cursors, profile.class, root.sequence_count),
-	}
-
-	# Each hop must have the tool, and stay under its ceilings. At a ceiling, the checks take over.
+	# Each hop must have the tool, meet its terms, and stay under its ceilings. At a ceiling, the checks take over.
 	usage := [{"steps": steps, "spend": spend} |
 		some hop in input.chain
-		hop.status == "active"
-		hop.properties == []
 		agent := compiled.routine[hop.agent]
-		agent.tools[input.call.tool]
-		not state.properties in agent.out_of_bounds
+		terms := compiled.routine_calls[agent.tools[input.call.tool]].terms
+		[kind | some [kind, about] in terms; not _meets(kind, about)] == []
 		under := agent.under
 		steps := hop.steps + 1
 		steps < under.steps
@@ -64,19 +39,28 @@ admission := {
 		spend < under.spend
 		hop.tokens < under.tokens
 		input.now - hop.started_at < under.time
-		state.blast < under.blast
-		state.blast < hop.blast_ceiling
-		count(state.domains) < under.domains
+		blast < under.blast
+		blast < hop.blast_ceiling
+		count(input.state.domains) < under.domains
 	]
 
 	count(usage) == count(input.chain)
+	_is_intended
+
+	# The few calls of a session that bring in a property or a domain are left to the checks.
+	[name | some name in profile.properties; not name in input.state.properties] == []
+	[name | some name in profile.domains; not name in input.state.domains] == []
+	shape.plain_call
+	shape.each_calls_the_next
+	count(input.state.cursors) == root.sequence_count
+	state := object.union(_history_after(profile.class, input.state), {"blast": blast})
 }
 
-# Most calls fill no step of any sequence.
-_cursors(before, class, expected) := before if {
-	count(before) == expected
+# Most calls are of a class that the history has, and fill no step of a sequence.
+_history_after(class, state) := state if {
+	class in state.classes
 	awaited := chain.compiled.awaited
-	count([key | some key, cursor in before; awaited[key][cursor] != class]) == expected
-} else := history.cursors_after(class) if {
-	shape.fits_policy
-}
+	count([key | some key, cursor in state.cursors; awaited[key][cursor] != class]) == count(state.cursors)
+} else := _history_that_grows
+
+_history_that_grows := history.state if shape.fits_policy

@@ -150,17 +150,6 @@ _proposal if {
 	is_object(input.call.args)
 	is_object(input.call.facts)
 	is_string(concat("", array.concat(input.call.resources, input.call.recipients)))
-	_reviews
-}
-
-# Most calls come with no request and no grant, and one comparison proves that.
-_reviews if {
-	input.grants == []
-	input.approval == {
-		"status": "none", "approved_at": 0, "admits_at": 0,
-		"shown": [], "reviewers": [], "tool_rejected": false,
-	}
-} else if {
 	input.approval.status in {"none", "pending", "approved", "rejected"}
 	_is_count(input.approval.admits_at)
 	is_boolean(input.approval.tool_rejected)
@@ -183,13 +172,14 @@ _is_review(review) if {
 	}
 }
 
-_is_state(state) if {
-	state.properties in {
-		[], ["sensitive_data"], ["state_change_or_egress"], ["untrusted_input"],
-		["sensitive_data", "state_change_or_egress"], ["sensitive_data", "untrusted_input"],
-		["state_change_or_egress", "untrusted_input"], ["sensitive_data", "state_change_or_egress", "untrusted_input"],
-	}
+_held_properties := {
+	[], ["sensitive_data"], ["state_change_or_egress"], ["untrusted_input"],
+	["sensitive_data", "state_change_or_egress"], ["sensitive_data", "untrusted_input"],
+	["state_change_or_egress", "untrusted_input"], ["sensitive_data", "state_change_or_egress", "untrusted_input"],
+}
 
+_is_state(state) if {
+	state.properties in _held_properties
 	is_string(concat("", array.concat(state.classes, state.domains)))
 	_are_counts([state.blast, state.irreversible])
 	is_object(state.cursors)
