@@ -116,6 +116,8 @@ class _Server:
     def __init__(self, program: Path, archive: bytes) -> None:
         self._program = program
         self._archive = archive
+        # With a small bundle, some memory buys quicker and steadier answers.
+        self._is_small = len(archive) < _SMALL_ARCHIVE
         self._owner = os.getpid()
         self._watchdog: subprocess.Popen[bytes] | None = None
         self.opa: subprocess.Popen[bytes] | None = None
@@ -136,6 +138,7 @@ class _Server:
         self._stop()
         # 1.x prefers --skip-version-check, but only this spelling works on 0.70 too.
         flags = ["--disable-telemetry", "--log-level=error", "--unix-socket-perm=600", f"--addr=unix://{self.socket}"]
+        flags += ["--optimize-store-for-read-speed"] if self._is_small else []
         try:
             self._prepare_folder()
             with (self._folder / "opa.log").open("wb") as output:
@@ -184,8 +187,7 @@ class _Server:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _environment(self) -> dict[str, str]:
-        # A small heap would be collected every few decisions. For a large one, memory matters more.
-        tuned = {"GOGC": "400"} if len(self._archive) < _SMALL_ARCHIVE else {}
+        tuned = {"GOGC": "400"} if self._is_small else {}
         return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Protocol
 
+import msgspec
+
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW, DENY, UNTRUSTED_INPUT
 from apc.sidecar import evidence
@@ -52,7 +54,7 @@ def apply(
         for hop, usage in zip(hops, verdict.usage, strict=True):
             hop["steps"], hop["spend"] = usage["steps"], usage["spend"]
             writer.set_usage(hop["id"], usage["steps"], usage["spend"])
-        writer.touch(session_id, canonical_json(state))
+        writer.touch(session_id, msgspec.json.encode(state).decode())
     elif verdict.counts_as_denial or verdict.suspend:
         for index, principal in enumerate(chain):
             status = "suspended" if index in verdict.suspend else principal.status
