@@ -10,7 +10,7 @@ from apc import Gate
 from benchmarks import audit_memory
 from benchmarks.speed import floor, workload
 from benchmarks.speed.rig import Caller, confirm_recorded, megabytes, rig
-from benchmarks.speed.sampling import Figure, in_turns, ratio
+from benchmarks.speed.sampling import Figure, Sampler, in_turns, ratio
 from benchmarks.speed.sizes import Sizes
 
 _WARM_UP = 50
@@ -20,19 +20,22 @@ _DEPTH = 8
 def against_the_floor(folder: Path, sizes: Sizes) -> Iterator[Figure]:
     with rig(workload.write_agents(folder / "manifests", 1), folder / "state.db") as one:
         caller = Caller(workload.open_session(one.gate))
+        checked = Caller(workload.open_session(one.gate), workload.checked_calls())
         question = floor.real_question(caller)
         with (
             closing(floor.StandardClient(one.opa.socket)) as client,
             closing(floor.Floor(client, question, folder / "floor.db")) as standard,
             closing(floor.Floor(partial(one.opa.query, "floor/decision"), question, folder / "lean.db")) as lean,
         ):
-            taken = in_turns({"decide": caller, "floor": standard, "lean": lean}, sizes.rounds, warm_up=_WARM_UP)
+            samplers: dict[str, Sampler] = {"decide": caller, "checked": checked, "floor": standard, "lean": lean}
+            taken = in_turns(samplers, sizes.rounds, warm_up=_WARM_UP)
         confirm_recorded(one.store, caller.session.id, caller.effects)
     yield ratio("`decide` against the floor, p50", taken["decide"], taken["floor"], 2)
     yield ratio("the same, p99", taken["decide"], taken["floor"], 3, rank=99)
     for effect, name in (("allow", "admissions"), ("deny", "denials")):
         timed = zip(taken["decide"], caller.effects[-sizes.rounds :], strict=True)
         yield ratio(f"{name} alone, p50", [seconds for seconds, got in timed if got == effect], taken["floor"], None)
+    yield ratio("admissions with an argument schema and a condition, p50", taken["checked"], taken["floor"], None)
     yield ratio("against a floor with apc's own HTTP client, p50", taken["decide"], taken["lean"], None)
 
 

@@ -36,10 +36,10 @@ def rig(manifests: Path, store: Path) -> Iterator[Rig]:
 class Caller:
     """Makes the workload's calls in one session. Each takes a sample, and must get the answer that is meant for it."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, calls: Iterator[workload.Call] | None = None) -> None:
         self.session = session
         self.effects: list[str] = []
-        self._calls = workload.calls()
+        self._calls = calls or workload.calls()
 
     def __call__(self) -> float:
         call = next(self._calls)

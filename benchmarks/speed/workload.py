@@ -13,8 +13,11 @@ INTENT = "work"
 CONTEXT = {"customer": "c-9"}
 
 _READS = ("read", "search", "list", "lookup", "summarise", "compare")
-_ACTS = ("draft", "file", "pay", "send")
-_PAIRS = ("lookup send", "search send", "read pay", "list pay", "file send", "compare pay", "summarise send")
+_WRITES = ("draft", "file")
+# After the reads, these are prohibited.
+_RISKY = ("pay", "send", "share", "delete")
+_CLASSES = (*_READS, *_WRITES, *_RISKY)
+_PAIRS = ("lookup send", "search send", "read pay", "list pay", "file share", "compare share", "summarise delete")
 
 _AGENT = """\
 agent: {name}
@@ -30,7 +33,7 @@ session:
   max_delegation_depth: 8
 tools:
 {tools}
-irreversible: [pay_0]
+irreversible: [pay_1]
 prohibited_pairs:
 {pairs}
 prohibited_sequences:
@@ -93,31 +96,31 @@ def calls() -> Iterator[Call]:
     for number in itertools.count():
         args = {"id": f"r-{number}", **CONTEXT}
         if number % 5 < 4:
-            yield Call(f"{draw.choice((*_READS, 'draft', 'file'))}_{draw.randrange(3)}", args)
+            yield Call(f"{draw.choice((*_READS, *_WRITES))}_{draw.choice((1, 2))}", args)
+        elif draw.random() < 0.5:
+            yield Call("send_1", args, "prohibited_pair")
         else:
-            yield draw.choice(
-                [
-                    Call("send_1", args, "prohibited_pair"),
-                    Call("read_0", args | {"customer": "c-1"}, "condition"),
-                    Call("list_2", args | {"id": "secret"}, "intent"),
-                ]
-            )
+            yield Call("list_2", args | {"id": "secret"}, "intent")
+
+
+def checked_calls() -> Iterator[Call]:
+    """Admissions of the tools that have an argument schema and a condition too."""
+    return (Call(f"{action}_0", {"id": "r-1", **CONTEXT}) for action in itertools.cycle(_READS))
 
 
 def _manifest(name: str, callee: str, draw: random.Random) -> str:
-    sequences = sorted(itertools.permutations(_READS, 2))
+    starts = draw.sample(list(itertools.permutations(_READS, 2)), 8)
+    sequences = (", ".join((*start, last)) for start, last in zip(starts, itertools.cycle(_RISKY)))
     return _AGENT.format(
         name=name,
-        tools="\n".join(_tool(action, number) for action in (*_READS, *_ACTS) for number in range(3)),
+        tools="\n".join(_tool(action, number) for action in _CLASSES for number in range(action not in _READS, 3)),
         pairs="\n".join(f"  - [{pair.replace(' ', ', ')}]" for pair in _PAIRS),
-        sequences="\n".join(
-            f"  - [{first}, {second}, {draw.choice(('pay', 'send'))}]" for first, second in draw.sample(sequences, 8)
-        ),
-        actions=", ".join((*_READS, *_ACTS)),
+        sequences="\n".join(f"  - [{steps}]" for steps in sequences),
+        actions=", ".join(_CLASSES),
         callee=callee,
     )
 
 
 def _tool(action: str, number: int) -> str:
-    props = "state_change_or_egress" if action in _ACTS else "sensitive_data" if number else ""
+    props = "sensitive_data" if action in _READS else "state_change_or_egress"
     return _TOOL.format(action=action, number=number, props=props) + ("" if number else _CHECKED_ARGUMENTS)

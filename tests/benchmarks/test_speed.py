@@ -26,7 +26,9 @@ def test_a_trial_gives_each_figure_of_the_page(capsys):
 def test_the_workload_is_as_stated():
     [path] = workload.write_agents(Path("m"), 1).iterdir()
     agent = yaml.safe_load(path.read_text())
-    sizes = {key: len(agent[key]) for key in ("tools", "prohibited_pairs", "prohibited_sequences", "intents", "session")}
+    sizes = {
+        key: len(agent[key]) for key in ("tools", "prohibited_pairs", "prohibited_sequences", "intents", "session")
+    }
     assert sizes == {"tools": 30, "prohibited_pairs": 7, "prohibited_sequences": 8, "intents": 1, "session": 9}
 
 

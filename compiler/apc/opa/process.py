@@ -187,7 +187,8 @@ class _Server:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _environment(self) -> dict[str, str]:
-        tuned = {"GOGC": "400"} if self._is_small else {}
+        # One Python process cannot keep a second core of OPA's busy, and waking it costs each query time.
+        tuned = {"GOGC": "400", "GOMAXPROCS": "1"} if self._is_small else {}
         return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:

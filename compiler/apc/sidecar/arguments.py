@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from apc.language.canonical import canonical_json
 from apc.language.definitions import pinned_part
 from apc.language.paths import Steps
 from apc.language.text import fold_case, has_surrogate, printable, shortened
@@ -135,7 +136,8 @@ class ToolReader:
         self._texts = own.get("texts", ())
         self._linked = next((reading["links"] for reading in readings if "links" in reading), ())
         # Each agent's own names, since another agent's spelling must not excuse a twin.
-        self._named = [reading["named"] for reading in readings if "named" in reading]
+        named = (reading["named"] for reading in readings if "named" in reading)
+        self._named = list({canonical_json(paths): paths for paths in named}.values())
 
     def read(self, call: Call, context: Mapping[str, Any]) -> Call:
         if call.problem:
@@ -170,6 +172,8 @@ class ToolReader:
 
 def _refuse_case_twins(value: Any, paths: Sequence[Sequence[str | None]]) -> None:
     """A tool that ignores letter case would read `Path` where the policy read `path`."""
+    if not isinstance(value, list | dict):
+        return
     below = defaultdict(list)
     for path in paths:
         if path:

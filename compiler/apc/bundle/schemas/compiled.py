@@ -193,7 +193,9 @@ _ROUTINE = record(
 _ROUTINE_CALL = record(
     {
         "profile": told("The decision's `call`.", ANY_OBJECT),
-        "terms": told("Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "array", "object"]}))),
+        "terms": told(
+            "Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "array", "object"]}))
+        ),
     }
 )
 

@@ -17,7 +17,9 @@ findings(agents, cost) := {finding.deny(ceiling.origin, "budget_lifetime", messa
 
 # A call that is denied for another reason too would never have run, so it pauses nobody.
 pause(denials) := {"pause": {found.detail.agent: _above(found.detail.agent, denials) | some found in denials}} if {
-	{found.code | some found in denials} == {"budget_lifetime"}
+	every found in denials {
+		found.code == "budget_lifetime"
+	}
 } else := {}
 
 _above(agent, denials) := (max(limits) + input.spent[agent].allowance) + 1 if {

@@ -6,7 +6,9 @@ import rego.v1
 
 import data.apc.chain
 
-applied(findings) := {_softened(found) | some found in findings}
+applied(findings) := findings if {
+	[found.policy | some found in findings; chain.policy[found.policy].monitors] == []
+} else := {_softened(found) | some found in findings}
 
 is_on(policy) if chain.policy[policy].monitors
 

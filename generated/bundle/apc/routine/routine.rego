@@ -30,8 +30,10 @@ admission := {
 	usage := [{"steps": steps, "spend": spend} |
 		some hop in input.chain
 		agent := compiled.routine[hop.agent]
-		terms := compiled.routine_calls[agent.tools[input.call.tool]].terms
-		[kind | some [kind, about] in terms; not _meets(kind, about)] == []
+		every term in compiled.routine_calls[agent.tools[input.call.tool]].terms {
+			_meets(term[0], term[1])
+		}
+
 		under := agent.under
 		steps := hop.steps + 1
 		steps < under.steps

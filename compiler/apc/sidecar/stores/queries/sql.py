@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
 PAGE = 500
@@ -18,15 +19,13 @@ class Table(Generic[Row]):
         self.row: Callable[..., Row] = row
         self.names = [field.name for field in fields(row)]  # type: ignore[arg-type]
         columns = ", ".join(self.names)
+        self.values: Callable[[Row], Sequence[Any]] = attrgetter(*self.names)
         self.select = f"SELECT {columns} FROM {name}"
         self.insert = f"INSERT INTO {name} ({columns}) VALUES ({', '.join('?' * len(self.names))})"
 
     def upsert(self, *changing: str, key: str = "") -> str:
         changes = ", ".join(f"{name} = excluded.{name}" for name in changing)
         return f"{self.insert} ON CONFLICT ({key or self.names[0]}) DO UPDATE SET {changes}"
-
-    def values(self, row: Row) -> list[Any]:
-        return [getattr(row, name) for name in self.names]
 
 
 class Queries:
