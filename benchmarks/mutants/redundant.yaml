@@ -4,13 +4,14 @@
     - decision.rego, decision, rule decision := admission if admission := routine.admission
     - decision.rego, _in_session, rule else := _proposed if not chain.root.guarded
     - decision.rego, _verdict, rule _verdict := _admitted if checks.enforced == set()
-    - history/history.rego, joined, rule joined(seen, added) := seen if not added[1]
-    - routine/routine.rego, _cursors, rule _cursors(before, class, expected) := before if count(before) == expected
+    - monitor/monitor.rego, applied, rule applied(findings) := findings if [found.policy | some found in findings; chain.policy[found.policy].monitors] == []
+    - monitor/monitor.rego, applied, condition chain.policy[found.policy].monitors
+    - routine/routine.rego, _history_after, rule _history_after(class, state) := state if class in state.classes
+    - routine/terms.rego, _is_intended, rule _is_intended if input.intent.kind == "named"
     - shape/guards.rego, fits_guards, rule fits_guards if not chain.root.guarded
     - shape/guards.rego, _denials_are_counted, rule _denials_are_counted if not chain.root.guarded
     - shape/shape.rego, each_calls_the_next, rule each_calls_the_next if not input.chain[1]
     - shape/shape.rego, fits_tool, rule fits_tool if input.call.values == []
-    - shape/shape.rego, _reviews, rule _reviews if input.grants == []
 - why: It only spares work, since what follows gives the same answer where this is false.
   mutants:
     - call/call.rego, _weighed, condition _has_added
@@ -26,6 +27,8 @@
     - history/history.rego, _confining_hop, condition chain.root.marks_hops
     - logic/logic.rego, _is_among, condition value in values (2)
     - opening/opening.rego, findings, condition agent.guarded
+    - outcomes/outcomes.rego, _twinned, condition _has_twins
+    - outcomes/outcomes.rego, _has_twins, condition count({lower(upper(name)) | some name, _ in input.call.args}) < count(input.call.args)
     - selectors/selectors.rego, outcome, condition chain.compiled.conditions[id].by_vouched
 - why: The rule's value, or the comprehension's, is undefined where this is false. The line says so to the reader.
   mutants:
@@ -65,6 +68,6 @@
 - why: Without it by_policy is undefined for an agent without guard rails, which its readers there take for empty.
   mutants:
     - guards/guards.rego, by_policy, default by_policy := {}
-- why: Only a pin needs the definition, and its term asks for text. The line repeats the quick branch of shape.fits_tool.
+- why: Only text is found among the names of the tools. The line says so to the reader.
   mutants:
-    - routine/routine.rego, admission, condition is_string(input.call.definition)
+    - shape/routine.rego, plain_call, condition is_string(input.call.tool)

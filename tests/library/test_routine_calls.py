@@ -1,0 +1,41 @@
+"""One change at a time to a call that is routine. The tests' OPA holds each admission against the checks."""
+
+import pytest
+
+from tests.library.gateway import LOOKED_UP
+
+A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
+SETTLED = LOOKED_UP | {"state.properties": [B, C], "state.domains": ["office"], "state.classes": ["act", "glance"]}
+REFUSED = "deny invalid_input"
+NAMED = {"intent.kind": "named", "call.resources": ["doc:a"]}
+
+
+@pytest.mark.parametrize(
+    ("agents", "tool", "changes", "outcome"),
+    [
+        ("plain", "glance", {}, "routine"),
+        ("plain", "glance", {"state.domains": ["home", "office"]}, "deny budget_cross_domain"),
+        ("plain", "glance", {"state.properties": []}, "allow"),
+        ("plain", "glance", {"state.properties": [A]}, "require_approval rule_of_two"),
+        ("plain", "act", {}, "routine"),
+        ("plain", "act", {"state.properties": [C, A]}, "require_approval rule_of_two"),
+        ("plain", "act", {"chain.0.properties": [A]}, "require_approval rule_of_two"),
+        ("plain plainer", "act", {}, "routine"),
+        ("plainer plain", "act", {}, REFUSED),
+        ("plain", "glance", NAMED, "routine"),
+        ("plain", "glance", NAMED | {"call.resources": ["doc:b"]}, "deny intent"),
+        ("plain", "idle", NAMED | {"call.resources": []}, "routine"),
+        ("plain", "glance", NAMED | {"intent.kind": "inline"}, "deny intent"),
+        ("clerk", "read", NAMED | {"intent.kind": "inline"}, "routine"),
+        ("clerk", "read", NAMED | {"intent.kind": "inline", "intent.mode": "other"}, REFUSED),
+        ("clerk", "note", {"state.classes": ["note"], "state.cursors": {}}, REFUSED),
+        ("plain", "act", {"state.cursors": []}, REFUSED),
+        ("plain", "act", {"state.more": 1}, "allow"),
+        ("plain", "act", {"call.args": []}, REFUSED),
+        ("plain", "act", {"grants": None}, REFUSED),
+        ("plain", "act", {"call.recipients": [1]}, REFUSED),
+    ],
+    ids=str,
+)
+def test_it_is_routine_only_while_the_checks_would_say_nothing(gateway, agents, tool, changes, outcome):
+    assert gateway.outcome(gateway.proposal(agents, tool, SETTLED | changes)) == outcome
