@@ -23,7 +23,7 @@ EXCUSED = {
     ("docs/starting.md", "yaml", 0): "tests/integrations/test_catalogs.py reads the page itself",
     ("docs/starting.md", "yaml", 1): "likewise",
 }
-FLAGS_OF_OTHER_PROGRAMS = {"--fork-session", "--log-level"}
+FLAGS_OF_OTHER_PROGRAMS = {"--fork-session", "--log-level", "--optimize-store-for-read-speed"}
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 
 

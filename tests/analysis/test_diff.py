@@ -284,7 +284,8 @@ def test_the_analysis_knows_every_key_of_the_compiled_data():
     compiled = data_schema()["properties"]["apc"]["properties"]["compiled"]["properties"]
     agent, policy = (compiled[part]["additionalProperties"]["properties"] for part in ("agents", "policies"))
     tool = agent["tools"]["additionalProperties"]["properties"]
-    keys = {*agent, *policy, *tool, *tool["reading"]["properties"], *tool["vouches"]["items"]["properties"]}
+    keys = {*agent, *policy, *tool, *tool["vouches"]["items"]["properties"]}
+    keys |= set(compiled["readings"]["additionalProperties"]["properties"])
     guards = policy["guards"]["properties"]
     keys |= {*guards, *guards["limits"]["items"]["properties"], *guards["content"]["properties"]}
     # `named` is for twins in another letter case, which the docs say are not considered.

@@ -1,6 +1,8 @@
 """Which calls are routine. That each gets the checks' own answer is asserted by the OPA that every test starts."""
 
 from contextlib import closing
+from functools import reduce
+from operator import getitem
 
 import pytest
 
@@ -121,10 +123,30 @@ def test_an_agent_is_left_out_for_what_only_its_sub_agent_has(tmp_path):
     assert lower_routine(lowered(tmp_path, text)) == {}
 
 
-def test_a_key_that_it_does_not_know_leaves_the_call_to_the_checks(tmp_path):
+@pytest.mark.parametrize(
+    "path",
+    [
+        "agents clerk",
+        "agents clerk tools read",
+        "agents clerk tools read reading",
+        "policies agent:clerk",
+        "policies agent:clerk scope",
+        "policies agent:clerk ceilings",
+    ],
+)
+def test_a_key_that_it_does_not_know_leaves_the_call_to_the_checks(tmp_path, path):
     compiled = lowered(tmp_path, AGENTS)
-    assert "read" in lower_routine(compiled)["helper"]["tools"]
-    compiled["agents"]["helper"]["tools"]["read"]["new_limit"] = 1
-    assert lower_routine(compiled)["helper"]["tools"] == {}
-    compiled["agents"]["helper"]["new_duty"] = compiled["policies"]["agent:clerk"]["new_check"] = 1
-    assert lower_routine(compiled) == {}
+    assert "read" in lower_routine(compiled)["clerk"]["tools"]
+    reduce(getitem, path.split(), compiled)["new"] = {"limit": 1}
+    assert "read" not in lower_routine(compiled).get("clerk", {}).get("tools", {})
+
+
+def test_agents_whose_facts_differ_only_in_order_get_the_same_answer(tmp_path):
+    vouches = ["{field: a, kind: email}", "{field: b, kind: email}"]
+    agents = (
+        f"agent: {name}\nprovenance: {{kinds: {{email: {{}}}}}}\n"
+        f"tools: {{t: {{props: [], vouches: [{', '.join(vouches[::step])}]}}}}"
+        for name, step in (("x", 1), ("y", -1))
+    )
+    routine = lower_routine(lowered(tmp_path, "\n---\n".join(agents)))
+    assert routine["x"]["tools"] == routine["y"]["tools"] != {}

@@ -19,6 +19,7 @@ NAMED = {"intent.kind": "named", "call.resources": ["doc:a"]}
         ("plain", "glance", {"state.properties": [A]}, "require_approval rule_of_two"),
         ("plain", "act", {}, "routine"),
         ("plain", "act", {"state.properties": [C, A]}, "require_approval rule_of_two"),
+        ("plain", "act", {"state.properties": [A, C]}, "require_approval rule_of_two"),
         ("plain", "act", {"chain.0.properties": [A]}, "require_approval rule_of_two"),
         ("plain plainer", "act", {}, "routine"),
         ("plainer plain", "act", {}, REFUSED),

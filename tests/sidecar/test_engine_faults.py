@@ -43,6 +43,11 @@ class Handler(BaseHTTPRequestHandler):
         body = json.dumps({"result": result}).encode()
         self.wfile.write(2 * (b"HTTP/1.1 200 X\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)))
 
+    def answer_late(self, result):
+        self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        self.server.interim_was_read.wait(20)
+        self.answer(result)
+
     def in_chunks(self, result):
         body = json.dumps({"result": result}).encode()
         self.wfile.write(b"HTTP/1.1 200 X\r\nTransfer-Encoding: chunked\r\n\r\n")
@@ -136,6 +141,15 @@ def test_an_answer_in_chunks_is_read_whole(gate, proxy):
     proxy.faults["decision"] = Handler.in_chunks
     assert session.decide("t")
     assert codes(session.decide("t")) == ["budget_steps"]
+
+
+def test_what_follows_an_interim_reply_answers_no_other_call(gate, proxy):
+    session = gate.open_session("a")
+    proxy.faults["decision"], proxy.interim_was_read = Handler.answer_late, threading.Event()
+    assert codes(session.decide("t")) == ["engine_unavailable"]
+    proxy.faults.clear()
+    proxy.interim_was_read.set()
+    assert codes(session.decide("pay")) == ["irreversible"]
 
 
 @pytest.mark.parametrize("fault", [Handler.stall, Handler.trickle], ids=["silent", "trickling"])

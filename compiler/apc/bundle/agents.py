@@ -1,5 +1,7 @@
 """Lowering what only an agent has: its tools, its intents and whom it may start."""
 
+from collections.abc import Iterable
+
 from apc.bundle.origins import origin
 from apc.bundle.policies import Tables, lower_factors, lower_labels, show_list
 from apc.bundle.provenance import lower_provenance, lower_vouch
@@ -53,7 +55,7 @@ def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
         where = origin(agent, entry, facts.given["definition_sha256"]) | home
         lowered["pin"] = {"sha256": facts.definition_sha256, "origin": where}
     if facts.vouches:
-        lowered["vouches"] = [lower_vouch(vouch) for vouch in facts.vouches]
+        lowered["vouches"] = _as_set(map(lower_vouch, facts.vouches))
     if facts.cases:
         lowered["cases"] = [
             lower_labels(facts.props if case.props is None else case.props, facts.sensitivity)
@@ -82,6 +84,11 @@ def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
     if tool.delegate_only:
         lowered["delegate_only"] = origin(agent, entry, tool.given["delegate_only"])
     return lowered
+
+
+def _as_set(entries: Iterable[Json]) -> list[Json]:
+    """So that agents whose facts mean the same get the same data."""
+    return [entry for _, entry in sorted({canonical_json(entry): entry for entry in entries}.items())]
 
 
 def _basis(facts: Facts) -> Json:

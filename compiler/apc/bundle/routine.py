@@ -27,7 +27,11 @@ _TOOL_KEYS = {
     *("class", "properties", "sensitivity", "domains", "blast", "cost", "origin", "reading", "basis"),
     *("cases", "scope", "pin", "impact", "vouches", "touches_nothing"),
 }
+_READING_KEYS = {"args", "templates", "trusted", "texts", "links", "named", "ignore_args"}
+_SCOPE_KEYS = {"resources", "deny", "actions", "data"}
 _METERS = ("steps", "spend", "tokens", "time", "blast")
+# A routine call is neither irreversible nor a delegation.
+_IDLE_METERS = ("irreversible", "depth")
 
 # Its kind, and what it is about.
 Term = tuple[str, object]
@@ -37,7 +41,7 @@ def lower_routine(compiled: Json) -> Json:
     routine = {}
     for name, agent in compiled["agents"].items():
         policies = [compiled["policies"][label] for label in agent["policies"]]
-        if agent.keys() <= _AGENT_KEYS and all(policy.keys() <= _POLICY_KEYS for policy in policies):
+        if agent.keys() <= _AGENT_KEYS and all(map(_is_known, policies)):
             routine[name] = {
                 "digest": agent["digest"],
                 "sequence_count": agent["sequence_count"],
@@ -51,6 +55,14 @@ def lower_routine(compiled: Json) -> Json:
     return routine
 
 
+def _is_known(policy: Json) -> bool:
+    return bool(
+        policy.keys() <= _POLICY_KEYS
+        and policy.get("scope", {}).keys() <= _SCOPE_KEYS
+        and policy.get("ceilings", {}).keys() <= {*_METERS, *_IDLE_METERS}
+    )
+
+
 def _ceilings(policies: Sequence[Json]) -> Json:
     stated = _stated(policies, "ceilings")
     lowest = {meter: min((each["limit"] for each in _stated(stated, meter)), default=UNBOUNDED) for meter in _METERS}
@@ -61,7 +73,7 @@ def _can_be_routine(name: str, tool: Json, policies: Sequence[Json]) -> bool:
     scopes = _stated(policies, "scope")
     return (
         tool.keys() <= _TOOL_KEYS
-        and "writes" not in tool["reading"]
+        and tool["reading"].keys() <= _READING_KEYS
         and all(_plainly_misses(listed, name) for listed in _stated(policies, "irreversible"))
         and all(tool["class"] in actions["names"] for actions in _stated(scopes, "actions"))
         and all(SENSITIVITIES[tool["sensitivity"]] in data["names"] for data in _stated(scopes, "data"))

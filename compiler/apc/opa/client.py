@@ -15,6 +15,9 @@ from apc.opa.exchange import Connection, remaining
 
 DEFAULT_TIMEOUT = 2.0
 
+# A name may come as a subclass of str, which msgspec does not take by itself.
+_encode = json.Encoder(enc_hook=str.__str__).encode
+
 
 class Engine(Protocol):
     timeout: float
@@ -58,7 +61,7 @@ class OpaClient:
 
     def evaluate(self, rule_path: str, document: Any) -> dict[str, Any]:
         """OPA's whole answer for any rule under `data`."""
-        return self._answer("POST", f"/v1/data/{rule_path}", json.encode({"input": document}))
+        return self._answer("POST", f"/v1/data/{rule_path}", _encode({"input": document}))
 
     def get(self, path: str) -> dict[str, Any]:
         return self._answer("GET", path, b"")
@@ -115,5 +118,9 @@ class OpaClient:
         except BaseException:
             connection.close()
             raise
-        self._idle.append(connection)
+        # After another status, such as an interim one, more may follow that is no answer to the next question.
+        if reply[0] == HTTPStatus.OK:
+            self._idle.append(connection)
+        else:
+            connection.close()
         return reply

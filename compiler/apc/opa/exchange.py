@@ -34,6 +34,8 @@ class Connection:
         self._socket.settimeout(remaining(deadline))
         self._socket.sendall(request)
         while True:
+            # A socket's own timeout restarts with every byte, so a reply that trickles would never time out.
+            self._socket.settimeout(remaining(deadline))
             received = self._socket.recv(65536)
             if not received:
                 raise CutShort
@@ -47,8 +49,6 @@ class Connection:
                 raise BadReply
             if reply.ended:
                 return self._parser.get_status_code(), b"".join(reply.parts)
-            # A socket's own timeout restarts with every byte, so a reply that trickles would never time out.
-            self._socket.settimeout(remaining(deadline))
 
     def close(self) -> None:
         self._socket.close()

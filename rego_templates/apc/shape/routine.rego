@@ -34,3 +34,10 @@ plain_call if {
 		])
 	}
 }
+
+# As next.state spells them.
+_held_properties := {
+	[], ["sensitive_data"], ["state_change_or_egress"], ["untrusted_input"],
+	["sensitive_data", "state_change_or_egress"], ["sensitive_data", "untrusted_input"],
+	["state_change_or_egress", "untrusted_input"], ["sensitive_data", "state_change_or_egress", "untrusted_input"],
+}

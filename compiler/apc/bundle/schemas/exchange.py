@@ -29,7 +29,7 @@ _STATE = told(
     "The session's history in bounded form. Store next.state and send it back unchanged.",
     record(
         {
-            "properties": told("In alphabetical order, each once.", PROPERTY_LIST),
+            "properties": PROPERTY_LIST,
             "classes": TEXTS,
             "domains": TEXTS,
             "blast": COUNT,

@@ -172,14 +172,8 @@ _is_review(review) if {
 	}
 }
 
-_held_properties := {
-	[], ["sensitive_data"], ["state_change_or_egress"], ["untrusted_input"],
-	["sensitive_data", "state_change_or_egress"], ["sensitive_data", "untrusted_input"],
-	["state_change_or_egress", "untrusted_input"], ["sensitive_data", "state_change_or_egress", "untrusted_input"],
-}
-
 _is_state(state) if {
-	state.properties in _held_properties
+	_is_properties(state.properties)
 	is_string(concat("", array.concat(state.classes, state.domains)))
 	_are_counts([state.blast, state.irreversible])
 	is_object(state.cursors)
