@@ -15,6 +15,7 @@ from typing import Any
 from apc.bundle.build import Bundle
 from apc.errors import OpaUnavailable
 from apc.opa.client import OpaClient
+from apc.opa.endpoint import Endpoint
 from benchmarks.mutants.removals import Mutant
 from benchmarks.mutants.switches import with_switches
 
@@ -41,7 +42,7 @@ class SwitchedOpa:
         with log.open("wb") as output:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         self._log = log.open("rb")
-        self._client = OpaClient.at_socket(socket, timeout=_PATIENCE_SECONDS)
+        self._client = OpaClient(Endpoint(socket_path=socket), timeout=_PATIENCE_SECONDS)
         while not self._is_up():
             if self._process.poll() is not None:
                 raise SystemExit(f"OPA refuses the library with switches: {log.read_text()}")

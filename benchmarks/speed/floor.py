@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from apc.language.canonical import Json
-from apc.opa.client import OpaClient
+from apc.opa.process import ManagedOpa
 from benchmarks.speed.rig import Caller
 
 _RECORD = "x" * 1000
@@ -54,6 +54,6 @@ class StandardClient:
 
 def real_question(caller: Caller) -> Json:
     """What the sidecar sends for the caller's next call, so that the floor carries as much."""
-    with mock.patch.object(OpaClient, "query", autospec=True, side_effect=OpaClient.query) as query:
+    with mock.patch.object(ManagedOpa, "query", autospec=True, side_effect=ManagedOpa.query) as query:
         caller()
     return dict(query.call_args.args[-1])

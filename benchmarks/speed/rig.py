@@ -9,8 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from apc import Gate, Session
+from apc.backends.local import LocalBackend
 from apc.bundle.build import compile_folder
 from apc.opa.process import ManagedOpa
+from apc.sidecar.clock import keep_time
+from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
 from benchmarks.speed import workload
 
@@ -26,11 +29,12 @@ class Rig:
 
 @contextmanager
 def rig(manifests: Path, store: Path) -> Iterator[Rig]:
-    """Its OPA has a constant policy beside the bundle's, as data.apc.floor.decision."""
+    """As Gate.local wires it, except that its OPA has a constant policy too, as data.apc.floor.decision."""
     bundle = compile_folder(manifests)
     archive = replace(bundle, files={**bundle.files, "apc/floor.rego": _CONSTANT_POLICY}).archive()
-    with closing(ManagedOpa(archive)) as opa, Gate.local(manifests, store, opa_url=f"unix://{opa.socket}") as gate:
-        yield Rig(gate, opa, store)
+    with closing(ManagedOpa(archive)) as opa, closing(open_store(store)) as opened:
+        timed, clock = keep_time(opened)
+        yield Rig(Gate(LocalBackend(Sidecar(opa, timed, clock=clock))), opa, store)
 
 
 class Caller:

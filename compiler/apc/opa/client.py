@@ -3,7 +3,6 @@
 import os
 import time
 from http import HTTPStatus
-from pathlib import Path
 from typing import Any, Protocol, Self
 
 from msgspec import json
@@ -15,6 +14,7 @@ from apc.opa.exchange import Connection, remaining
 
 DEFAULT_TIMEOUT = 2.0
 
+_OK = HTTPStatus.OK
 # A name may come as a subclass of str, which msgspec does not take by itself.
 _encode = json.Encoder(enc_hook=str.__str__).encode
 
@@ -52,10 +52,6 @@ class OpaClient:
         """`token` and `ca_file` default to APC_OPA_TOKEN and APC_OPA_CA_FILE."""
         return cls(Endpoint.parse(url, token=token, ca_file=ca_file), timeout=timeout)
 
-    @classmethod
-    def at_socket(cls, path: Path, *, timeout: float = DEFAULT_TIMEOUT) -> Self:
-        return cls(Endpoint(socket_path=path), timeout=timeout)
-
     def query(self, rule: str, document: Any) -> Any:
         return self.evaluate(f"apc/{rule}", document).get("result")
 
@@ -71,25 +67,30 @@ class OpaClient:
             connection.close()
 
     def _answer(self, method: str, path: str, body: bytes) -> dict[str, Any]:
+        answer = self._read(*self._request(method, path, body))
+        if not isinstance(answer, dict):
+            raise OpaUnavailable("OPA's answer is not a JSON object")
+        return answer
+
+    def _request(self, method: str, path: str, body: bytes) -> tuple[int, bytes]:
         if " " in path or not (path.isascii() and path.isprintable()):
             raise OpaUnavailable("OPA has no such path")
         head = f"{method} {self.endpoint.prefix}{path} HTTP/1.1\r\n{self._headers}Content-Length: {len(body)}\r\n\r\n"
         try:
-            status, payload = self._send(head.encode() + body)
+            return self._send(head.encode() + body)
         except TimeoutError as error:
             raise failures.OpaTimeout(f"OPA did not answer within {self.timeout:g} s") from error
         except (OSError, ValueError) as error:
             raise failures.of_connection(error, self.endpoint) from error
-        if status != HTTPStatus.OK:
+
+    def _read(self, status: int, payload: bytes) -> Any:
+        if status != _OK:
             raise failures.of_reply(status, payload, self.endpoint)
         try:
             # Answers get stored, and this decoder refuses what could not be: NaN, and lone surrogates.
-            answer = json.decode(payload)
+            return json.decode(payload)
         except (ValueError, RecursionError):
-            answer = None
-        if not isinstance(answer, dict):
-            raise OpaUnavailable("OPA's answer is not a JSON object")
-        return answer
+            raise OpaUnavailable("OPA's answer is not a JSON object") from None
 
     def _send(self, request: bytes) -> tuple[int, bytes]:
         deadline = time.monotonic() + self.timeout
@@ -119,8 +120,19 @@ class OpaClient:
             connection.close()
             raise
         # After another status, such as an interim one, more may follow that is no answer to the next question.
-        if reply[0] == HTTPStatus.OK:
+        if reply[0] == _OK:
             self._idle.append(connection)
         else:
             connection.close()
         return reply
+
+
+class WebhookClient(OpaClient):
+    """Queries by OPA's webhook route, which parses the input once where /v1/data does so three times.
+
+    It is for an OPA of our own. The authorization policy and the logs of anyone else's expect /v1/data.
+    """
+
+    def query(self, rule: str, document: Any) -> Any:
+        status, payload = self._request("POST", f"/v0/data/apc/{rule}", _encode(document))
+        return None if status == HTTPStatus.NOT_FOUND else self._read(status, payload)

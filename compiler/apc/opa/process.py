@@ -16,7 +16,8 @@ from typing import Any
 
 from apc.errors import OpaUnavailable
 from apc.opa.binary import find_opa
-from apc.opa.client import DEFAULT_TIMEOUT, OpaClient
+from apc.opa.client import DEFAULT_TIMEOUT, WebhookClient
+from apc.opa.endpoint import Endpoint
 from apc.opa.failures import OpaTimeout
 
 log = logging.getLogger("apc")
@@ -35,7 +36,7 @@ class ManagedOpa:
         self.timeout = timeout
         self._server = _Server(find_opa(), archive)
         self._finalizer = weakref.finalize(self, self._server.remove)
-        self._client = OpaClient.at_socket(self._server.socket, timeout=timeout)
+        self._client = WebhookClient(Endpoint(socket_path=self._server.socket), timeout=timeout)
         self._lock = threading.Lock()
         self._timeouts = 0
         try:

@@ -4,8 +4,10 @@ import logging
 import reprlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from apc.language.canonical import canonical_json
 from apc.language.definitions import pinned_part
@@ -23,8 +25,7 @@ _LONGEST_NAME = 1024
 _LONGEST_EXCERPT = 4096
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     tool: str
     args: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
@@ -137,7 +138,7 @@ class ToolReader:
         self._linked = next((reading["links"] for reading in readings if "links" in reading), ())
         # Each agent's own names, since another agent's spelling must not excuse a twin.
         named = (reading["named"] for reading in readings if "named" in reading)
-        self._named = list({canonical_json(paths): paths for paths in named}.values())
+        self._named = list(map(_Names, {canonical_json(paths): paths for paths in named}.values()))
 
     def read(self, call: Call, context: Mapping[str, Any]) -> Call:
         if call.problem:
@@ -153,8 +154,8 @@ class ToolReader:
     def _read(self, call: Call, context: Mapping[str, Any]) -> Call:
         if self._schema and (problem := self._schema.problem(call.args)):
             return replace(call, problem=problem)
-        for paths in self._named:
-            _refuse_case_twins(call.args, paths)
+        for names in self._named:
+            names.refuse_case_twins(call.args)
         return Call(
             call.tool,
             call.args,
@@ -170,24 +171,27 @@ class ToolReader:
         )
 
 
-def _refuse_case_twins(value: Any, paths: Sequence[Sequence[str | None]]) -> None:
-    """A tool that ignores letter case would read `Path` where the policy read `path`."""
-    if not isinstance(value, list | dict):
-        return
-    below = defaultdict(list)
-    for path in paths:
-        if path:
-            below[path[0]].append(path[1:])
-    if isinstance(value, list) and None in below:
-        for item in value:
-            _refuse_case_twins(item, below[None])
-    elif isinstance(value, dict) and below:
-        spellings = {fold_case(name): name for name in below if name is not None}
-        for name, item in value.items():
-            if name in below:
-                _refuse_case_twins(item, below[name])
-            elif twin := spellings.get(fold_case(name)):
-                raise Unreadable(f"`{name}`, which differs from `{twin}` only in letter case")
+class _Names:
+    """The paths that a policy names, as a tree. A step of None stands for each item of a list."""
+
+    def __init__(self, paths: Sequence[Sequence[str | None]]) -> None:
+        rests = defaultdict(list)
+        for path in filter(None, paths):
+            rests[path[0]].append(path[1:])
+        self._below = {step: _Names(rest) for step, rest in rests.items()}
+        self._spellings = {fold_case(step): step for step in rests if step is not None}
+
+    def refuse_case_twins(self, value: Any) -> None:
+        """A tool that ignores letter case would read `Path` where the policy read `path`."""
+        if isinstance(value, list) and None in self._below:
+            for item in value:
+                self._below[None].refuse_case_twins(item)
+        elif isinstance(value, dict) and self._spellings:
+            for name, item in value.items():
+                if name in self._below:
+                    self._below[name].refuse_case_twins(item)
+                elif twin := self._spellings.get(fold_case(name)):
+                    raise Unreadable(f"`{name}`, which differs from `{twin}` only in letter case")
 
 
 def _recipients(args: Mapping[str, Any]) -> list[str]:

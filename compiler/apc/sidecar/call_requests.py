@@ -1,6 +1,8 @@
 """The approval requests, rejections and grants that bear on one call, and what a verdict does to them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from apc.language.canonical import Json, canonical_json
 from apc.sidecar import approvals

@@ -1,8 +1,10 @@
 """What the store knows of one call's values and of the things that it reads and writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from apc.language.canonical import Json
 from apc.sidecar import labels
@@ -16,8 +18,7 @@ from apc.sidecar.user_request import UserRequest
 from apc.sidecar.verdicts import Verdict
 
 
-@dataclass(frozen=True)
-class Lookups:
+class Lookups(Struct, frozen=True):
     call: Call
     sightings: Sequence[Sighting] = ()
     stored: Sequence[Label] = ()

@@ -1,8 +1,9 @@
 """What hosts and operators do to a principal that needs no decision: charge it, stop it, let it go on."""
 
 import itertools
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from apc.errors import NotFound, StoreError
 from apc.language.units import UNBOUNDED, show_millionths

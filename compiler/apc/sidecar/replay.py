@@ -3,7 +3,9 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from apc.errors import OpaUnavailable
 from apc.language.canonical import Json, canonical_json

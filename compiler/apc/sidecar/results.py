@@ -1,7 +1,8 @@
 """Taking in what an admitted call returned."""
 
 import json
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apc.errors import Conflict, NotFound
 from apc.language.canonical import Json, canonical_json

@@ -7,7 +7,8 @@ answer does not count. OPA holds the reviewers against the policy again before i
 import json
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apc.errors import Conflict, Forbidden, StoreError
 from apc.language.canonical import Json, canonical_json

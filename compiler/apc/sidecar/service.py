@@ -7,9 +7,10 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
+
+from msgspec.structs import replace
 
 from apc.errors import ApcError, Conflict, OpaUnavailable, StoreError
 from apc.language.canonical import Json, canonical_json

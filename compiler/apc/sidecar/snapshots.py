@@ -1,9 +1,10 @@
 """A session at one moment, and the part of OPA's input that comes from it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
+
+from msgspec import Struct
 
 from apc.language.canonical import Json
 from apc.sidecar import halts, principals
@@ -15,8 +16,7 @@ from apc.sidecar.verdicts import Verdict
 Ask = Callable[[Json], Verdict]
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True, dict=True):
     """A session as one principal saw it. Any change to it that could alter a decision raises `version`."""
 
     chain: Sequence[Principal]

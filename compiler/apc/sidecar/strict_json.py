@@ -14,6 +14,10 @@ from apc.language.units import is_exact
 LARGEST_BYTES = 1024 * 1024
 DEEPEST_LEVEL = 32
 
+# Asking for dict first spares the slow test of an abstract class.
+_MAPPINGS = (dict, Mapping)
+_CONTAINERS = (list, tuple, *_MAPPINGS)
+
 _TOO_LARGE = "over 1 MiB of JSON"
 _TOO_DEEP = f"nesting over {DEEPEST_LEVEL} levels deep"
 _NOT_FINITE = "a number that is not finite"
@@ -27,9 +31,9 @@ def read_object(value: object) -> dict[str, Any]:
     """A private copy of a mapping or of JSON text, with `20.0` as `20`. None is the empty object."""
     if value is None:
         return {}
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         value = _parse(value)
-    if not isinstance(value, Mapping):
+    if not isinstance(value, _MAPPINGS):
         raise Unreadable("something other than a JSON object")
     copy: dict[str, Any] = _Copier().copy(value, 1)
     if len(msgspec.json.encode(copy)) > LARGEST_BYTES:
@@ -68,23 +72,29 @@ class _Copier:
         self._size += len(value) + 2 if isinstance(value, str) else 2
         if self._size > LARGEST_BYTES:
             raise Unreadable(_TOO_LARGE)
-        if value is None or isinstance(value, bool):
-            return value
         if isinstance(value, str):
             if has_surrogate(value):
                 raise Unreadable("a lone surrogate")
             return str.__str__(value)
+        if isinstance(value, _CONTAINERS):
+            if level > DEEPEST_LEVEL:
+                raise Unreadable(_TOO_DEEP)
+            if isinstance(value, _MAPPINGS):
+                return self._members(value, level)
+            return [self.copy(item, level + 1) for item in value]
+        if value is None or isinstance(value, bool):
+            return value
         if isinstance(value, int | float | Decimal):
             return _number(value)
-        if not isinstance(value, Mapping | list | tuple):
-            raise Unreadable(f"a value of type {type(value).__name__}, which JSON does not have")
-        if level > DEEPEST_LEVEL:
-            raise Unreadable(_TOO_DEEP)
-        if not isinstance(value, Mapping):
-            return [self.copy(item, level + 1) for item in value]
-        if not all(isinstance(key, str) for key in value):
-            raise Unreadable("a key that is not text")
-        return _without_repeats([(self.copy(key, level), self.copy(item, level + 1)) for key, item in value.items()])
+        raise Unreadable(f"a value of type {type(value).__name__}, which JSON does not have")
+
+    def _members(self, mapping: Mapping[object, object], level: int) -> dict[str, object]:
+        pairs = []
+        for key, item in mapping.items():
+            if not isinstance(key, str):
+                raise Unreadable("a key that is not text")
+            pairs.append((self.copy(key, level), self.copy(item, level + 1)))
+        return _without_repeats(pairs)
 
 
 def _number(value: int | float | Decimal) -> int | float:

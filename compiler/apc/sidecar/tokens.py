@@ -3,7 +3,8 @@
 import json
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apc.errors import Conflict, InvalidInput, NotFound
 from apc.language.canonical import Json, canonical_json, sha256_hex

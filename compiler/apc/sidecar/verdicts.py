@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sized
-from dataclasses import dataclass, field
-from typing import Any
+from operator import itemgetter
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, convert, field
 
 from apc.errors import OpaUnavailable
 from apc.language.canonical import Json
@@ -12,11 +14,29 @@ from apc.language.vocabulary import ALLOW, DENY, EFFECTS, LABELS, REQUIRE_APPROV
 from apc.sidecar.decision import Decision, Reason
 
 _SOURCE = re.compile(r".*:[0-9]{1,9}:[0-9]{1,9}", re.DOTALL)
-_STATE = {"properties": list, "classes": list, "domains": list, "blast": int, "irreversible": int, "cursors": dict}
+_Count = Annotated[int, Meta(ge=0, le=UNBOUNDED)]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class _State(Struct):
+    properties: list[Any]
+    classes: list[Any]
+    domains: list[Any]
+    blast: int
+    irreversible: int
+    cursors: Json
+
+
+class _Usage(Struct):
+    steps: _Count
+    spend: _Count
+
+
+class _Next(Struct):
+    state: _State
+    usage: list[_Usage]
+
+
+class Verdict(Struct, frozen=True):
     effect: str
     reasons: list[Json]
     digest: str = ""
@@ -86,7 +106,7 @@ def read_verdict(result: Any, question: Json) -> Verdict:
         raise OpaUnavailable("OPA's bundle comes from an older release of apc; compile it again")
     if not usable:
         raise OpaUnavailable("OPA's answer is not a well-formed decision")
-    if any(reason["code"] == "invalid_input" for reason in verdict.reasons):
+    if "invalid_input" in map(itemgetter("code"), verdict.reasons):
         raise OpaUnavailable("the bundle that OPA has loaded does not accept this input")
     return verdict
 
@@ -117,6 +137,10 @@ def _is_consistent(verdict: Verdict, question: Json) -> bool:
 
 
 def _refers_to_the_question(verdict: Verdict, question: Json) -> bool:
+    # Most answers refer to nothing.
+    references = (verdict.sources, verdict.approved_values, verdict.labels, verdict.counted, verdict.pause)
+    if references == ([], [], [], {}, {}) and verdict.confined is None:
+        return True
     values = question.get("call", {}).get("values", [])
     sources = zip(verdict.sources, values, strict=False)
     return (
@@ -187,11 +211,8 @@ def _is_admission(verdict: Verdict, question: Json, *, asked: bool) -> bool:
             return False
     elif question["action"] != "call" and not _is_principal(verdict.principal, question):
         return False
-    return (
-        all(type(verdict.state[key]) is kind for key, kind in _STATE.items())
-        and len(verdict.usage) == len(question.get("chain", ()))
-        and all(_is_count(usage["steps"]) and _is_count(usage["spend"]) for usage in verdict.usage)
-    )
+    following = convert({"state": verdict.state, "usage": verdict.usage}, _Next)
+    return len(following.usage) == len(question.get("chain", ()))
 
 
 def _is_principal(given: Json, question: Json) -> bool:

@@ -1,7 +1,9 @@
 """Setting a session up as it stood when `on_policy_change: replay` carried it over."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from apc.language.canonical import Json, canonical_json
 from apc.language.units import UNBOUNDED

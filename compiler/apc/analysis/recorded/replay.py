@@ -5,7 +5,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apc.analysis.recorded import carried_over
 from apc.analysis.recorded.gaps import Gaps

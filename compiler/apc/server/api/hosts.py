@@ -1,7 +1,6 @@
 """What the program that runs an agent asks."""
 
-from dataclasses import replace
-
+from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
 from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, TEXT, one_of, record, told

@@ -1,7 +1,9 @@
 """All that the guard rails of a chain need to know of one call, and all that they keep of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec.structs import replace
 
 from apc.language.canonical import Json
 from apc.language.paths import Steps

@@ -1,7 +1,8 @@
 """What each agent has spent over all its sessions, and what an operator does about a pause."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apc.errors import NotFound
 from apc.language.canonical import Json

@@ -1,9 +1,9 @@
 """What all proposals share."""
 
-from dataclasses import replace
 from typing import Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW, DENY, UNTRUSTED_INPUT

@@ -1,6 +1,8 @@
 """Calling a tool."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from apc.language.canonical import Json, canonical_json
 from apc.language.definitions import pin_of

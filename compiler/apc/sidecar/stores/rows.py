@@ -1,18 +1,19 @@
 """What a store holds. Fields are in the order of their table's columns."""
 
 import json
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 # The chain that belongs to the store itself. It has a head and records as a session does, and no principal.
 JOURNAL = "journal"
 
+decode_object = msgspec.json.Decoder(dict).decode
 
-@dataclass(frozen=True)
-class Principal:
+
+class Principal(Struct, frozen=True, dict=True):
     """One running agent. The root's id is the session's."""
 
     id: str
@@ -60,12 +61,12 @@ class Principal:
 
 def _object(text: str) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(text, type=dict)
+        return decode_object(text)
     except (ValueError, TypeError):
         return {}
 
 
-class Standing(NamedTuple):
+class Standing(Struct, frozen=True):
     """What every decision reads of a session and of the store, in one statement."""
 
     state: str
@@ -74,8 +75,7 @@ class Standing(NamedTuple):
     has_halts: bool
 
 
-@dataclass(frozen=True)
-class Approval:
+class Approval(Struct, frozen=True):
     id: str
     session_id: str
     principal_id: str
@@ -112,8 +112,7 @@ class Approval:
         return list(json.loads(self.signers))
 
 
-@dataclass(frozen=True)
-class Voucher:
+class Voucher(Struct, frozen=True):
     """A result or a reviewer has vouched for a value."""
 
     value_key: str
@@ -129,8 +128,7 @@ class Voucher:
         return "reviewer" if self.field is None else "result"
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Struct, frozen=True):
     """A property that a stored thing has, and the latest call that gave it."""
 
     resource: str
@@ -140,8 +138,7 @@ class Label:
     written_at: int
 
 
-@dataclass(frozen=True)
-class Spend:
+class Spend(Struct, frozen=True):
     """An agent's, over all its sessions, in millionths."""
 
     agent: str
@@ -152,8 +149,7 @@ class Spend:
     paused_below: int = 0
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     """The first answer to a request that carried an id."""
 
     request_key: str
@@ -162,8 +158,7 @@ class Reply:
     answer: str
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(Struct, frozen=True):
     id: str
     hash: str
     name: str
@@ -176,14 +171,12 @@ class Token:
     revoked_at: int | None = None
 
 
-@dataclass(frozen=True)
-class Halt:
+class Halt(Struct, frozen=True):
     agent: str
     record_id: str
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True):
     """Where a chain ends."""
 
     id: str
@@ -194,8 +187,7 @@ class Head:
     erased_by: str | None
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True, dict=True):
     """One link of a session's evidence. `hash` is the SHA-256 of `body`, which names the link before it."""
 
     id: str

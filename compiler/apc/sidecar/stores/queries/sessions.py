@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from apc.errors import StoreError
 from apc.sidecar.stores.queries.sql import Queries, Table, is_id
-from apc.sidecar.stores.rows import Principal, Reply, Standing
+from apc.sidecar.stores.rows import Principal, Reply, Standing, decode_object
 
 _LONGEST_CHAIN = 17
 _PRINCIPALS = Table("principals", Principal)
@@ -21,7 +19,7 @@ _DAMAGED = "the session's state is missing or damaged"
 
 def read_state(standing: Standing) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(standing.state, type=dict)
+        return decode_object(standing.state)
     except (TypeError, ValueError) as error:
         raise StoreError(_DAMAGED) from error
 

@@ -1,13 +1,13 @@
 """What every group of queries is built from."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
-from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
+
+from msgspec import Struct, structs
 
 PAGE = 500
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", bound=Struct)
 
 
 class Connection(Protocol):
@@ -17,9 +17,9 @@ class Connection(Protocol):
 class Table(Generic[Row]):
     def __init__(self, name: str, row: type[Row]) -> None:
         self.row: Callable[..., Row] = row
-        self.names = [field.name for field in fields(row)]  # type: ignore[arg-type]
+        self.names = row.__struct_fields__
         columns = ", ".join(self.names)
-        self.values: Callable[[Row], Sequence[Any]] = attrgetter(*self.names)
+        self.values: Callable[[Row], Sequence[Any]] = structs.astuple
         self.select = f"SELECT {columns} FROM {name}"
         self.insert = f"INSERT INTO {name} ({columns}) VALUES ({', '.join('?' * len(self.names))})"
 
