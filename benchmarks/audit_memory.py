@@ -32,7 +32,7 @@ main()
 def fill(path: Path, sessions: int, length: int) -> None:
     """Chains as the sidecar appends them, without asking OPA. One record in five is a denial with its arguments."""
     with closing(open_store(path)) as store, store.write() as writer:
-        key, now = Key.load(store.key_path), system_clock()
+        key, now = Key.load(store.key_path), system_clock() - 1000 * sessions * length
         for _ in range(sessions):
             root = envelopes.new_principal(key, {"agent": "clerk", "started_at": now})
             writer.add_session(root.id, "{}", now)

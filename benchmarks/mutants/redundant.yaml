@@ -7,9 +7,10 @@
     - monitor/monitor.rego, applied, rule applied(findings) := findings if [found.policy | some found in findings; chain.policy[found.policy].monitors] == []
     - monitor/monitor.rego, applied, condition chain.policy[found.policy].monitors
     - routine/routine.rego, _history_after, rule _history_after(class, state) := state if class in state.classes
-    - routine/terms.rego, _is_intended, rule _is_intended if input.intent.kind == "named"
+    - routine/terms.rego, _is_intended, rule _is_intended(given, root, class, resources) if given.kind == "named"
     - shape/guards.rego, fits_guards, rule fits_guards if not chain.root.guarded
     - shape/guards.rego, _denials_are_counted, rule _denials_are_counted if not chain.root.guarded
+    - shape/shape.rego, _reviews, rule _reviews if input.grants == []
     - shape/shape.rego, each_calls_the_next, rule each_calls_the_next if not input.chain[1]
     - shape/shape.rego, fits_tool, rule fits_tool if input.call.values == []
 - why: It only spares work, since what follows gives the same answer where this is false.
@@ -20,6 +21,7 @@
     - checks/pairs.rego, _is_overridden, condition intent.current.overrides != []
     - checks/rails.rego, findings, condition chain.root.guarded
     - checks/rule_of_two.rego, findings, condition count(_checks_that_apply) > 0
+    - standing/standing.rego, stop, condition hop.status != "active"
     - checks/scope.rego, enforced, condition chain.root.guarded
     - delegation/delegation.rego, findings, condition chain.root.guarded
     - denials/denials.rego, counted, condition verdict.effect == "deny"
@@ -41,9 +43,8 @@
     - description.rego, description, condition guards.description
     - description.rego, description, condition chain.caller.returns
     - provenance/provenance.rego, _source, condition count(usable) > 0
-    - standing/standing.rego, stop, condition "closed" in _statuses
-    - standing/standing.rego, stop, condition "revoked" in _statuses
-    - standing/standing.rego, stop, condition "suspended" in _statuses
+    - standing/standing.rego, _inactive, condition "closed" in _statuses
+    - standing/standing.rego, _inactive, condition "revoked" in _statuses
 - why: The built-in function that follows is undefined for any other type.
   mutants:
     - checks/recipients.rego, _may_receive, condition is_string(known)
@@ -68,6 +69,3 @@
 - why: Without it by_policy is undefined for an agent without guard rails, which its readers there take for empty.
   mutants:
     - guards/guards.rego, by_policy, default by_policy := {}
-- why: Only text is found among the names of the tools. The line says so to the reader.
-  mutants:
-    - shape/routine.rego, plain_call, condition is_string(input.call.tool)

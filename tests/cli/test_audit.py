@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,9 @@ import pytest
 from apc import Denied, StoreError
 from apc.audit import checkpoints, retention
 from apc.language.canonical import canonical_json, sha256_hex
+from apc.sidecar import evidence
 from apc.sidecar.clock import system_clock
+from apc.sidecar.stores import open_store
 from apc.sidecar.stores.queries import sql as queries
 from tests.support.manifests import codes
 from tests.support.stores import dump, records, sql, tables_with
@@ -141,6 +144,17 @@ def test_only_a_checkpoint_that_this_key_signed_counts(apc, report, gate, monkey
     assert "APC_KEY" in apc("audit", "checkpoint").stderr
     monkeypatch.setenv("APC_KEY", "another key of thirty-two letters")
     assert "another key" in apc("audit", "verify", "--checkpoint", "genuine.json").stderr
+
+
+def test_the_record_of_a_call_is_canonical_whatever_it_holds(gate, store):
+    session = gate.open_session("a")
+    texts = ["", "é", "\U0001f600", "\u2028", *map(chr, range(128))]
+    calls = [{"reasons": [], "resources": (text,), text: {"b": None, "B": 9 * 10**15, "": True}} for text in texts]
+    calls.append({"reasons": [{"detail": {"values": [0.00001, 1e16, 0.5]}}]})
+    with closing(open_store(store)) as opened, opened.write() as writer:
+        for fields in calls:
+            record = evidence.append(writer, session.id, "call", 0, fields)
+            assert record.body == json.dumps(json.loads(record.body), sort_keys=True, separators=(",", ":"))
 
 
 def test_an_export_can_be_verified_without_apc(apc, gate):

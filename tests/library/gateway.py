@@ -12,6 +12,8 @@ NOW = 100 * SECOND
 UNSPENT = {"spent": 0, "allowance": 0, "paused_below": 0}
 # With these a call can be routine.
 LOOKED_UP = {"call.values": [], "call.labels": [], "call.definition": "", "chain.*.properties": []}
+LOOKED_UP |= {"chain.*.denials": 0}
+OF_OTHER_ACTIONS = dict.fromkeys(("agent", "credential", "fits", "history", "earlier"), DELETED)
 
 
 @cache
@@ -79,7 +81,8 @@ class Gateway:
             "history": [],
             "earlier": copy.deepcopy(opened["next"]["state"]),
         }
-        return changed(document, changes)
+        could_be_routine = changes.keys() >= LOOKED_UP.keys() and "action" not in changes
+        return changed(document, changes | OF_OTHER_ACTIONS if could_be_routine else changes)
 
     def decide(self, document):
         return self.engine.query("decision", document)

@@ -32,6 +32,8 @@ NAMED = {"intent.kind": "named", "call.resources": ["doc:a"]}
         ("clerk", "note", {"state.classes": ["note"], "state.cursors": {}}, REFUSED),
         ("plain", "act", {"state.cursors": []}, REFUSED),
         ("plain", "act", {"state.more": 1}, "allow"),
+        ("plain", "act", {"call.more": 1}, "allow"),
+        ("plain", "act", {"more": 1}, "allow"),
         ("plain", "act", {"call.args": []}, REFUSED),
         ("plain", "act", {"grants": None}, REFUSED),
         ("plain", "act", {"call.recipients": [1]}, REFUSED),

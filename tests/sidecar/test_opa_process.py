@@ -9,15 +9,17 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from apc import InvalidInput, OpaUnavailable
 from apc.opa.binary import find_opa
-from tests.support.manifests import codes, write_folder
-from tests.support.opa import PATIENT
+from apc.opa.client import OpaClient
+from tests.support.manifests import codes, compile_text, write_folder
+from tests.support.opa import OPA_VERSIONS, PATIENT, start_opa
 from tests.support.waiting import eventually
 
 AGENT = "agent: a\nsession: {max_steps: 3}\ntools: {t: {props: []}}"
@@ -38,6 +40,16 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return path
+
+
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+def test_it_reads_input_as_an_opa_at_a_url_does(tmp_path, version):
+    bundle = compile_text(tmp_path, AGENT)
+    echoing = replace(bundle, files={**bundle.files, "apc/echo.rego": b"package apc\nimport rego.v1\necho := input\n"})
+    document = {"input": "no", "numbers": [10**30 + 1, 0.1, 1e-7], "text": "a: *b # \u2028\U0001f600\x7f", "": None}
+    with closing(start_opa(echoing, version)) as own, closing(OpaClient.at_url(f"unix://{own.socket}")) as at_url:
+        assert own.query("echo", document) == at_url.query("echo", document) == document
+        assert own.query("undefined", {}) is at_url.query("undefined", {}) is None
 
 
 def test_its_socket_is_private_and_closing_leaves_nothing(gate_for):

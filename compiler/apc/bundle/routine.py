@@ -32,6 +32,7 @@ _SCOPE_KEYS = {"resources", "deny", "actions", "data"}
 _METERS = ("steps", "spend", "tokens", "time", "blast")
 # A routine call is neither irreversible nor a delegation.
 _IDLE_METERS = ("irreversible", "depth")
+_PROPERTY_SETS = [list(held) for size in range(4) for held in itertools.combinations(PROPERTIES, size)]
 
 # Its kind, and what it is about.
 Term = tuple[str, object]
@@ -47,7 +48,11 @@ def lower_routine(compiled: Json) -> Json:
                 "sequence_count": agent["sequence_count"],
                 "under": _ceilings(policies),
                 "tools": {
-                    tool_name: {"profile": _profile(tool), "terms": _terms(tool_name, tool, policies, compiled)}
+                    tool_name: {
+                        "profile": _profile(tool),
+                        "holding": _holding(tool, _stated(policies, "rule_of_two")),
+                        "terms": _terms(tool_name, tool, policies, compiled),
+                    }
                     for tool_name, tool in agent["tools"].items()
                     if _can_be_routine(tool_name, tool, policies)
                 },
@@ -101,10 +106,7 @@ def _terms(name: str, tool: Json, policies: Sequence[Json], compiled: Json) -> l
     avoided = [*_stated(scopes, "deny"), *(risk for risks in _stated(policies, "risks") for risk in risks)]
     rules = [rule for rules in _stated(policies, "rules") for rule in rules]
     sequences = sorted({sequence["key"] for sequence in of_its_class("sequences")})
-    # A routine call brings in no property, so the Rule of Two minds only one that acts.
-    acts = STATE_CHANGE_OR_EGRESS in tool["properties"]
     return [
-        *([("not_holding", _out_of_bounds(_stated(policies, "rule_of_two")))] if acts else []),
         *(("not_after", other) for other in sorted({pair["other"] for pair in of_its_class("pairs")})),
         *(("short_of", {"key": key, "last": len(compiled["sequences"][key]) - 1}) for key in sequences),
         *(("true", scope["when"]) for scope in _stated([tool], "scope")),
@@ -116,9 +118,15 @@ def _terms(name: str, tool: Json, policies: Sequence[Json], compiled: Json) -> l
     ]
 
 
-def _out_of_bounds(bounds: Sequence[Json]) -> list[list[str]]:
-    sets = [*map(list, itertools.combinations(PROPERTIES, 2)), list(PROPERTIES)]
-    return [sorted(held) for held in sets if any(held not in each["allowed_pairs"] for each in bounds)]
+def _holding(tool: Json, bounds: Sequence[Json]) -> list[list[str]]:
+    """What its session may hold. A routine call brings in no property, so the Rule of Two minds only one that acts."""
+    acts = STATE_CHANGE_OR_EGRESS in tool["properties"]
+    return [
+        sorted(held)
+        for held in _PROPERTY_SETS
+        if set(held).issuperset(tool["properties"])
+        and not (acts and len(held) > 1 and any(held not in each["allowed_pairs"] for each in bounds))
+    ]
 
 
 def _may_concern(rule: Json, name: str, tool: Json) -> bool:

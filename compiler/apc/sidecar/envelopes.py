@@ -34,13 +34,17 @@ def renewed(key: Key, principal: Principal, digest: str, given: Mapping[str, Any
 
 def verifies(key: Key, chain: Sequence[Principal]) -> bool:
     """Each signature covers the one above it, so no hop can be dropped or moved to another session."""
-    return all(
-        key.verifies("envelope", _signed_text(principal.envelope, parent), principal.signature)
-        and principal.terms["id"] == principal.id
-        and principal.session_id == chain[0].id
-        and (principal.renewal == "{}" or _renewal_verifies(key, principal))
-        for parent, principal in zip([None, *chain], chain, strict=False)
-    )
+    parent = None
+    for principal in chain:
+        if not (
+            key.verifies("envelope", _signed_text(principal.envelope, parent), principal.signature)
+            and principal.terms["id"] == principal.id
+            and principal.session_id == chain[0].id
+            and (principal.renewal == "{}" or _renewal_verifies(key, principal))
+        ):
+            return False
+        parent = principal
+    return True
 
 
 def is_the_stores_key(key: Key, reader: Reader) -> bool:

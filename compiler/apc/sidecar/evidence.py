@@ -4,10 +4,14 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
+
 from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.language.vocabulary import ALLOW
 from apc.sidecar.stores.base import Reader, Writer
 from apc.sidecar.stores.rows import JOURNAL, Head, Record
+
+_encode_sorted = msgspec.json.Encoder(enc_hook=str.__str__, order="sorted").encode
 
 
 class BrokenChain(Exception):
@@ -27,10 +31,20 @@ def append(
         # The salt goes with the payload, so its hash gives nothing away once it is erased.
         kept = canonical_json(payload | {"salt": secrets.token_hex(16)})
         place["payload_hash"] = sha256_hex(kept)
-    body = canonical_json({**fields, **place, "kind": kind, "at": at})
+    body = _spelt({**fields, **place, "kind": kind, "at": at})
     record = Record(record_id, session_id, head.length + 1, kind, fields.get("effect"), body, sha256_hex(body))
     writer.add_record(record, kept)
     return record
+
+
+def _spelt(record: Json) -> str:
+    """Canonical JSON. msgspec is quicker, and agrees but for fractions and text that is not plain ASCII."""
+    # In the record of a call, only a finding can hold a fraction.
+    if record["kind"] == "call" and record.get("reasons") == []:
+        text = _encode_sorted(record).decode()
+        if text.isascii() and "\x7f" not in text:
+            return text
+    return canonical_json(record)
 
 
 def verified(reader: Reader, head: Head) -> Iterator[Record]:

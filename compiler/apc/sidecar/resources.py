@@ -54,7 +54,7 @@ def _choices(template: Sequence[Part], args: Mapping[str, Any], context: Mapping
             continue
         try:
             values = values_at(args, part["path"])
-            given = given or any(value is not None for value in values)
+            given = given or values.count(None) < len(values)
             choices.append(_spelled(_with_default(values, part), part["filters"], context))
         except Unreadable as error:
             raise Unreadable(f"{error} in {_names([part])}") from None
@@ -86,10 +86,10 @@ def values_at(value: Any, path: Sequence[str | None]) -> list[Any]:
 def _with_default(values: list[Any], placeholder: Mapping[str, Any]) -> list[Any]:
     if "default" in placeholder:
         return [placeholder["default"] if value is None else value for value in values or [None]]
-    present = [value for value in values if value is not None]
-    if present and len(present) < len(values):
+    missing = values.count(None)
+    if 0 < missing < len(values):
         raise Unreadable("an item without its value")
-    return present
+    return [] if missing else values
 
 
 def _spelled(values: list[Any], filters: Sequence[str], context: Mapping[str, Any]) -> list[str]:

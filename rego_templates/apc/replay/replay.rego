@@ -69,11 +69,13 @@ _reread(past) := {
 # Nobody looked up what was stored where this policy says that the call read.
 _unseen_labels(past) := [label |
 	some tool in _listings(past)
-	tool.basis.reads != object.get(past.basis, "reads", "")
+	_basis(tool).reads != object.get(past.basis, "reads", "")
 	some label in ["untrusted_input", "sensitive_data"]
 ]
 
 _listings(past) := [chain.compiled.agents[agent].tools[past.tool] | some agent in past.chain]
+
+_basis(tool) := chain.compiled.readings[tool.reading].basis
 
 _policies(past) := [chain.policy[name] | some name in names] if {
 	names := {name | some agent in past.chain; some name in chain.compiled.agents[agent].policies}
@@ -81,13 +83,13 @@ _policies(past) := [chain.policy[name] | some name in names] if {
 
 # Under the same cases, the record already says which one applied.
 _kinds(tool, past) := [] if {
-	tool.basis.cases == past.basis.cases
+	_basis(tool).cases == past.basis.cases
 } else := array.concat([tool], object.get(tool, "cases", []))
 
 # Under other templates the call touched resources that nobody recorded, and those could match anything.
 _hits(pattern, past) := _stand_ins(past.resources) if {
 	some tool in _listings(past)
-	tool.basis.resource != object.get(past.basis, "resource", "")
+	_basis(tool).resource != object.get(past.basis, "resource", "")
 } else := patterns.hits(pattern, past.resources)
 
 _stand_ins(resources) := resources if {

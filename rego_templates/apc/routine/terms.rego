@@ -11,8 +11,6 @@ import data.apc.selectors
 import data.apc.shape
 
 # The compiler gives each term as its kind and what it is about. A kind that is unknown here is never met.
-_meets("not_holding", about) if not input.state.properties in about
-
 _meets("not_after", about) if not about in input.state.classes
 
 _meets("short_of", about) if input.state.cursors[about.key] < about.last
@@ -30,19 +28,21 @@ _meets("within", about) if call.within({"regex": about})
 _meets("spared_by", about) if selectors.spares(about)
 
 # The usual case is written out: a named intent that lists its resources.
-_is_intended if {
-	input.intent.kind == "named"
-	root := chain.compiled.agents[input.chain[0].agent]
-	named := root.intents[input.intent.name]
-	permitted := named.actions[root.tools[input.call.tool].class]
-	input.call.resources[0]
-	every resource in input.call.resources {
-		regex.match(permitted.regex, resource)
+_is_intended(given, root, class, resources) if {
+	given.kind == "named"
+	named := chain.compiled.agents[root].intents[given.name]
+	resources[0]
+	every resource in resources {
+		regex.match(named.actions[class].regex, resource)
 		regex.match(named.deny.regex, resource) == false
 	}
 } else if {
-	input.intent.kind == "none"
+	given.kind == "none"
 } else if {
+	_is_otherwise_intended
+}
+
+_is_otherwise_intended if {
 	shape.in_session
 	_is_within(intent.current.actions[call.class])
 	patterns.hits(intent.current.deny, input.call.resources) == []

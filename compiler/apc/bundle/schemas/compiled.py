@@ -54,6 +54,7 @@ _READING = record(
         "links": told("Arguments whose links go in call.values, as the kind url.", list_of(PATH)),
         "named": told("No argument may differ from one of these in letter case alone.", list_of(PATH)),
         "ignore_args": TEXTS,
+        "basis": BASIS,
         "recipients": told(f"Whether the addresses in {', '.join(RECIPIENT_ARGUMENTS)} are needed, in any case.", FLAG),
     },
 )
@@ -70,7 +71,6 @@ _TOOL = record(
     },
     {
         "cases": list_of(record(_LABELS | {"class": TEXT, "when": _WHEN, "origin": _ORIGIN})),
-        "basis": BASIS,
         "pin": record({"sha256": TEXT, "origin": _ORIGIN}),
         "vouches": list_of(VOUCH),
         "touches_nothing": FLAG,
@@ -193,6 +193,7 @@ _ROUTINE = record(
 _ROUTINE_CALL = record(
     {
         "profile": told("The decision's `call`.", ANY_OBJECT),
+        "holding": told("A key of `holdings`.", TEXT),
         "terms": told(
             "Each is its kind, and what it is about.", list_of(list_of({"type": ["string", "array", "object"]}))
         ),
@@ -208,6 +209,7 @@ def data_schema() -> Schema:
             "readings": told("How a gateway reads a tool's arguments.", map_of(_READING)),
             "routine": told("By agent: which calls need no check but these.", map_of(_ROUTINE)),
             "routine_calls": map_of(_ROUTINE_CALL),
+            "holdings": told("Each state.properties under which a call can be routine.", map_of(list_of(TEXTS))),
             "awaited": told("For each sequence and cursor, the class that moves it on.", map_of(TEXTS)),
             "callees": told("The agents that each agent may start.", map_of(TEXTS)),
             "policies": map_of(_POLICY),

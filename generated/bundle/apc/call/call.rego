@@ -64,7 +64,7 @@ profile := {
 
 default _basis := {}
 
-_basis := tool.basis
+_basis := reading.basis
 
 listed_as_irreversible(globs) if not patterns.misses(globs, input.call.tool)
 

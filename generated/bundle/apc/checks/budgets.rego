@@ -6,7 +6,6 @@ import data.apc.budgets
 import data.apc.call
 import data.apc.chain
 import data.apc.finding
-import data.apc.history
 
 findings contains budgets.exceeded(meter, ceiling, hop, policy.on_exceeded) if {
 	some name, hop in chain.highest_hop
@@ -40,8 +39,13 @@ findings contains finding.deny(origin, "budget_cross_domain", message, {"domain"
 
 # What each meter would read at each hop, were the call admitted.
 # Adding 0 turns a count written as 10.0 into 10, which OPA 1.17 would otherwise take for 1.
-_needs := [object.union_n([history.charged[index], _damage, {"time": budgets.age(hop), "tokens": hop.tokens + 0}]) |
-	some index, hop in input.chain
+_needs := [object.union(_damage, {
+	"steps": hop.steps + 1,
+	"spend": hop.spend + call.tool.cost,
+	"tokens": hop.tokens + 0,
+	"time": budgets.age(hop),
+}) |
+	some hop in input.chain
 ]
 
 # Damage is counted once for the session, and only a call that does some can raise its finding.

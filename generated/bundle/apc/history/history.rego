@@ -16,7 +16,7 @@ properties := _shared | {name | some hop in input.chain; some name in hop.proper
 
 next["state"] := state
 
-next["usage"] := charged
+next["usage"] := usage(call.tool.cost)
 
 next["counted"] := limits.counted if chain.root.guarded
 
@@ -32,8 +32,6 @@ state := {
 	"irreversible": _irreversible,
 	"cursors": object.union(input.state.cursors, _advanced),
 }
-
-charged := usage(call.tool.cost)
 
 # Work is charged to every principal in the chain.
 usage(cost) := [{"steps": budgets.add(hop.steps, 1), "spend": budgets.add(hop.spend, cost)} |

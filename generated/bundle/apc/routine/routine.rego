@@ -2,7 +2,11 @@
 # description: |
 #   A short proof that no check has anything to say of a call, which is so for most calls. It only ever
 #   admits, with the very answer that the checks would give. Where it is undefined, they decide.
-#   OPA spends microseconds on each rule that it enters, so this enters few, and tries first what fails most.
+#   OPA spends microseconds on each rule that it enters and on each reference, so this is one long rule
+#   that takes the input apart once. It adds with sum, since + goes through big floats.
+#   The input is untyped here, because a pattern cannot match a type that has optional fields.
+# schemas:
+#   - input: {type: object}
 package apc.routine
 
 import rego.v1
@@ -15,47 +19,96 @@ import data.apc.shape
 admission := {
 	"effect": "allow",
 	"reasons": [],
-	"digest": input.digest,
+	"digest": digest,
 	"revision": compiled.revision,
 	"call": profile,
-	"next": {"state": state, "usage": usage},
+	"next": {"state": next_state, "usage": usage},
 } if {
-	compiled := chain.compiled
-	root := compiled.routine[input.chain[0].agent]
-	root.digest == input.digest
-	profile := compiled.routine_calls[root.tools[input.call.tool]].profile
-	blast := input.state.blast + profile.blast
+	# A pattern matches only if there is no field besides its own.
+	{
+		"action": action, "digest": digest, "halted": halted, "now": now, "chain": hops, "state": state,
+		"context": context, "intent": intent, "approval": approval, "grants": grants,
+		"call": {
+			"tool": tool, "valid": valid, "problem": problem, "args": args, "facts": facts, "definition": definition,
+			"resources": resources, "recipients": recipients, "values": values, "labels": labels,
+		},
+	} := input
 
-	# Each hop must have the tool, meet its terms, and stay under its ceilings. At a ceiling, the checks take over.
-	usage := [{"steps": steps, "spend": spend} |
-		some hop in input.chain
-		agent := compiled.routine[hop.agent]
-		every term in compiled.routine_calls[agent.tools[input.call.tool]].terms {
+	{
+		"properties": properties, "classes": classes, "domains": domains,
+		"blast": blast, "irreversible": irreversible, "cursors": cursors,
+	} := state
+
+	# It is a readable call, and nothing was found when it was looked up.
+	action == "call"
+	halted == false
+	valid == true
+	problem == ""
+	recipients == []
+	values == []
+	labels == []
+	grants == []
+	approval == {
+		"status": "none", "approved_at": 0, "admits_at": 0,
+		"shown": [], "reviewers": [], "tool_rejected": false,
+	}
+
+	compiled := chain.compiled
+	root_name := hops[0].agent
+	root := compiled.routine[root_name]
+	root.digest == digest
+	profile := compiled.routine_calls[root.tools[tool]].profile
+	class := profile.class
+	next_blast := sum([blast, profile.blast])
+
+	# Each hop must be active, have the tool, meet its terms, and stay under its ceilings.
+	usage := [{"steps": next_steps, "spend": next_spend} |
+		some {
+			"agent": name, "status": status, "properties": held, "started_at": started_at, "denials": _,
+			"blast_ceiling": blast_ceiling, "steps": steps, "spend": spend, "tokens": tokens,
+		} in hops
+
+		status == "active"
+		held == []
+		agent := compiled.routine[name]
+		its_call := compiled.routine_calls[agent.tools[tool]]
+		properties in compiled.holdings[its_call.holding]
+		every term in its_call.terms {
 			_meets(term[0], term[1])
 		}
 
+		counts := [now, blast, irreversible, started_at, blast_ceiling, steps, spend, tokens]
+		min(counts) >= 0
+		max(counts) <= 9000000000000000
+
+		next_steps := sum([steps, 1])
+		next_spend := sum([spend, profile.cost])
 		under := agent.under
-		steps := hop.steps + 1
-		steps < under.steps
-		spend := hop.spend + profile.cost
-		spend < under.spend
-		hop.tokens < under.tokens
-		input.now - hop.started_at < under.time
-		blast < under.blast
-		blast < hop.blast_ceiling
-		count(input.state.domains) < under.domains
+		next_steps < under.steps
+		next_spend < under.spend
+		tokens < under.tokens
+		now < sum([started_at, under.time])
+		next_blast < under.blast
+		next_blast < blast_ceiling
+		count(domains) < under.domains
 	]
 
-	count(usage) == count(input.chain)
-	_is_intended
+	count(usage) == count(hops)
+	_is_intended(intent, root_name, class, resources)
 
-	# The few calls of a session that bring in a property or a domain are left to the checks.
-	[name | some name in profile.properties; not name in input.state.properties] == []
-	[name | some name in profile.domains; not name in input.state.domains] == []
-	shape.plain_call
+	# A call that brings in a domain is left to the checks, like one that brings in a property.
+	[domain | some domain in profile.domains; not domain in domains] == []
+
+	# The rest of what the package shape proves.
+	is_object(args)
+	is_object(facts)
+	is_object(context)
+	is_object(cursors)
+	is_string(concat(definition, resources))
+	is_string(concat("", array.concat(classes, domains)))
 	shape.each_calls_the_next
-	count(input.state.cursors) == root.sequence_count
-	state := object.union(_history_after(profile.class, input.state), {"blast": blast})
+	count(cursors) == root.sequence_count
+	next_state := object.union(_history_after(class, state), {"blast": next_blast})
 }
 
 # Most calls are of a class that the history has, and fill no step of a sequence.

@@ -150,6 +150,16 @@ _proposal if {
 	is_object(input.call.args)
 	is_object(input.call.facts)
 	is_string(concat("", array.concat(input.call.resources, input.call.recipients)))
+	_reviews
+}
+
+_reviews if {
+	input.grants == []
+	input.approval == {
+		"status": "none", "approved_at": 0, "admits_at": 0,
+		"shown": [], "reviewers": [], "tool_rejected": false,
+	}
+} else if {
 	input.approval.status in {"none", "pending", "approved", "rejected"}
 	_is_count(input.approval.admits_at)
 	is_boolean(input.approval.tool_rejected)

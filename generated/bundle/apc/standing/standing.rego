@@ -7,12 +7,9 @@ import rego.v1
 import data.apc.chain
 import data.apc.finding
 
-stop := _stopped("closed", "this session was closed") if {
-	"closed" in _statuses
-} else := _stopped("revoked", "an operator revoked this agent or one above it") if {
-	"revoked" in _statuses
-} else := _stopped("suspended", "this agent, or one above it, is suspended for passing a budget") if {
-	"suspended" in _statuses
+stop := _inactive if {
+	some hop in input.chain
+	hop.status != "active"
 } else := halted if {
 	input.halted
 } else := changed(_replays) if {
@@ -28,6 +25,12 @@ changed(replay) := finding.deny({}, "policy_changed", message, {"replay": replay
 default _replays := false
 
 _replays := chain.root.replays
+
+_inactive := _stopped("closed", "this session was closed") if {
+	"closed" in _statuses
+} else := _stopped("revoked", "an operator revoked this agent or one above it") if {
+	"revoked" in _statuses
+} else := _stopped("suspended", "this agent, or one above it, is suspended for passing a budget")
 
 _statuses := [hop.status | some hop in input.chain]
 
