@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import random
 import signal
 import stat
 import subprocess
@@ -50,6 +51,20 @@ def test_it_reads_input_as_an_opa_at_a_url_does(tmp_path, version):
     with closing(start_opa(echoing, version)) as own, closing(OpaClient.at_url(f"unix://{own.socket}")) as at_url:
         assert own.query("echo", document) == at_url.query("echo", document) == document
         assert own.query("undefined", {}) is at_url.query("undefined", {}) is None
+
+
+@pytest.mark.parametrize(
+    ("padding", "given", "room"), [(0, None, "400"), (200_000, None, None), (600_000, None, "50"), (0, "75", "75")]
+)
+def test_its_collector_suits_the_bundle_unless_the_host_has_chosen(tmp_path, monkeypatch, padding, given, room):
+    monkeypatch.delenv("GOGC", raising=False)
+    if given:
+        monkeypatch.setenv("GOGC", given)
+    bundle = compile_text(tmp_path, AGENT)
+    padded = replace(bundle, files={**bundle.files, "padding.txt": random.Random(0).randbytes(padding)})
+    with closing(start_opa(padded)) as opa:
+        variables = Path(f"/proc/{opa.pid}/environ").read_text().split("\0")
+    assert [each for each in variables if each.startswith("GOGC=")] == ([f"GOGC={room}"] if room else [])
 
 
 def test_its_socket_is_private_and_closing_leaves_nothing(gate_for):

@@ -27,6 +27,7 @@ _RESTART_PAUSE_SECONDS = 1
 _TIMEOUTS_BEFORE_RESTART = 3
 _LONGEST_SOCKET_FOLDER = 70
 _SMALL_ARCHIVE = 100_000
+_LARGE_ARCHIVE = 500_000
 # Leads OPA's process group and waits on a pipe from us. However we end, even by SIGKILL, the pipe closes.
 _WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
 
@@ -190,6 +191,8 @@ class _Server:
     def _environment(self) -> dict[str, str]:
         # One Python process cannot keep a second core of OPA's busy, and waking it costs each query time.
         tuned = {"GOGC": "400", "GOMAXPROCS": "1"} if self._is_small else {}
+        # Go lets its heap grow to twice what is in use, and a large one is collected seldom enough with half that room.
+        tuned |= {"GOGC": "50"} if len(self._archive) > _LARGE_ARCHIVE else {}
         return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:
