@@ -161,6 +161,15 @@ def test_what_a_tool_accepts(gate, tool, args, expected):
     assert codes(gate.open_session("a").decide(tool, args)) == expected
 
 
+def test_a_path_deeper_than_any_arguments_spoils_no_call(tmp_path):
+    path = ".".join("a" * 600)
+    manifest = f"agent: a\ntools:\n  any: {{props: []}}\n  deep: {{props: [], resource: 'f:{{{path}}}'}}\n"
+    with Gate.local(write_folder(tmp_path, manifest), ":memory:", opa_timeout=PATIENT) as gate:
+        session = gate.open_session("a")
+        assert session.decide("any")
+        assert "letter case" in session.decide("deep", {"a": {"A": 1}}).message
+
+
 def test_a_long_list_is_checked_against_a_long_list(gate):
     session, ids = gate.open_session("a"), list(range(200))
     assert session.decide("known", {"xs": ids * 5}, {"ids": ids})

@@ -16,7 +16,7 @@ from apc.language.text import fold_case, has_surrogate, printable, shortened
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS
 from apc.sidecar import filters, resources
 from apc.sidecar.argument_schema import ArgumentSchema
-from apc.sidecar.strict_json import Unreadable, read_object
+from apc.sidecar.strict_json import DEEPEST_LEVEL, Unreadable, read_object
 from apc.sidecar.values import Value, of_call
 
 log = logging.getLogger("apc")
@@ -177,7 +177,8 @@ class _Names:
     def __init__(self, paths: Sequence[Sequence[str | None]]) -> None:
         rests = defaultdict(list)
         for path in filter(None, paths):
-            rests[path[0]].append(path[1:])
+            # No arguments nest deeper, and a longer path could exhaust the stack.
+            rests[path[0]].append(path[1 : DEEPEST_LEVEL + 1])
         self._below = {step: _Names(rest) for step, rest in rests.items()}
         self._spellings = {fold_case(step): step for step in rests if step is not None}
 
