@@ -2,11 +2,12 @@
 
 import pytest
 
-from tests.library.gateway import LOOKED_UP
+from tests.library.gateway import LOOKED_UP, NOW, SECOND
 
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
 SETTLED = LOOKED_UP | {"state.properties": [B, C], "state.domains": ["office"], "state.classes": ["act", "glance"]}
 REFUSED = "deny invalid_input"
+DEADLINE = NOW + 60 * SECOND
 NAMED = {"intent.kind": "named", "call.resources": ["doc:a"]}
 
 
@@ -34,6 +35,9 @@ NAMED = {"intent.kind": "named", "call.resources": ["doc:a"]}
         ("plain", "act", {"state.more": 1}, "allow"),
         ("plain", "act", {"call.more": 1}, "allow"),
         ("plain", "act", {"more": 1}, "allow"),
+        ("plain", "act", {"now": DEADLINE - 1}, "routine"),
+        ("plain", "act", {"now": DEADLINE - 0.5}, "deny budget_time"),
+        ("plain", "act", {"now": DEADLINE}, "deny budget_time"),
         ("plain", "act", {"call.args": []}, REFUSED),
         ("plain", "act", {"grants": None}, REFUSED),
         ("plain", "act", {"call.recipients": [1]}, REFUSED),

@@ -87,7 +87,7 @@ admission := {
 		next_steps < under.steps
 		next_spend < under.spend
 		tokens < under.tokens
-		now < sum([started_at, under.time])
+		sum([now, 1]) <= sum([started_at, under.time])
 		next_blast < under.blast
 		next_blast < blast_ceiling
 		count(domains) < under.domains

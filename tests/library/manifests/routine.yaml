@@ -1,5 +1,5 @@
 agent: plain
-session: {cross_domain: false}
+session: {cross_domain: false, max_wall_clock_seconds: 60}
 properties: {allowed_pairs: [[sensitive_data, state_change_or_egress]]}
 tools:
   glance: {props: [sensitive_data], domain: office}
