@@ -3,6 +3,7 @@
 import os
 import select
 import shlex
+import subprocess
 import threading
 
 import anyio
@@ -85,3 +86,20 @@ async def test_a_command_that_is_given_up_leaves_no_child():
     async with held:
         # The pipe ends when its only writer does.
         assert select.select([held.wrapped], [], [], 10)[0]
+
+
+async def test_nor_does_one_that_is_given_up_while_it_starts(monkeypatch):
+    os.mkfifo("held")
+    start, held = subprocess.Popen, []
+
+    def start_and_give_up(*args, **options):
+        process = start(*args, **options)
+        held.append(os.open("held", os.O_RDONLY))
+        scope.cancel()
+        return process
+
+    monkeypatch.setattr(subprocess, "Popen", start_and_give_up)
+    with anyio.CancelScope() as scope:
+        await shell("sleep 20 > held & exec sleep 20")("echo", {})
+    with open(held[0], "rb") as pipe:
+        assert select.select([pipe], [], [], 10)[0]

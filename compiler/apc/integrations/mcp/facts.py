@@ -47,7 +47,10 @@ def from_command(line: str) -> FactSource:
 
 async def _output_of(words: list[str], given: IO[bytes]) -> bytes:
     env = inherited_environment()
-    async with await anyio.open_process(words, stdin=given, stderr=None, env=env, start_new_session=True) as process:
+    # Cancelled half way, the start would kill the command and leave its children.
+    with anyio.CancelScope(shield=True):
+        process = await anyio.open_process(words, stdin=given, stderr=None, env=env, start_new_session=True)
+    async with process:
         assert process.stdout
         try:
             output = b"".join([chunk async for chunk in process.stdout])
