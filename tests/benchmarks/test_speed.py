@@ -20,7 +20,7 @@ def test_a_trial_gives_each_figure_of_the_page(capsys):
         rows = (line.split("|")[1] for line in text.splitlines() if line.startswith("| "))
         return [row.translate(dict.fromkeys(b"0123456789,")) for row in rows]
 
-    assert measures(capsys.readouterr().out) == measures(text_of("docs/speed.md"))
+    assert measures(capsys.readouterr().out) == measures(text_of("docs/speed.md").partition("## Method")[0])
 
 
 def test_the_workload_is_as_stated():
