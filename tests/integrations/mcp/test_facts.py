@@ -101,5 +101,5 @@ async def test_nor_does_one_that_is_given_up_while_it_starts(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", start_and_give_up)
     with anyio.CancelScope() as scope:
         await shell("sleep 20 > held & exec sleep 20")("echo", {})
-    with open(held[0], "rb") as pipe:
+    with os.fdopen(held[0], "rb") as pipe:
         assert select.select([pipe], [], [], 10)[0]
