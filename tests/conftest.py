@@ -10,6 +10,7 @@ from hypothesis import settings
 from apc import Gate
 from apc.cli import main
 from benchmarks.soak.postgres import Postgres
+from tests.support.kept_opas import STARTERS, KeptOpas
 from tests.support.manifests import write_folder
 from tests.support.opa import PATIENT
 from tests.support.serving import KEY, Served
@@ -43,6 +44,19 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
+def kept_opas():
+    with closing(KeptOpas()) as kept:
+        yield kept
+
+
+@pytest.fixture(autouse=True)
+def _borrowed_opas(request, monkeypatch, kept_opas):
+    if request.node.get_closest_marker("borrows_opa"):
+        for module in STARTERS:
+            monkeypatch.setattr(f"{module}.ManagedOpa", kept_opas.lend)
+
+
+@pytest.fixture(scope="session")
 def postgres():
     with closing(Postgres()) as server:
         yield server
@@ -50,9 +64,13 @@ def postgres():
 
 @pytest.fixture
 def store(request, tmp_path):
-    if getattr(request, "param", "sqlite") == "postgresql":
-        return request.getfixturevalue("postgres").new_database()
-    return tmp_path / "store" / "state.db"
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield tmp_path / "store" / "state.db"
+        return
+    postgres = request.getfixturevalue("postgres")
+    yield (url := postgres.new_database())
+    # Its files go far quicker now than once they have reached the disk.
+    postgres.drop_database(url)
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from apc.bundle.schemas.compiled import data_schema
 from tests.support.manifests import write_folder
 from tests.support.paths import REPOSITORY
 
+pytestmark = pytest.mark.borrows_opa
+
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
 TOOLS = {
     "fetch": {"props": [A]},

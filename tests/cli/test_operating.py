@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.manifests import codes
 
-pytestmark = pytest.mark.every_store
+pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
 
 AGENT = """
 agent: a

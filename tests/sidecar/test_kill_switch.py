@@ -6,7 +6,7 @@ from apc import Denied
 from tests.support.manifests import codes
 from tests.support.stores import records
 
-pytestmark = pytest.mark.every_store
+pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
 
 AGENTS = """
 agent: lead

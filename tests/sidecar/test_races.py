@@ -13,7 +13,7 @@ from apc import Gate
 from tests.support.serving import KEY
 from tests.support.stores import audited
 
-pytestmark = pytest.mark.every_store
+pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
 
 MANIFEST = """
 agent: counted

@@ -5,6 +5,8 @@ import pytest
 from apc.sidecar.guards.style import measure
 from tests.support.manifests import codes
 
+pytestmark = pytest.mark.borrows_opa
+
 AGENT = """
 agent: a
 session: {max_denials: 0}
