@@ -142,6 +142,15 @@ def test_turning_it_on_never_passes(compared, case):
     assert off == ("unknown" if "vouched" in case else "narrower")
 
 
+def test_a_changed_class_counts_under_a_hosts_intent_that_only_a_monitored_agent_requires(report):
+    def side(name, action):
+        tools = {"look": {"props": [], "class": "read"}, "edit": {"props": [], "class": action}}
+        return folder(name, [agent(tools, **REQUIRED, **MONITOR)])
+
+    [change] = report("diff", side("old", "write"), side("new", "read"))["agents"]
+    assert [(each["subject"], each["old"], each["new"]) for each in change["widenings"]] == [("edit", "deny", "allow")]
+
+
 def test_the_exit_status_of_diff(apc):
     off, on = folder("off", [agent({})]), folder("on", [agent({}, **MONITOR)])
     assert [apc("diff", *pair, "--fail-on-widening").exit_code for pair in ((off, on), (on, off))] == [1, 0]

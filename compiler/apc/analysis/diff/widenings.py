@@ -76,8 +76,8 @@ def _digest(subject: Subject, root: str) -> object:
 def _settings(tight: Subject, loose: Subject, root: str) -> list[Setting]:
     """An inline intent too wherever one is required, since a host can always pass one."""
     settings = settings_of(loose, root)
-    plain = Setting(loose, root, None)
-    if all(map(plain.admits, plain.agents)):
+    # Also where an agent that only monitors requires it: the host's intent is enforced all the same.
+    if not any("require_intent" in policy for policy in Setting(loose, root, None).policies.values()):
         return settings
     widest = under_widest_intent(loose, root)
     # A host's intent can leave out the class that a call had, and permit the one that it has now.
