@@ -38,6 +38,7 @@ def team(dice, name, theme):
     for edit in (edit for each in sorted(themes) for edit in _EDITS[each]):
         for _ in range(dice.randint(1, 2) if edit is not _hand_off else 1):
             edit(dice, made)
+    _declare_the_kind(made)
     return made
 
 
@@ -56,7 +57,16 @@ def edited(dice, old, theme):
     new = old.copy()
     while new.documents() == old.documents():
         dice.choice([*_EDITS[theme] * 4, _props, _rule_of_two])(dice, new)
+        _declare_the_kind(new)
     return new
+
+
+def _declare_the_kind(team):
+    """A tool may vouch only for a kind that something else names."""
+    documents = team.documents()
+    vouches, checks, terms = (any(found_under(key, documents)) for key in ("vouches", "trusted_args", "provenance"))
+    if vouches and not (checks or terms):
+        team.agents[LEAD]["provenance"] = {"kinds": {KIND: {}}}
 
 
 def _bounds(dice):
