@@ -238,6 +238,15 @@ def test_what_it_cannot_show_to_be_safe_is_unknown_and_fails_the_gate(apc, repor
     assert apc("diff", "old", "new", "--fail-on-widening", *words).exit_code == 1
 
 
+def test_a_session_names_the_user_who_approves_though_the_new_policy_takes_anyone(report, sides):
+    old, new = sides(*CHANGES["the user may approve"][:2])
+    [found] = report("diff", old, new)["agents"][0]["widenings"]
+    Path("w.test.yaml").write_text(
+        yaml.safe_dump({"tests": [{"name": "widening", **found["opening"], "steps": found["witness"]}]})
+    )
+    assert [report("test", folder, "w.test.yaml")["passed"] for folder in (old, new)] == [0, 1]
+
+
 def test_only_the_flag_makes_a_widening_fail(apc, sides):
     old, new = sides(*CHANGES["a new tool"][:2])
     runs = ([old, new], [old, new, "--fail-on-widening"], [new, old, "--fail-on-widening"])

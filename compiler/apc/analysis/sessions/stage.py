@@ -112,12 +112,11 @@ class Stage:
         with self._store.read() as reader:
             request = approvals.find(reader, self._request)
         choice = {"grant": True} if grant and request.offers else {}
+        names_matter = request.reviewer_rules or reviewers is not None
         for reviewer in enough_reviewers(request.reviewer_rules) if reviewers is None else reviewers:
             with suppress(Conflict, Forbidden):
                 self._gate.approve(request.id, reviewer, grant=bool(choice))
-                self.steps.append(
-                    {"approve": "last"} | ({"reviewer": reviewer} if request.reviewer_rules else {}) | choice
-                )
+                self.steps.append({"approve": "last"} | ({"reviewer": reviewer} if names_matter else {}) | choice)
 
     def _noted(self, step: Json, actor: Agents, decision: Decision) -> Decision:
         raise_if_undecided(decision)
