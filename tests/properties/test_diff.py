@@ -38,7 +38,10 @@ def check_witness(change, easy, strict, engines, folder):
         # The strict side needs no review of this earlier call.
         again = next(at for at in range(run.stopped_at + 1, len(steps)) if "call" in steps[at])
         steps = steps[: run.stopped_at] + steps[again:]
-    assert run.stopped_at == len(steps) - 1 or "approve" in steps[run.stopped_at or 0], run.message
+    assert run.stopped_at is not None
+    # Or it stops sooner, because the reviewers of an earlier call are the wrong ones or too few for it.
+    at_a_review = any("approve" in step for step in steps[max(run.stopped_at - 1, 0) : run.stopped_at + 1])
+    assert run.stopped_at == len(steps) - 1 or at_a_review, run.message
 
 
 def check_team(reported, found, engines, folder):
