@@ -91,6 +91,8 @@ def with_suggestion(checked, outcome):
     """The team once it has taken the advice. It keeps the outcomes that the advice makes a promise about."""
     team = checked.team.copy()
     lead = team.agents[LEAD]
+    # As they were written, or one that overrides the lead's first pair might override the advice.
+    lead["intents"] = next(each for each in team.documents() if each.get("agent") == team.lead).get("intents", {})
     for key, entries in outcome["suggestion"].items():
         field = {"prohibited_pairs": "pair", "prohibited_sequences": "sequence"}[key]
         lead.setdefault(key, []).extend(entry if field in entry else {field: entry} for entry in entries)
