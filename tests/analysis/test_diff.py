@@ -208,6 +208,13 @@ def test_the_verdict_and_its_converse(report, sides, change):
         assert report("diff", new, old)["verdict"] == CONVERSE[verdict]
 
 
+def passed_on(report, folders, widenings):
+    """For each folder, how many of their sessions pass `apc test`."""
+    tests = [{"name": "widening", **found["opening"], "steps": found["witness"]} for found in widenings]
+    Path("w.test.yaml").write_text(yaml.safe_dump({"tests": tests}))
+    return [report("test", folder, "w.test.yaml")["passed"] for folder in folders]
+
+
 def test_each_widening_has_a_session_that_passes_on_the_new_policy_and_fails_on_the_old(apc, report, sides):
     old, new = sides(policy(prohibited_pairs=PAIRS), policy({"agent": "b"}))
     changed, added = report("diff", old, new)["agents"]
@@ -218,9 +225,7 @@ def test_each_widening_has_a_session_that_passes_on_the_new_policy_and_fails_on_
         ["send", "read"],
     ]
     assert (added["verdict"], added["widenings"][0]["subject"]) == ("wider", "opening a session")
-    tests = [{"name": "widening", **found["opening"], "steps": found["witness"]} for found in changed["widenings"]]
-    Path("w.test.yaml").write_text(yaml.safe_dump({"tests": tests}))
-    assert [report("test", folder, "w.test.yaml")["passed"] for folder in (old, new)] == [0, 4]
+    assert passed_on(report, (old, new), changed["widenings"]) == [0, 4]
 
 
 @pytest.mark.parametrize(
@@ -241,10 +246,7 @@ def test_what_it_cannot_show_to_be_safe_is_unknown_and_fails_the_gate(apc, repor
 def test_a_session_names_the_user_who_approves_though_the_new_policy_takes_anyone(report, sides):
     old, new = sides(*CHANGES["the user may approve"][:2])
     [found] = report("diff", old, new)["agents"][0]["widenings"]
-    Path("w.test.yaml").write_text(
-        yaml.safe_dump({"tests": [{"name": "widening", **found["opening"], "steps": found["witness"]}]})
-    )
-    assert [report("test", folder, "w.test.yaml")["passed"] for folder in (old, new)] == [0, 1]
+    assert passed_on(report, (old, new), [found]) == [0, 1]
 
 
 def test_only_the_flag_makes_a_widening_fail(apc, sides):

@@ -161,13 +161,12 @@ def test_what_a_tool_accepts(gate, tool, args, expected):
     assert codes(gate.open_session("a").decide(tool, args)) == expected
 
 
-def test_a_path_deeper_than_any_arguments_spoils_no_call(tmp_path):
+def test_a_path_deeper_than_any_arguments_spoils_no_call(gate_for):
     path = ".".join("a" * 600)
     manifest = f"agent: a\ntools:\n  any: {{props: []}}\n  deep: {{props: [], resource: 'f:{{{path}}}'}}\n"
-    with Gate.local(write_folder(tmp_path, manifest), ":memory:", opa_timeout=PATIENT) as gate:
-        session = gate.open_session("a")
-        assert session.decide("any")
-        assert "letter case" in session.decide("deep", {"a": {"A": 1}}).message
+    session = gate_for(manifest).open_session("a")
+    assert session.decide("any")
+    assert "letter case" in session.decide("deep", {"a": {"A": 1}}).message
 
 
 def test_a_long_list_is_checked_against_a_long_list(gate):

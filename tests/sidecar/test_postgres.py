@@ -16,12 +16,9 @@ from tests.support.opa import PATIENT
 from tests.support.stores import sql
 from tests.support.waiting import eventually
 
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.parametrize("store", ["postgresql"], indirect=True)]
+
 AGENT = "agent: a\nsession: {max_steps: 2}\nirreversible: [pay]\ntools: {t: {props: []}, pay: {props: []}}"
-
-
-@pytest.fixture
-def store(postgres):
-    return postgres.new_database()
 
 
 def test_replicas_that_start_together_make_one_store_beside_other_tables(store):
