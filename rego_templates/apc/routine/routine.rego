@@ -87,6 +87,8 @@ admission := {
 		next_steps < under.steps
 		next_spend < under.spend
 		tokens < under.tokens
+
+		# With the extra microsecond of budgets.age, or a fractional `now` could pass here and not there.
 		sum([now, 1]) <= sum([started_at, under.time])
 		next_blast < under.blast
 		next_blast < blast_ceiling
