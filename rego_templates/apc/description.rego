@@ -13,10 +13,12 @@ import data.apc.guards
 # entrypoint: true
 description := {
 	"digest": chain.root.digest,
-	"agents": [_readings(agent) | some agent in chain.names],
+	"agents": _readings_by_hop,
 	"returns": [chain.caller.returns.schema | chain.caller.returns],
 	"guards": [guards.description | guards.description],
 }
+
+_readings_by_hop := [_readings(agent) | some agent in chain.names]
 
 _readings(agent) := {name: chain.compiled.readings[tool.reading] |
 	some name, tool in chain.compiled.agents[agent].tools

@@ -12,7 +12,7 @@ NOW = 100 * SECOND
 UNSPENT = {"spent": 0, "allowance": 0, "paused_below": 0}
 # With these a call can be routine.
 LOOKED_UP = {"call.values": [], "call.labels": [], "call.definition": "", "chain.*.properties": []}
-LOOKED_UP |= {"chain.*.denials": 0}
+LOOKED_UP |= {"chain.*.denials": 0, "call.salt": ""}
 OF_OTHER_ACTIONS = dict.fromkeys(("agent", "credential", "fits", "history", "earlier"), DELETED)
 
 

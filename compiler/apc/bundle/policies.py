@@ -218,6 +218,8 @@ def _reviews(policy: Document, approvals: Approvals) -> Json:
         lowered["ttl"] = to_millionths(approvals.ttl_seconds)
     if approvals.reviewers:
         lowered["reviewers"] = _reviewers(policy, approvals.reviewers)
+        if approvals.reviewers.exclude_user:
+            lowered["require_user"] = origin(policy, "approvals.reviewers", approvals.reviewers.given["exclude_user"])
     return lowered | {"grants": _grants(approvals.grants)}
 
 

@@ -22,6 +22,7 @@ _POLICY_KEYS = {
     *("single_domain", "irreversible", "impact_review"),
     # These matter only on opening, or once there is a finding.
     *("require_intent", "on_exceeded", "irreversible_review", "ttl", "monitors", "reviewers", "grants"),
+    "require_user",
 }
 _TOOL_KEYS = {
     *("class", "properties", "sensitivity", "domains", "blast", "cost", "origin", "reading", "basis"),

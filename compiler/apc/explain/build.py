@@ -19,6 +19,7 @@ from apc.sidecar.arguments import as_name
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Source
 from apc.sidecar.resources import show_path
+from apc.sidecar.snapshots import with_user
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 
@@ -51,7 +52,7 @@ def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explan
         keys = ("id", "status", "reviewer", "admits_at", "needs", "approved_by", "grant")
         approval = {key: described[key] for key in keys}
     # An allowed call's arguments and facts are not kept, so its conditions show only the context.
-    known = payload | {"session": terms["context"]}
+    known = payload | {"session": with_user(terms)}
     findings = sorted(decision["reasons"], key=lambda finding: RANKS[finding["effect"]])
     return Explanation(
         id=record.id if recorded else None,

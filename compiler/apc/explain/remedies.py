@@ -30,6 +30,7 @@ _BY_ENTRY = {
     "credential_scope": "Ask only for scopes that every agent of the chain lists, or list them at {at}.",
     "style": "Rewrite that paragraph. After two such denials a reviewer is asked. The profile is at {at}.",
     "budget_denials": "Look at what was denied with `apc sessions show`. The ceiling is at {at}.",
+    "user_required": "Open the session with its `user`, whom `exclude_user` at {at} keeps from approving.",
     "may_call": "Add the sub-agent to delegation.may_call at {at}.",
     "resource_scope": "Keep to permitted resources, or change the scope at {at}.",
     "action_scope": "Use a tool of a permitted class, or add this class at {at}.",

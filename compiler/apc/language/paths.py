@@ -4,8 +4,16 @@ from collections.abc import Sequence
 
 Steps = Sequence[str | None]
 
+# In a path into a result, this step stands for each value of an object.
+EACH_VALUE = "*"
+
+
+def names_a_field(path: Steps) -> bool:
+    return any(step not in (None, EACH_VALUE) for step in path)
+
 
 def record_and_field(path: Steps) -> tuple[Steps, Steps]:
-    """The way to the innermost list item that has the field, and the way on from there."""
-    split = max((index + 1 for index, step in enumerate(path) if step is None and any(path[index:])), default=0)
+    """The way to the innermost item or value that has the field, and the way on from there."""
+    starts = (index + 1 for index, step in enumerate(path) if step in (None, EACH_VALUE))
+    split = max((start for start in starts if names_a_field(path[start:])), default=0)
     return path[:split], path[split:]

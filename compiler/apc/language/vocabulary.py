@@ -51,6 +51,7 @@ CODES = (
     *("budget_sensitivity", "budget_cross_domain", "budget_depth", "may_call", "entry", "unknown_agent"),
     *(
         "provenance",
+        "user_required",
         "returns",
         "tool_changed",
         "halted",

@@ -7,7 +7,7 @@ from apc.language.text import joins_what_precedes
 from apc.language.vocabulary import RESOURCE_FILTERS
 from apc.manifest.diagnostics import Name, Report, Span, listing, suggestion
 from apc.manifest.expressions import Mention, Path
-from apc.manifest.fields import ARGUMENT_PATH, steps
+from apc.manifest.fields import ARGUMENT_PATH, check_argument_path, steps
 
 _PIECES = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]|[^{}]+")
 _PLACEHOLDER = re.compile(rf"\{{(?P<path>{ARGUMENT_PATH}) *(?:=(?P<default>[^|]*))?(?P<filters>(?:\|[^|]*)*)\}}")
@@ -45,6 +45,7 @@ def read_template(text: Name, _span: Span, report: Report) -> Template:
         elif found := _PLACEHOLDER.fullmatch(piece[0]):
             path = steps(found["path"])
             filters = tuple(name.strip() for name in found["filters"].split("|")[1:])
+            check_argument_path(path, span, report)
             _check_filters(filters, span, report)
             if "tree" in filters:
                 filters = _as_tree(filters, text[: piece.start()], text[piece.end() :], span, report)

@@ -44,6 +44,11 @@ def to_input(request: Approval | None, *, rejected: bool, now: int) -> Json:
     return {"status": request.status, "admits_at": request.admits_at} | _review_input(request)
 
 
+def has_no_hash_of_facts(request: Approval) -> bool:
+    """A finding is stored as its policy, code and entry, and then that hash."""
+    return all(len(finding) == 3 for finding in json.loads(request.shown))
+
+
 def grant_input(grant: Approval) -> Json:
     return {"class": grant.offers[0]["class"], "uses": grant.uses} | _review_input(grant)
 

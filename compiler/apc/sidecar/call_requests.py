@@ -22,6 +22,7 @@ class CallRequests:
     # The id of the request in which a reviewer rejected this very call.
     rejection: str | None = field(default=None, init=False)
     _own: Approval | None = field(default=None, init=False)
+    _own_facts: Json | None = field(default=None, init=False)
     _grants: list[Approval] = field(default_factory=list, init=False)
     _is_tool_rejected: bool = field(default=False, init=False)
 
@@ -39,11 +40,14 @@ class CallRequests:
             own = (request for request in requests if request.principal_id == principal_id)
             self._own = next((request for request in own if request.status != "rejected"), None)
             self._grants = reader.grants(principal_id, snapshot.now)
+            if self._own and approvals.has_no_hash_of_facts(self._own):
+                self._own_facts = (reader.payload(self._own.decision_id) or {}).get("facts")
 
     def to_input(self) -> Json:
         approval = approvals.to_input(self._own, rejected=bool(self.rejection), now=self.snapshot.now)
         approval["tool_rejected"] = self._is_tool_rejected
-        return {"approval": approval, "grants": list(map(approvals.grant_input, self._grants))}
+        facts = {"shown_facts": self._own_facts} if self._own_facts else {}
+        return {"approval": approval, "grants": list(map(approvals.grant_input, self._grants))} | facts
 
     def relied_on(self, verdict: Verdict) -> str | None:
         """The id of the stored request that the verdict keeps or uses."""

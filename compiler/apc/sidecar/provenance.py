@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from apc.language.canonical import Json, canonical_json
-from apc.language.paths import Steps, record_and_field
+from apc.language.paths import EACH_VALUE, Steps, record_and_field
 from apc.sidecar.keys import Key
 from apc.sidecar.resources import show_path
 from apc.sidecar.stores.base import Reader, Writer
@@ -78,6 +78,8 @@ def _found(value: Any, path: Steps, *, flatten: bool = True) -> Iterator[Any]:
         yield from value if flatten and isinstance(value, list) else [value]
     elif path[0] is None and isinstance(value, list):
         yield from (found for item in value for found in _found(item, path[1:], flatten=flatten))
+    elif path[0] == EACH_VALUE and isinstance(value, dict):
+        yield from (found for item in value.values() for found in _found(item, path[1:], flatten=flatten))
     elif isinstance(value, dict) and path[0] in value:
         yield from _found(value[path[0]], path[1:], flatten=flatten)
 

@@ -13,7 +13,7 @@ from apc.language.vocabulary import ALLOW
 from apc.sidecar import envelopes, evidence
 from apc.sidecar.guards import spend
 from apc.sidecar.keys import Key
-from apc.sidecar.snapshots import Ask, Snapshot
+from apc.sidecar.snapshots import Ask, Snapshot, user_input
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import Principal
 from apc.sidecar.verdicts import Verdict
@@ -52,7 +52,7 @@ def prepare(
     """None if the session cannot be carried over. Nothing is written. Raises OpaUnavailable."""
     root = snapshot.chain[0]
     question = {"action": "open", "agent": root.agent, "intent": root.terms["intent"], "halted": False}
-    opening = _decided(ask, question | {"spent": spend.to_input(None, [root.agent])})
+    opening = _decided(ask, question | user_input(root.terms) | {"spent": spend.to_input(None, [root.agent])})
     if opening.effect != ALLOW or opening.digest == root.current_terms["digest"]:
         return None
     if not expects_digest(root.agent, opening.digest):
@@ -115,7 +115,7 @@ def _readmit(
     while chains:
         chain = chains.pop()
         # Only the delegation is in question. Work already done is held against the ceilings at the next call.
-        question = replace(session, chain=chain, kill_switches=frozenset()).to_input()
+        question = replace(session, chain=chain, kill_switches=frozenset()).to_input() | user_input(root.terms)
         for hop in question["chain"]:
             hop.update(status="active", steps=0, started_at=session.now)
         for child in children[chain[-1].id]:

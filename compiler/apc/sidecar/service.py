@@ -30,7 +30,7 @@ from apc.sidecar.proposals.call import ProposedCall
 from apc.sidecar.proposals.credential import ProposedCredential
 from apc.sidecar.proposals.delegation import ProposedDelegation
 from apc.sidecar.retries import Retry
-from apc.sidecar.snapshots import Snapshot
+from apc.sidecar.snapshots import Snapshot, user_input
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import JOURNAL
 from apc.sidecar.verdicts import Verdict, failure, read_verdict
@@ -170,7 +170,7 @@ class Sidecar:
             if first := retry.first_answer(reader):
                 return Outcome.from_json(first)
             halted = halts.cover(halts.thrown(reader), [terms["agent"]])
-            found = {"halted": halted, "spent": spend.to_input(reader, [terms["agent"]])}
+            found = {"halted": halted, "spent": spend.to_input(reader, [terms["agent"]])} | user_input(terms)
         verdict = self._ask({"action": "open", "agent": terms["agent"], "intent": terms["intent"]} | found)
         if verdict.effect == ALLOW and not self._expects_digest(terms["agent"], verdict.digest):
             verdict = failure(

@@ -65,15 +65,25 @@ class Snapshot(Struct, frozen=True, dict=True):
     def to_input(self, *starting: str) -> Json:
         """`starting` is the agent that is to be delegated to, if any."""
         hops = list(map(_hop, self.chain))
-        return {
+        return (user_input(self.terms) if starting else {}) | {
             "digest": self.digest,
-            "context": self.terms["context"],
+            "context": with_user(self.terms),
             "intent": self.terms["intent"],
             "halted": bool(self.kill_switches) and halts.cover(self.kill_switches, [*self.agents, *starting]),
             "now": self.now,
             "chain": hops,
             "state": self.state,
         }
+
+
+def user_input(terms: Json) -> Json:
+    return {"user": terms["user"]} if terms.get("user") else {}
+
+
+def with_user(terms: Json) -> Json:
+    """What conditions read as `session`."""
+    context: Json = terms["context"]
+    return user_input(terms) | context
 
 
 def _hop(principal: Principal) -> Json:

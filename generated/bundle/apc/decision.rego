@@ -112,8 +112,10 @@ _unchanged := {
 	"effect": "allow",
 	"reasons": [],
 	"digest": chain.root.digest,
-	"next": {"state": input.state, "usage": [object.filter(hop, ["steps", "spend"]) | some hop in input.chain]},
+	"next": {"state": input.state, "usage": _usage_so_far},
 }
+
+_usage_so_far := [object.filter(hop, ["steps", "spend"]) | some hop in input.chain]
 
 _delegation := denial if {
 	denial := _denial_for(delegation.findings)
@@ -127,14 +129,12 @@ _call := _denied({call.stop}) if {
 	call.stop
 } else := object.union(_verdict, {"digest": chain.root.digest, "call": object.union(call.profile, provenance.profile)})
 
-_verdict := _admitted if {
-	checks.enforced == set()
-} else := object.union_n([_denied(checks.enforced), _suspension, lifetime.pause(_denials)]) if {
+_verdict := object.union_n([_denied(checks.enforced), _suspension, lifetime.pause(_denials)]) if {
 	count(_denials) > 0
-} else := _admitted if {
-	count(approval.questions) == 0
 } else := _denied(checks.enforced | {approval.rejection}) if {
 	input.approval.status == "rejected"
+} else := _admitted if {
+	count(approval.questions) == 0
 } else := object.union(_admitted, {"approval": approval.answer, "next": _approved}) if {
 	approval.answer
 } else := {

@@ -10,17 +10,20 @@ _covering_grants contains index if {
 	grant.class == call.class
 	grant.uses < _offer.max_uses
 	_is_current(grant.approved_at, _offer.ttl)
-	_all_shown(grant.shown)
 	_suffice(grant.reviewers)
+
+	# Other arguments bring other facts, so a grant is bound to neither.
+	shown := {array.slice(item, 0, 3) | some item in grant.shown}
+	every found in questions {
+		_identity(found) in shown
+	}
 }
 
 # Every policy that asks must offer a grant itself, and the narrowest terms hold.
 # None covers `provenance`, since its next value would be one that no reviewer has seen.
-_offer := {
-	"class": call.class,
-	"max_uses": min([offer.max_uses | some offer in offers]),
-	"ttl": min([offer.ttl | some offer in offers]),
-} if {
+_offer := {"class": call.class, "max_uses": max_uses, "ttl": ttl} if {
 	offers := [chain.policy[found.policy].grants[call.class] | some found in questions; found.code != "provenance"]
 	count(offers) == count(questions)
+	max_uses := min([offer.max_uses | some offer in offers])
+	ttl := min([offer.ttl | some offer in offers])
 }

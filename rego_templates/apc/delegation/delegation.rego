@@ -10,6 +10,7 @@ import data.apc.finding
 import data.apc.intent
 import data.apc.lifetime
 import data.apc.monitor
+import data.apc.user
 
 findings contains finding.deny(chain.caller.delegation_origin, "may_call", message, {}) if {
 	not _listed
@@ -30,6 +31,11 @@ findings contains budgets.exceeded(meter, ceiling, hop, "deny") if {
 findings contains found if {
 	_listed
 	some found in intent.required_by(_callee)
+}
+
+findings contains found if {
+	_listed
+	some found in user.required_by({name | some name in _callee.policies} - chain.in_force)
 }
 
 findings contains found if {

@@ -13,15 +13,20 @@ by_policy := {name: chain.policy[name].guards | some name in chain.in_force} if 
 
 # What a gateway must measure or look up for a call in this chain.
 description := {
-	"limits": {name: _limits_on(name, tool) | some name, tool in chain.caller.tools},
-	"lifetime": sort({agent | some agent in chain.names; count(lifetimes(agent)) > 0}),
+	"limits": limits,
+	"lifetime": sort(with_lifetimes),
 	"egress": count({1 | by_policy[_].egress}) > 0,
 	"style": count({1 | by_policy[_].style.bounds[_]}) > 0,
-	"kinds": sort({kind | some guards in by_policy; some kind, _ in guards.content.kinds}),
-	"patterns": object.union_n([guards.content.patterns | some guards in by_policy]),
-	"acting": sort({name | some name, tool in chain.caller.tools; _may_act(tool)}),
+	"kinds": sort(kinds),
+	"patterns": object.union_n(own_patterns),
+	"acting": sort(acting),
 } if {
 	count(by_policy) > 0
+	limits := {name: _limits_on(name, tool) | some name, tool in chain.caller.tools}
+	with_lifetimes := {agent | some agent in chain.names; count(lifetimes(agent)) > 0}
+	kinds := {kind | some guards in by_policy; some kind, _ in guards.content.kinds}
+	own_patterns := [guards.content.patterns | some guards in by_policy]
+	acting := {name | some name, tool in chain.caller.tools; _may_act(tool)}
 }
 
 lifetimes(agent) := [chain.policy[name].guards.lifetime | some name in chain.compiled.agents[agent].policies]

@@ -24,7 +24,11 @@ next["confined"] := _confining_hop
 
 next["labels"] := sort((properties | call.properties) - {"state_change_or_egress"}) if call.reading.writes
 
-state := {
+state := object.union(_summary, {"added_by": _added_by}) if {
+	count(_added_by) > 0
+} else := _summary
+
+_summary := {
 	"properties": _properties,
 	"classes": _joined(input.state.classes, [call.class]),
 	"domains": _joined(input.state.domains, call.tool.domains),

@@ -10,6 +10,7 @@ import data.apc.finding
 import data.apc.intent
 import data.apc.lifetime
 import data.apc.standing
+import data.apc.user
 
 agent := chain.compiled.agents[input.agent]
 
@@ -33,6 +34,8 @@ findings contains finding.deny(agent.origin, "intent", message, {"required": tru
 
 findings contains found if some found in intent.required_by(agent)
 
+findings contains found if some found in user.required_by(agent.policies)
+
 findings contains found if {
 	agent.guarded
 	some found in lifetime.findings([input.agent], 0)
@@ -52,10 +55,10 @@ state := {
 	"domains": [],
 	"blast": 0,
 	"irreversible": 0,
-	"cursors": {key: 0 | some key in _sequence_keys},
+	"cursors": _cursors,
 }
 
-_sequence_keys contains sequence.key if {
+_cursors[sequence.key] := 0 if {
 	some name in graph.reachable(chain.compiled.callees, {input.agent})
 	some policy in chain.compiled.agents[name].policies
 	some ending_alike in chain.policy[policy].sequences

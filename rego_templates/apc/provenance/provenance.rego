@@ -11,7 +11,7 @@ import data.apc.patterns
 # Each agent's terms, by its hop.
 terms[hop] := declared if some hop, declared in _declared
 
-# Trusted arguments never go unchecked, and delegating never loosens the check of a root that may call the tool.
+# Trusted arguments never go unchecked, and delegating never loosens the check of an agent that may call the tool.
 terms[0] := {"kinds": {}, "origin": chain.root.origin} if {
 	call.reading.trusted
 	not _declared[0]
@@ -28,11 +28,13 @@ doubts contains [hop, index] if {
 
 doubted contains index if some [_, index] in doubts
 
-default vouched := false
+# What vouched() comes to for the chain, and on the terms of each hop alone.
+default vouched := {false}
 
-vouched if {
+vouched := {count(doubts) == 0} | {true | some hop, _ in terms; not hop in doubting} if {
 	call.reading.trusted
-	count(doubts) == 0
+	input.call.values[_].is_link == false
+	doubting := {hop | some [hop, _] in doubts}
 }
 
 profile["sources"] := [_told(index, value) | some index, value in input.call.values] if input.call.values[0]
@@ -46,8 +48,10 @@ profile["vouches"] := vouches if {
 _declared[hop] := chain.compiled.agents[name].provenance if some hop, name in chain.names
 
 _is_left_to_sub_agents if {
-	chain.root.tools[input.call.tool].delegate_only
-	count(_declared) > 0
+	first := min(object.keys(_declared))
+	every name in array.slice(chain.names, 0, first) {
+		chain.compiled.agents[name].tools[input.call.tool].delegate_only
+	}
 }
 
 _is_checked_at(hop, _) if _declared[hop]

@@ -10,8 +10,12 @@ import data.apc.outcomes
 import data.apc.patterns
 import data.apc.provenance
 
-outcome(id) := outcomes.of(id)[provenance.vouched] if {
+# Where hops disagree about vouched(), and that matters to the condition, it is neither true nor false.
+outcome(id) := results[0] if {
 	chain.compiled.conditions[id].by_vouched
+	by_answer := outcomes.of(id)
+	results := sort({result | some answer, result in by_answer; answer in provenance.vouched})
+	count(results) == 1
 } else := outcomes.of(id)
 
 is_true(id) if outcome(id) == true

@@ -26,6 +26,7 @@ tests:
 
   - name: a grant needs every reviewer to choose it
     agent: four-eyes
+    user: uma
     steps:
       - *asks
       - {approve: last, reviewer: ann}

@@ -17,12 +17,13 @@ tests:
       - {call: pay, expect: allow}
       - wait: 999
       - {<<: *large, expect: allow}
-  - name: a rejection denies only where the call would have asked
+  - name: a rejected call stays denied, even when it would no longer ask
     agent: trusted
     steps:
       - {<<: *large, expect: require_approval}
       - reject: last
-      - {call: pay, expect: allow}
+      - {call: pay, expect: deny, because: [approval_rejected]}
+      - {call: pay, args: {to: another}, expect: allow}
       - wait: 100000
       - {<<: *large, expect: deny, because: [approval_rejected]}
   - name: a required intent must be one that is enforced

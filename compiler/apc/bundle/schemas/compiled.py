@@ -169,6 +169,7 @@ _POLICY = record(
         "max_sensitivity": _CEILING,
         "single_domain": _ORIGIN,
         "require_intent": _ORIGIN,
+        "require_user": _ORIGIN,
         "irreversible": PATTERN,
         "irreversible_review": record(
             {"listed_by": one_of(("this_policy", "any_policy")), "origin": _ORIGIN}, {"delay": COUNT}

@@ -35,10 +35,14 @@ _STATE = told(
             "blast": COUNT,
             "irreversible": COUNT,
             "cursors": map_of(COUNT),
-        }
+        },
+        {"added_by": told("For each property that no tool has brought in, what added it.", map_of(TEXTS))},
     ),
 )
-_SHOWN = told("The findings that a reviewer is shown, each as [policy, code, entry].", list_of(TEXTS))
+_SHOWN = told(
+    "The findings that a reviewer is shown, each as [policy, code, entry], and then a hash of any facts that it read.",
+    list_of(TEXTS),
+)
 
 _HOP = record(
     {
@@ -119,6 +123,7 @@ _CALL = record(
     },
     {
         **_MEASURED,
+        "salt": told("A secret that stays the same for the session. It keys the hashes of facts in `shown`.", TEXT),
         "definition": told("The hash of the tool as it is listed now, or empty if unknown. Needed with a pin.", TEXT),
         "values": told("Needed where a reading in the chain has `trusted` or `links`.", list_of(_VALUE)),
         "labels": told("Those stored with what it reads. Needed where it reads or writes.", list_of(one_of(LABELS))),
@@ -174,7 +179,8 @@ def input_schema() -> Schema:
             "intent": _INTENT,
             "now": told("Microseconds since the epoch.", COUNT),
             "digest": told("As given when the session was opened.", TEXT),
-            "context": told("What the host said at opening.", ANY_OBJECT),
+            "user": told("The session's user. Needed to open or to delegate under exclude_user.", TEXT),
+            "context": told("What the host said at opening, with the session's `user` unless it has one.", ANY_OBJECT),
             "chain": told("From the root agent down to the caller.", list_of(_HOP) | {"minItems": 1}),
             "state": _STATE,
             "call": _CALL,
@@ -182,6 +188,7 @@ def input_schema() -> Schema:
             "credential": record({"system": TEXT, "scopes": told("Empty asks for all that are permitted.", TEXTS)}),
             "fits": told("Whether the answer meets the caller's `returns`.", FLAG),
             "approval": _APPROVAL,
+            "shown_facts": told("Those that the reviewer saw. They count where `shown` has no hash.", ANY_OBJECT),
             "grants": told("This principal's approvals that a reviewer extended to repeats.", list_of(_GRANT)),
             "history": told(
                 "Admitted calls to fold into `state`, in order. With none, `earlier` is merged in to end a replay.",

@@ -66,7 +66,7 @@ PATH = told("Field names; null stands for each item of a list.", list_of({"type"
 VOUCH = record(
     {
         "kind": TEXT,
-        "path": PATH,
+        "path": PATH | {"description": "Field names; null is each item of a list, and * each value of an object."},
         "links": told("Whether the values are the links in the field's text.", FLAG),
         "classes": told("The only classes that may rely on it, or empty for any.", TEXTS),
     },

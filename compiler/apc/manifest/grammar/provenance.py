@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from apc.language.paths import names_a_field
 from apc.language.vocabulary import URL
 from apc.manifest import model
 from apc.manifest.diagnostics import Name, Report, Span
@@ -26,7 +27,7 @@ def _matches(globs: Mapping[Field, model.Names], _span: Span, _report: Report) -
 def _is_coherent(vouch: model.Vouch, _span: Span, report: Report) -> model.Vouch:
     if vouch.links and vouch.kind != URL:
         report.error(vouch.given["links"], f"links are of the kind `{URL}`", f"write `kind: {URL}`, or remove `links`")
-    for key in () if any(vouch.source.path) else vouch.given.keys() & {"named_by", "only_if"}:
+    for key in () if names_a_field(vouch.source.path) else vouch.given.keys() & {"named_by", "only_if"}:
         message = f"`{key}` reads other fields of the same record, and there is none"
         report.error(vouch.given[key], message, 'point `field` into a record, as in "[].id"')
     return vouch

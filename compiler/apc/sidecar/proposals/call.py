@@ -64,6 +64,7 @@ class ProposedCall(Proposal):
                     self._measurements.look_up(reader)
         proposed = call.to_input() | self._lookups.to_input()
         proposed["definition"] = pin_of(call.definition) if call.definition else ""
+        proposed["salt"] = self.key.sign("facts", snapshot.session_id) if call.facts else ""
         return snapshot.to_input() | {"action": "call", "call": proposed} | self._requests.to_input()
 
     def is_current(self, writer: Writer, verdict: Verdict) -> bool:

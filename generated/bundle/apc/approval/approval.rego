@@ -16,32 +16,42 @@ rejection := finding.deny({}, "approval_rejected", "a reviewer rejected this cal
 answer := {"action": "use"} if {
 	input.approval.status == "approved"
 	_is_current(input.approval.approved_at, _ttl)
-	_all_shown(input.approval.shown)
+	_all_shown
 	_suffice(input.approval.reviewers)
 } else := {"action": "use"} if {
 	_is_counting_down
 	_is_current(input.approval.admits_at, _ttl)
-	_all_shown(input.approval.shown)
+	_all_shown
 	_delay
 } else := {"action": "grant", "grant": min(_covering_grants)}
 
 request := {"action": "keep"} if {
 	input.approval.status == "pending"
-	_all_shown(input.approval.shown)
+	_all_shown
 	not _countdown_ran_out
 } else := {
 	"action": "open",
-	"shown": sort({_identity(found) | some found in questions}),
+	"shown": sort(_to_show),
 	"ttl": _ttl,
 	"admits_at": _admits_at,
 	"reviewers": _reviewer_rules,
 	"offers": [_offer | _offer],
 }
 
-_all_shown(shown) if {
+_to_show contains _with_facts(found, input.call.facts) if some found in questions
+
+_all_shown if {
 	every found in questions {
-		_identity(found) in shown
+		_was_shown(found)
 	}
+}
+
+_was_shown(found) if _with_facts(found, input.call.facts) in input.approval.shown
+
+# A stored request may have the facts themselves in place of their hash.
+_was_shown(found) if {
+	_identity(found) in input.approval.shown
+	_with_facts(found, input.shown_facts) == _with_facts(found, input.call.facts)
 }
 
 _identity(found) := [found.policy, found.code, found.entry]
@@ -51,9 +61,12 @@ _is_current(since, ttl) if {
 	input.now < since + ttl
 }
 
-# The root hop sets the time, and a sub-agent can only shorten it.
-_ttl := min(array.concat([_root_ttl], [chain.policy[name].ttl | some name in chain.in_force]))
+# Any policy can shorten the time.
+_ttl := min(_longest_ttls | {chain.policy[name].ttl | some name in chain.in_force})
 
-default _root_ttl := 300000000
+# Only the root agent can lengthen it for another policy's finding.
+_longest_ttls := {ttl} if {
+	ttl := _ttls_at_the_root[chain.root.origin.policy]
+} else := {object.get(_ttls_at_the_root, found.policy, 300000000) | some found in questions}
 
-_root_ttl := min([chain.policy[name].ttl | some name in chain.root.policies])
+_ttls_at_the_root[name] := chain.policy[name].ttl if some name in chain.root.policies

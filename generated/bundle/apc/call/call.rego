@@ -53,7 +53,7 @@ irreversible if {
 profile := {
 	"class": class,
 	"properties": _weighed.properties,
-	"sensitivity": ["public", "internal", "confidential", "restricted"][sensitivity],
+	"sensitivity": _levels[sensitivity],
 	"domains": tool.domains,
 	"blast": blast,
 	"cost": tool.cost,
@@ -65,6 +65,13 @@ profile := {
 default _basis := {}
 
 _basis := reading.basis
+
+# What its tool and this policy take the call for, and each higher level that another policy or a label gives it.
+sensitivities_for(policy) := [_levels[level] | some level in sort(levels)] if {
+	levels := _from_its_own_up(_sensitivity_by_source, policy)
+}
+
+sources_of(name) := {source | some source, parts in _by_source; name in parts[_].properties}
 
 listed_as_irreversible(globs) if not patterns.misses(globs, input.call.tool)
 
@@ -90,26 +97,37 @@ _kind := _case if {
 	_case
 } else := tool
 
-_weighed := {
-	"properties": sort({name | some source in sources; some name in source.properties}),
-	"sensitivity": max([source.sensitivity | some source in sources]),
-	"blast": tool.blast + sum([max(blasts) | some blasts in _blasts]),
-	"risks": sort({object.remove(risk, ["regex"]) | some [_, risk] in _risks}),
-} if {
+_levels := ["public", "internal", "confidential", "restricted"]
+
+_weighed := {"properties": names, "sensitivity": level, "blast": total, "risks": risks} if {
 	_has_added
-	sources := array.concat([_kind], _added)
+	sources := [part | some parts in _by_source; some part in parts]
+	names := sort({name | some source in sources; some name in source.properties})
+	level := max([source.sensitivity | some source in sources])
+	total := tool.blast + sum([max(blasts) | some blasts in _blasts])
+	risks := sort({object.remove(risk, ["regex"]) | some [_, risk] in _risks})
 } else := {"properties": _kind.properties, "sensitivity": _kind.sensitivity, "blast": tool.blast, "risks": []}
 
 _has_added if input.call.labels[0]
 
 _has_added if count(_risks) > 0
 
-_added := array.concat(_stored, [risk | some [_, risk] in _risks])
+_from_its_own_up(by_source, policy) := {level | some level in by_source; level >= own} if {
+	own := max({level | some source, level in by_source; source in {"tool", policy}})
+}
+
+_sensitivity_by_source[source] := max({part.sensitivity | some part in parts}) if some source, parts in _by_source
+
+# What gives the call its properties and sensitivity: its tool, stored labels, and each policy's `resources`.
+_by_source.tool contains object.filter(_kind, ["properties", "sensitivity"])
+
+_by_source[risk.origin.policy] contains risk if some [_, risk] in _risks
 
 # What an earlier writer held counts as a property of the resource, with the default sensitivity.
-_stored := [{"properties": [label], "sensitivity": {"untrusted_input": 0, "sensitive_data": 2}[label]} |
+_by_source.labels contains {"properties": [label], "sensitivity": level} if {
 	some label in input.call.labels
-]
+	level := {"untrusted_input": 0, "sensitive_data": 2}[label]
+}
 
 _blasts[resource] contains risk.blast if some [resource, risk] in _risks
 

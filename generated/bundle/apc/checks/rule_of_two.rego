@@ -10,12 +10,12 @@ import data.apc.patterns
 import data.apc.selectors
 
 findings contains finding.new(bounds.origin, "rule_of_two", bounds.effect, message, detail) if {
-	count(_checks_that_apply) > 0
+	count(call.properties) > 0
 	count(_together) > 1
 	some name in chain.in_force
 	bounds := chain.policy[name].rule_of_two
-	bounds.check in _checks_that_apply
 	not _together in bounds.allowed_pairs
+	_is_checked_by(name, bounds)
 	not _is_exempt_from(bounds)
 	message := sprintf("this call would leave one session holding %s", [concat(" + ", _together)])
 	detail := {"held": sort(history.properties)}
@@ -28,11 +28,12 @@ _together := [name |
 	held[name]
 ]
 
-_checks_that_apply := {"every_call", "egress"} if {
+_is_checked_by(policy, bounds) if {
 	call.properties.state_change_or_egress
-} else := {"every_call"} if {
+} else if {
+	bounds.check == "every_call"
 	some name in call.properties
-	not history.properties[name]
+	history.is_new_to(policy, name)
 }
 
 # An exemption holds only if each selector that it gives is shown to match.

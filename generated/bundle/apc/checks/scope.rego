@@ -11,13 +11,20 @@ import data.apc.monitor
 import data.apc.patterns
 import data.apc.style
 
-# The findings as they count. Style is looked at only in a call that nothing else stops or asks about.
-enforced := _boundaries | monitor.applied(style.findings) if {
+# The findings as they count. Style is not looked at in a call that is denied anyway.
+enforced := _boundaries | monitor.applied(_style) if {
 	chain.root.guarded
-	finding.with_effect(_boundaries, "allow") == _boundaries
+	count(finding.with_effect(_boundaries, "deny")) == 0
 } else := _boundaries
 
 _boundaries := monitor.applied(findings)
+
+# A reviewer will read the text, but a question from some other role or hop must not lift a policy's denial.
+_style contains found if {
+	some found in style.findings
+	asking := {question.policy | some question in finding.with_effect(_boundaries, "require_approval")}
+	count(asking & {found.policy, chain.root.origin.policy, "intent:inline"}) == 0
+}
 
 # Unless its agent only monitors, this has ended the decision already.
 findings contains call.reserved
@@ -48,6 +55,6 @@ findings contains finding.deny(permitted.origin, "action_scope", message, {}) if
 findings contains finding.deny(permitted.origin, "data_scope", message, {}) if {
 	some name in chain.in_force
 	permitted := chain.policy[name].scope.data
-	not call.profile.sensitivity in permitted.names
-	message := sprintf("%s data is not in scope.data", [call.profile.sensitivity])
+	refused := [level | some level in call.sensitivities_for(name); not level in permitted.names]
+	message := sprintf("%s data is not in scope.data", [array.reverse(refused)[0]])
 }

@@ -33,9 +33,10 @@ findings contains budgets.exceeded("time", ceiling, hop, "deny") if {
 
 findings contains found if some found in lifetime.findings(chain.names, 0)
 
-_terms contains {"origin": stated.origin, "scopes": {scope | some scope in stated.scopes[input.credential.system]}} if {
+_terms contains {"origin": stated.origin, "scopes": listed} if {
 	some name in chain.in_force
 	stated := chain.policy[name].guards.credentials
+	listed := {scope | some scope in stated.scopes[input.credential.system]}
 }
 
 _terms contains {"origin": origin, "scopes": set()} if {

@@ -12,7 +12,7 @@ import data.apc.monitor
 counted(verdict) := object.union(verdict, {
 	"counts_as_denial": true,
 	"reasons": array.concat(verdict.reasons, sort(_findings)),
-	"suspend": sort({hop | some hop in object.get(verdict, "suspend", [])} | _suspended),
+	"suspend": sort(over_budget | _suspended),
 }) if {
 	verdict.effect == "deny"
 	count({1 | guards.by_policy[_].denials}) > 0
@@ -20,6 +20,7 @@ counted(verdict) := object.union(verdict, {
 	# These two are no probing, and have their own ways out.
 	codes := {found.code | some found in finding.with_effect(verdict.reasons, "deny")}
 	count(codes - {"budget_lifetime", "style"}) > 0
+	over_budget := {hop | some hop in object.get(verdict, "suspend", [])}
 } else := verdict
 
 _findings := monitor.applied({finding.deny(rails.denials.origin, "budget_denials", message, detail) |

@@ -16,10 +16,12 @@ findings(agents, cost) := {finding.deny(ceiling.origin, "budget_lifetime", messa
 }
 
 # A call that is denied for another reason too would never have run, so it pauses nobody.
-pause(denials) := {"pause": {found.detail.agent: _above(found.detail.agent, denials) | some found in denials}} if {
-	every found in denials {
-		found.code == "budget_lifetime"
+pause(denials) := {"pause": paused} if {
+	every denial in denials {
+		denial.code == "budget_lifetime"
 	}
+
+	paused := {found.detail.agent: _above(found.detail.agent, denials) | some found in denials}
 } else := {}
 
 _above(agent, denials) := (max(limits) + input.spent[agent].allowance) + 1 if {

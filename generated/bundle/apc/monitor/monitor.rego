@@ -23,7 +23,7 @@ _outcomes := {"deny": "been denied", "require_approval": "needed approval"}
 # These have the agent's name on them, but a parent, a role, a layer or the host relies on them.
 _serves_another(found) if found.detail.inherited
 
-_serves_another(found) if found.code in {"credential_scope", "entry", "may_call"}
+_serves_another(found) if found.code in {"credential_scope", "entry", "may_call", "user_required"}
 
 _serves_another(found) if found.detail.unknown
 

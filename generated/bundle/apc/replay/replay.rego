@@ -16,23 +16,40 @@ taken := min({count(input.history)} | {(index + 1) | some [index, _] in _filling
 
 state := _folded if {
 	count(input.history) > 0
-} else := {
+} else := object.union(_merged, {"added_by": _added_by}) if {
+	count(_added_by) > 0
+} else := _merged
+
+_merged := {
 	"properties": _joined([input.state.properties, input.earlier.properties]),
 	"classes": _joined([input.state.classes, input.earlier.classes]),
 	"domains": _joined([input.state.domains, input.earlier.domains]),
 	"blast": max([input.state.blast, input.earlier.blast]),
 	"irreversible": max([input.state.irreversible, input.earlier.irreversible]),
-	"cursors": {key: max([cursor, object.get(input.earlier.cursors, key, 0)]) | some key, cursor in input.state.cursors},
+	"cursors": _furthest,
 }
 
+_furthest[key] := max([cursor, object.get(input.earlier.cursors, key, 0)]) if some key, cursor in input.state.cursors
+
+# No check saw the call that now brings a property in, so the next call that carries it counts as adding it.
+_added_by := object.union(object.get(input.earlier, "added_by", {}), {name: [] |
+	some name in input.state.properties
+	name != "state_change_or_egress"
+	not name in input.earlier.properties
+})
+
 _folded := {
-	"properties": _joined(array.concat([input.state.properties], [call.properties | some call in _taken_calls])),
-	"classes": _joined(array.concat([input.state.classes], [call.classes | some call in _taken_calls])),
-	"domains": _joined(array.concat([input.state.domains], [call.domains | some call in _taken_calls])),
-	"blast": budgets.add(input.state.blast, sum([call.blast | some call in _taken_calls])),
-	"irreversible": budgets.add(input.state.irreversible, count([1 | some call in _taken_calls; call.irreversible])),
+	"properties": _joined(array.concat([input.state.properties], _taken("properties"))),
+	"classes": _joined(array.concat([input.state.classes], _taken("classes"))),
+	"domains": _joined(array.concat([input.state.domains], _taken("domains"))),
+	"blast": budgets.add(input.state.blast, sum(_taken("blast"))),
+	"irreversible": budgets.add(input.state.irreversible, _irreversible_calls),
 	"cursors": object.union(input.state.cursors, _advanced),
 }
+
+_taken(key) := [call[key] | some call in _taken_calls]
+
+_irreversible_calls := count([1 | some call in _taken_calls; call.irreversible])
 
 _calls := [_reread(past) | some past in input.history]
 
@@ -55,15 +72,17 @@ _fillings contains [index, key] if {
 _misses_resource(step, past) if count(_hits(step.resource, past)) == 0
 
 _reread(past) := {
-	"classes": {past.class} | {kind.class | some kind in kinds},
-	"properties": _joined([past.properties, _unseen_labels(past), _joined([source.properties | some source in sources])]),
-	"domains": _joined([source.domains | some source in array.concat([past], _listings(past))]),
+	"classes": classes,
+	"properties": _joined([past.properties, _unseen_labels(past), gained]),
+	"domains": domains,
 	"blast": max([past.blast, _blast(past, risks)]),
 	"irreversible": _is_irreversible(past),
 } if {
 	kinds := [kind | some tool in _listings(past); some kind in _kinds(tool, past)]
 	risks := [risk | some policy in _policies(past); some risk in policy.risks; count(_hits(risk, past)) > 0]
-	sources := array.concat(kinds, risks)
+	classes := {past.class} | {kind.class | some kind in kinds}
+	gained := _joined([source.properties | some source in array.concat(kinds, risks)])
+	domains := _joined([source.domains | some source in array.concat([past], _listings(past))])
 }
 
 # Nobody looked up what was stored where this policy says that the call read.

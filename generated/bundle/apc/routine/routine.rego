@@ -30,7 +30,7 @@ admission := {
 		"context": context, "intent": intent, "approval": approval, "grants": grants,
 		"call": {
 			"tool": tool, "valid": valid, "problem": problem, "args": args, "facts": facts, "definition": definition,
-			"resources": resources, "recipients": recipients, "values": values, "labels": labels,
+			"resources": resources, "recipients": recipients, "values": values, "labels": labels, "salt": _,
 		},
 	} := input
 

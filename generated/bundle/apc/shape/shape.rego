@@ -187,6 +187,11 @@ _is_state(state) if {
 	is_string(concat("", array.concat(state.classes, state.domains)))
 	_are_counts([state.blast, state.irreversible])
 	is_object(state.cursors)
+	added_by := object.get(state, "added_by", {})
+	is_object(added_by)
+	every sources in added_by {
+		_is_texts(sources)
+	}
 }
 
 _is_past_call(past) if {
