@@ -158,15 +158,19 @@ class Chain:
         agents = self.agents if self.listing(name) else ()
         return {slot for agent in agents for slot in slots_of(self.setting.agent(agent)["tools"][name])}
 
+    def checking(self, name: str) -> set[str]:
+        """The agents that check the tool's trusted arguments. The root does, unless it leaves that to a sub-agent."""
+        declaring = [agent for agent in self.agents if "provenance" in self.setting.agent(agent)]
+        above = self.agents[: self.agents.index(declaring[0])] if declaring else ()
+        is_left = declaring and all("delegate_only" in self.setting.agent(agent)["tools"][name] for agent in above)
+        return {*declaring} if is_left else {self.agents[0], *declaring}
+
     def terms(self, name: str, slot: Slot) -> frozenset[Terms]:
         """Of each hop that checks the slot."""
         if slot not in self.slots(name):
             return frozenset()
-        root, stated = self.agents[0], ((agent, self.setting.agent(agent).get("provenance")) for agent in self.agents)
-        declared = {agent: provenance["kinds"].get(slot.kind) for agent, provenance in stated if provenance}
-        is_left_to_sub_agents = declared and "delegate_only" in self.setting.agent(root)["tools"][name]
-        if not (slot.is_link or is_left_to_sub_agents):
-            declared.setdefault(root, None)
+        stated = ((agent, self.setting.agent(agent).get("provenance", {})) for agent in self.checking(name))
+        declared = {agent: own.get("kinds", {}).get(slot.kind) for agent, own in stated if own or not slot.is_link}
         return frozenset(
             Terms(kind["from_request"], kind["allow"]["regex"], self._monitors(agent))
             if kind

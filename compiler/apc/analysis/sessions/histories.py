@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from apc.analysis.sessions.chains import Chain, Question
-from apc.analysis.sessions.moves import Finding, Move
+from apc.analysis.sessions.moves import LABELS, Finding, Move
 from apc.analysis.sessions.setting import Setting
 from apc.language.units import MILLION
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL, STATE_CHANGE_OR_EGRESS, UNTRUSTED_INPUT
@@ -27,6 +27,8 @@ class History(NamedTuple):
     # The chains whose latest principal has untrusted input of its own. `properties` are those that all share.
     confined: frozenset[tuple[str, ...]] = frozenset()
     counts: tuple[int, ...] = ()
+    # Each property that no tool has brought in, with what added it.
+    added_by: frozenset[tuple[str, str]] = frozenset()
 
     def is_no_worse_than(self, other: "History") -> bool:
         """With the same properties, all that `other` can go on to do, this one can too."""
@@ -91,9 +93,39 @@ def without_confined(history: History, replaced: tuple[str, ...]) -> History:
 
 
 def adds_a_property(history: History, chain: Chain, move: Move) -> bool:
+    """Or another source of one."""
+    if history.added_by and _added_after(history, chain, move) != history.added_by:
+        return True
     if history.confined and chain.confined_to in history.confined:
         return not move.properties <= history.properties | {UNTRUSTED_INPUT}
     return not move.properties <= history.properties
+
+
+def _sources(added_by: frozenset[tuple[str, str]], name: str) -> set[str]:
+    return {source for each, source in added_by if each == name}
+
+
+def _is_new_to(label: str, history: History, move: Move) -> bool:
+    """Whether the call carries a property that is held only thanks to other policies, as in added_by.rego."""
+    for name in move.properties:
+        earlier = _sources(history.added_by, name)
+        for own in ({label, source} for source in _sources(move.added_by, name) or [label]):
+            if earlier and (earlier.isdisjoint(own) if name in history.properties else not earlier <= own):
+                return True
+    return False
+
+
+def _added_after(history: History, chain: Chain, move: Move) -> frozenset[tuple[str, str]]:
+    added_by = history.added_by
+    for name in move.properties if added_by or move.added_by else ():
+        earlier, sources = _sources(added_by, name), _sources(move.added_by, name)
+        is_certain = not sources or (not earlier if name in held(history, chain) else LABELS in sources)
+        if name == UNTRUSTED_INPUT and chain.confined_to:
+            following = earlier if is_certain or name in history.properties else earlier | sources
+        else:
+            following = set() if is_certain else sources.union(earlier if name in history.properties else ())
+        added_by = added_by - {(name, source) for source in earlier} | {(name, source) for source in following}
+    return added_by
 
 
 def ruling(history: History, chain: Chain, move: Move, *, egress_only: bool = False) -> Ruling:
@@ -115,8 +147,8 @@ def _findings(history: History, chain: Chain, move: Move, egress_only: bool) -> 
     before = held(history, chain) if history.confined else history.properties
     together = before | move.properties
     if len(together) > 1:
-        adds = not egress_only and together != before
         for label, bounds, allowed_pairs in chain.bounds:
+            adds = not egress_only and (together != before or (history.added_by and _is_new_to(label, history, move)))
             is_checked = STATE_CHANGE_OR_EGRESS in move.properties or (adds and bounds["check"] == "every_call")
             if is_checked and together not in allowed_pairs and label not in move.exempt_from:
                 yield bounds["effect"], label, "rule_of_two"
@@ -158,6 +190,7 @@ def after(history: History, chain: Chain, move: Move, *, charge_sub_agents: bool
     return History(
         properties=history.properties | shared,
         confined=confined,
+        added_by=_added_after(history, chain, move),
         counts=history.counts and tuple(n + (place in move.counted) for place, n in enumerate(history.counts)),
         domains=history.domains | move.domains if "domain" in meters else history.domains,
         cursors=_advanced(history.cursors, chain.setting, move),

@@ -10,19 +10,22 @@ from apc.analysis.sessions.chains import Chain, Question
 from apc.analysis.sessions.setting import Step
 from apc.language.canonical import Json
 from apc.language.units import MILLION
-from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, SENSITIVE_DATA, SENSITIVITIES
+from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, SENSITIVE_DATA, SENSITIVITIES, STATE_CHANGE_OR_EGRESS
 
 # The effect, the policy and the code.
 Finding = tuple[str, str, str]
 
 # It has no policy, since no policy's grant or countdown answers it.
 _PROVENANCE = ("", "provenance")
+LABELS = "labels"
 _OF_STORED_SECRETS = SENSITIVITIES.index("confidential")
 
 
 class Doubt(IntEnum):
-    """Who finds nothing to vouch for a value. `vouched()` is false even where only agents that monitor do."""
+    """Who finds nothing to vouch for a value. `vouched()` is true only with NONE."""
 
+    # No trusted argument has a value, and no link is doubted.
+    UNCHECKED = -1
     NONE = 0
     MONITORED = 1
     ASKS = 2
@@ -46,6 +49,8 @@ class Move(NamedTuple):
     labels: frozenset[str]
     # The places of the setting's `counts` that it adds to.
     counted: tuple[int, ...] = ()
+    # Each property that its tool does not give it, with what does: LABELS, or a policy's `resources`.
+    added_by: frozenset[tuple[str, str]] = frozenset()
 
     def fills(self, step: Step) -> bool:
         return step.action == self.action and (step.regex is None or step.regex in self.hits)
@@ -64,20 +69,29 @@ def kind_of(tool: Json, marks: Marks, side: int) -> Json | None:
 
 
 def move_of(
-    chain: Chain, name: str, marks: Marks, side: int, *, doubt: Doubt = Doubt.NONE, labels: frozenset[str] = frozenset()
+    chain: Chain,
+    name: str,
+    marks: Marks,
+    side: int,
+    *,
+    doubt: Doubt = Doubt.NONE,
+    labels: frozenset[str] = frozenset(),
+    is_disputed: bool = False,
 ) -> Move | None:
-    """None if the call ends before any check: the tool is not the chain's to call, or its arguments are invalid."""
+    """None if the call ends before any check: the tool is not the chain's to call, or its arguments are invalid.
+
+    A call `is_disputed` if one hop doubts it and another does not.
+    """
     if (tool := chain.listing(name)) is None or (kind := kind_of(tool, marks, side)) is None:
         return None
-    if SENSITIVE_DATA in labels:
-        kind = kind | {"sensitivity": max(kind["sensitivity"], _OF_STORED_SECRETS)}
-    marks = probes.settled(marks, vouched="trusted" in tool["reading"] and not doubt)
-    call = _Call(chain, name, tool, kind, marks, side)
+    for answer in {"trusted" in tool["reading"] and doubt == Doubt.NONE, *[True] * is_disputed}:
+        marks = probes.settled(marks, vouched=answer)
+    call = _Call(chain, name, tool, kind, marks, side, labels)
     findings = [*call.own_findings(), *(found for label in chain.enforced for found in call.findings(label))]
     findings += [(REQUIRE_APPROVAL, *_PROVENANCE)] if doubt == Doubt.ASKS else []
     return Move(
         action=kind["class"],
-        properties=frozenset(kind["properties"]).union(labels, *(properties for properties, _ in call.risks)),
+        properties=frozenset(kind["properties"]).union(*(properties for _, properties, _ in call.added)),
         domains=frozenset(tool["domains"]),
         cost=tool["cost"],
         irreversible=call.is_irreversible,
@@ -93,15 +107,28 @@ def move_of(
             for place, (label, limit) in enumerate(chain.setting.counts)
             if label in chain.hops and probes.selects(limit, name, kind["class"])
         ),
+        added_by=frozenset(
+            (each, source)
+            for source, properties, _ in call.added
+            for each in properties
+            if each not in (*kind["properties"], STATE_CHANGE_OR_EGRESS)
+        ),
     )
 
 
 class _Call:
-    def __init__(self, chain: Chain, name: str, tool: Json, kind: Json, marks: Marks, side: int) -> None:
+    def __init__(
+        self, chain: Chain, name: str, tool: Json, kind: Json, marks: Marks, side: int, labels: frozenset[str]
+    ) -> None:
         self._chain, self._name, self._tool, self._marks, self._side = chain, name, tool, marks, side
         self._action = kind["class"]
-        self.risks = [mark[3:] for mark in marks if mark[:2] == (side, "risk") and mark[2] in chain.policies]
-        self._sensitivity = max([kind["sensitivity"], *(level for _, level in self.risks)])
+        # Each is a source, and the properties and the sensitivity that it adds.
+        self.added = [mark[2:] for mark in marks if mark[:2] == (side, "risk") and mark[2] in chain.policies]
+        self.added.append((LABELS, labels, _OF_STORED_SECRETS * (SENSITIVE_DATA in labels)))
+        self._levels: dict[str, int] = {}
+        for source, _, level in self.added:
+            self._levels[source] = max(level, self._levels.get(source, kind["sensitivity"]))
+        self._tools_level: int = kind["sensitivity"]
         self.is_irreversible = any(map(self._is_listed_by, chain.policies.values()))
 
     def resource_blasts(self) -> Iterator[int]:
@@ -154,13 +181,14 @@ class _Call:
                 yield REQUIRE_APPROVAL, label, "impact"
 
     def _is_out_of_scope(self, label: str, policy: Json) -> bool:
-        scope = policy.get("scope", {})
+        scope, own = policy.get("scope", {}), self._levels.get(label, self._tools_level)
+        levels = {max(own, level) for level in (own, *self._levels.values())}
         return (
             self._has("refused", label)
             or ("resources" in scope and self._is_unplaced)
             or ("actions" in scope and self._action not in scope["actions"]["names"])
-            or ("data" in scope and SENSITIVITIES[self._sensitivity] not in scope["data"]["names"])
-            or ("max_sensitivity" in policy and self._sensitivity > policy["max_sensitivity"]["limit"])
+            or ("data" in scope and any(SENSITIVITIES[level] not in scope["data"]["names"] for level in levels))
+            or ("max_sensitivity" in policy and max(levels) > policy["max_sensitivity"]["limit"])
         )
 
     @property

@@ -131,7 +131,7 @@ def traces(options: Sequence[Option], goal: Goal, limits: Limits, *, rough: bool
         for following in itertools.chain(_following(node, usable, goal, egress_only), _labelled(node, late)):
             if forgetful:
                 kept = (
-                    old._replace(properties=new.properties, confined=new.confined)
+                    old._replace(properties=new.properties, confined=new.confined, added_by=new.added_by)
                     for old, new in zip(first.histories, following.histories, strict=True)
                 )
                 following = following._replace(histories=tuple(kept))
@@ -208,7 +208,7 @@ def _distinct(options: Sequence[Option], wanted: frozenset[Source]) -> list[Opti
 
 def _is_outdone(node: Node, seen: dict[tuple[object, ...], list[Node]]) -> bool:
     """Nodes come cheapest first, so one that was seen before and is no worse makes this one needless."""
-    earlier = seen[node.progress, node.sources, *((h.properties, h.confined) for h in node.histories)]
+    earlier = seen[node.progress, node.sources, *((h.properties, h.confined, h.added_by) for h in node.histories)]
     if any(all(map(History.is_no_worse_than, other.histories, node.histories)) for other in earlier):
         return True
     earlier.append(node)

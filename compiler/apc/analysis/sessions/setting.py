@@ -105,6 +105,10 @@ class Setting:
         has_intent = agent and self.intent_name in (None, WIDEST, *agent["intents"])
         return bool(has_intent and agent["entry"] and self.admits(self.root))
 
+    @property
+    def needs_a_user(self) -> bool:
+        return any("require_user" in policy for policy in self.policies.values())
+
     @cached_property
     def allowed(self) -> dict[str, set[str]]:
         """By kind, the regex of every agent's `allow`."""

@@ -148,10 +148,10 @@ class Space:
         for marks, examples in kinds:
             limits.check_time()
             supplies = self._supplies(chains, name, marks, concrete) if any(slots) else [undoubted]
-            for supply, stored in itertools.product(supplies, stores):
+            for supply, stored, disputes in _ways(chains, name, supplies, stores):
                 moves = tuple(
-                    move_of(chain, name, marks, side, doubt=supply.doubts[side], labels=stored[side])
-                    for side, chain in enumerate(chains)
+                    move_of(chain, name, marks, side, doubt=supply.doubts[side], labels=stored[side], is_disputed=each)
+                    for side, (chain, each) in enumerate(zip(chains, disputes, strict=True))
                 )
                 if vouches and not any(UNTRUSTED_INPUT in found for found in stored):
                     supply = supply._replace(gives=supply.gives | self.vouching.results_of(name))
@@ -179,6 +179,21 @@ class Space:
     def _probes(self, name: str) -> list[Probes]:
         found = (setting.probes_of(side, name, self._watched) for side, setting in enumerate(self.settings))
         return [probes for probes in found if probes]
+
+
+def _ways(
+    chains: Sequence[Chain], name: str, supplies: Sequence[Supply], stores: Sequence[labels.Stored]
+) -> Iterator[tuple[Supply, labels.Stored, tuple[bool, ...]]]:
+    """With whether each side's hops may disagree about a call that one of them doubts."""
+    terms = [{slot: chain.terms(name, slot) for slot in chain.slots(name)} for chain in chains]
+    can_differ = [
+        any(not slot.is_link for slot in own) and len(chain.checking(name)) > 1
+        for chain, own in zip(chains, terms, strict=True)
+    ]
+    for supply, stored in itertools.product(supplies, stores):
+        sides = [{False, may and doubt > Doubt.NONE} for may, doubt in zip(can_differ, supply.doubts, strict=True)]
+        is_alike = terms[0] == terms[-1] and supply.doubts[0] == supply.doubts[-1] and can_differ[0] == can_differ[-1]
+        yield from ((supply, stored, way) for way in itertools.product(*sides) if not is_alike or way[0] == way[-1])
 
 
 def _is_a_cycle(shorter: Chain, longer: Chain) -> bool:

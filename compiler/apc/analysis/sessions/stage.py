@@ -23,6 +23,8 @@ from apc.sidecar.stores.base import Store
 
 Agents = tuple[str, ...]
 
+_SOME_USER = "someone"
+
 
 class Stage:
     def __init__(self, setting: Setting, store: Store) -> None:
@@ -39,6 +41,7 @@ class Stage:
     ) -> Decision:
         """A session of this stage's setting, or `of` another. It takes the place of any before it."""
         setting = of or self._setting
+        user = user or (_SOME_USER if setting.needs_a_user else None)
         given = {"user": user, "intent": setting.intent_argument, "context": context, "request": request}
         opening: Json = {"agent": setting.root} | {key: value for key, value in given.items() if value}
         try:

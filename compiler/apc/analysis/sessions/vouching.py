@@ -79,21 +79,22 @@ class _Check(NamedTuple):
 
     def doubts(self, standing: Standing, vouchers: Vouchers) -> Doubts:
         is_requested = standing.is_requested[self.is_link]
+        passed = Doubt.UNCHECKED if self.is_link else Doubt.NONE
 
-        def doubt(hop: Terms) -> Doubt:
-            if (hop.from_request and is_requested) or hop.allow in standing.allowed:
-                return Doubt.NONE
+        def doubt(hop: Terms, action: str, classes: frozenset[str]) -> Doubt:
+            if (hop.from_request and is_requested) or hop.allow in standing.allowed or classes & {_ANY_CLASS, action}:
+                return passed
             return Doubt.MONITORED if hop.monitors else Doubt.ASKS
 
         return tuple(
-            max(map(doubt, hops), default=Doubt.NONE) if classes.isdisjoint((_ANY_CLASS, action)) else Doubt.NONE
+            max((doubt(hop, action, classes) for hop in hops), default=Doubt.UNCHECKED)
             for hops, action, classes in zip(self.terms, self.actions, vouchers, strict=True)
         )
 
     def approvals(self, standing: Standing, vouchers: Vouchers) -> Iterator[Vouchers]:
         """A value that is only monitored is remembered too, if a reviewer is asked about another beside it."""
         ways = (
-            {doubt == Doubt.ASKS, bool(doubt) and may_ask}
+            {doubt == Doubt.ASKS, doubt > Doubt.NONE and may_ask}
             for doubt, may_ask in zip(self.doubts(standing, vouchers), self.may_ask, strict=True)
         )
         return map(_remembered, itertools.product(*ways))
@@ -138,7 +139,7 @@ class Vouching:
         self, values: Iterable[tuple[_Check, frozenset[str] | None]], is_requested: bool, needs: frozenset[Source]
     ) -> Supply:
         """A value that cannot be read has None for what allows it, and nothing vouches for it."""
-        doubts, doubted = (Doubt.NONE,) * len(self._settings), []
+        doubts, doubted = (Doubt.UNCHECKED,) * len(self._settings), []
         for check, allowed in values:
             vouchers = self._nothing
             for source in (source for source in needs if source.kind == check.kind and allowed is not None):
@@ -150,14 +151,14 @@ class Vouching:
                 doubted.append((check.kind, own, allowed))
         gives: set[Source] = set()
         for kind, own, allowed in doubted:
-            if any(sides := [bool(one) and whole == Doubt.ASKS for one, whole in zip(own, doubts, strict=True)]):
+            if any(sides := [one > Doubt.NONE and whole == Doubt.ASKS for one, whole in zip(own, doubts, strict=True)]):
                 gives.add(Approval(kind, _remembered(sides), allowed))
         return Supply(doubts, is_requested, needs, frozenset(gives))
 
     def _doubts(
         self, chains: Sequence[Chain], name: str, actions: tuple[str, ...], *, with_approvals: bool
     ) -> set[Doubts]:
-        found = {(Doubt.NONE,) * len(chains)}
+        found = {(Doubt.UNCHECKED,) * len(chains)}
         for slot, check in _checks(chains, name, actions).items():
             of_one = {check.doubts(*state) for state in self._reachable(check.kind, with_approvals)}
             listings = (chain.listing(name) for chain in chains)
