@@ -20,6 +20,8 @@ DELETED = object()
 OTHER_VALUES = [None, True, False, 0, -1, "", "text", [], ["text"], {}, {"key": "text"}]
 # Where a manifest uses has(), it says itself that a call without the value is another call.
 FREE_FORM = [("call", "args"), ("call", "facts"), ("context",)]
+# A state has this only while it has something to say, so without it the state is that of another history.
+MAY_BE_ABSENT = ("state", "added_by")
 IN_EVERY_CALL = ("tool", "valid", "problem", "args", "facts", "resources", "recipients")
 
 
@@ -32,7 +34,7 @@ def corruptions(value, spared=(), path=()):
     if path in spared or not isinstance(value, dict | list):
         return
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(value, dict):
+        if isinstance(value, dict) and (*path, key)[:2] != MAY_BE_ABSENT:
             yield (*path, key), DELETED
         yield from (((*path, key), other) for other in OTHER_VALUES if json_type(other) != json_type(item))
         yield from corruptions(item, spared, (*path, key))

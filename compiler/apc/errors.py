@@ -35,3 +35,7 @@ class SidecarUnavailable(Unavailable):
 
 class StoreError(Unavailable):
     """The store cannot be opened, read or written."""
+
+
+class OutOfReach(Exception):
+    """An analysis gave up. The message says at which limit."""

@@ -16,10 +16,11 @@ export function readCall(tool, reading, argumentsJson, facts) {
     need(reading, "the policy does not describe this tool");
     const args = parse(argumentsJson);
     need(fits(reading.args ?? true, args), "the arguments do not fit the tool's schema");
-    refuseTwins(Object.keys(args), reading.named ?? []);
+    refuseTwins(Object.keys(args), [reading.named ?? [], ...(reading.named_by_policies ?? [])].flat());
     const resources = (reading.templates ?? []).flatMap((template) => fill(template, args));
     need(resources.length > 0 || !reading.templates?.length, "the arguments name no resource");
     const recipients = reading.recipients ? addresses(args) : [];
+    need(!(reading.other_args && hasOtherAddress(args)), "this client takes an `@` only where recipients belong");
     return { tool, valid: true, problem: "", args, facts, resources: [...new Set(resources)], recipients };
   } catch (error) {
     // OPA is still asked, so that the denial is its own.
@@ -72,4 +73,9 @@ function spelled(value, filters) {
 function addresses(args) {
   const given = Object.entries(args).filter(([name]) => RECIPIENT_ARGUMENTS.includes(name.toLowerCase()));
   return given.flatMap(([, value]) => value ?? []).map((address) => spelled(address, ["email"]));
+}
+
+function hasOtherAddress(args) {
+  const others = Object.entries(args).filter(([name]) => !RECIPIENT_ARGUMENTS.includes(name.toLowerCase()));
+  return JSON.stringify(others).includes("@");
 }

@@ -3,12 +3,13 @@
 import time
 from dataclasses import dataclass, field
 
+from apc.errors import OutOfReach
+
 DEFAULT_STATES = 200_000
 DEFAULT_SECONDS = 60.0
 
 
-class OutOfReach(Exception):
-    """The analysis gave up. The message says at which limit."""
+__all__ = ["Limits", "OutOfReach"]
 
 
 @dataclass

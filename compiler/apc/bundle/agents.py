@@ -1,24 +1,22 @@
 """Lowering what only an agent has: its tools, its intents and whom it may start."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from apc.bundle.origins import origin
 from apc.bundle.policies import Tables, lower_factors, lower_labels, show_list
 from apc.bundle.provenance import lower_provenance, lower_vouch
+from apc.bundle.readings import lower_reading
 from apc.language import globs
 from apc.language.canonical import Json, canonical_json
 from apc.language.intents import lower_intent
 from apc.language.units import to_millionths
 from apc.manifest.diagnostics import Name
-from apc.manifest.expressions import Condition
-from apc.manifest.fields import Field
 from apc.manifest.linking import facts_of
 from apc.manifest.meaning import fingerprint
 from apc.manifest.model import Delegation, Document, Facts, Intent, Names
-from apc.manifest.templates import Placeholder, Template
 
 
-def lower_agent(agent: Document, tables: Tables) -> Json:
+def lower_agent(agent: Document, in_force: Sequence[Document], tables: Tables) -> Json:
     delegation = agent.delegation or Delegation(span=agent.span, given={})
     lowered = {
         "name": agent.name,
@@ -26,7 +24,7 @@ def lower_agent(agent: Document, tables: Tables) -> Json:
         "origin": origin(agent, "agent", agent.span),
         "delegation_origin": origin(agent, "delegation", delegation.span),
         "blast_factor": to_millionths(delegation.blast_factor),
-        "tools": {name: _tool(agent, name, facts, tables) for name, facts in facts_of(agent).items()},
+        "tools": {name: _tool(agent, name, facts, in_force, tables) for name, facts in facts_of(agent).items()},
         "intents": {name: _intent(agent, name, intent, tables) for name, intent in agent.intents.items()},
     }
     if agent.provenance:
@@ -39,7 +37,7 @@ def lower_agent(agent: Document, tables: Tables) -> Json:
     return lowered
 
 
-def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
+def _tool(agent: Document, name: Name, facts: Facts, in_force: Sequence[Document], tables: Tables) -> Json:
     tool = agent.tools[name]
     entry = f"tools.{name}"
     home = {"policy": f"catalog:{facts.catalog}"} if facts.catalog else {}
@@ -49,7 +47,7 @@ def _tool(agent: Document, name: Name, facts: Facts, tables: Tables) -> Json:
         "blast": to_millionths(facts.blast),
         "cost": to_millionths(facts.cost_usd),
         "origin": origin(agent, entry, facts.span) | home,
-        "reading": _reading(facts, tool.scope, recipients=tool.recipients is not None, links=bool(agent.provenance)),
+        "reading": lower_reading(agent, name, facts, in_force),
     }
     if facts.definition_sha256:
         where = origin(agent, entry, facts.given["definition_sha256"]) | home
@@ -106,38 +104,7 @@ def _basis(facts: Facts) -> Json:
 def _recipients(recipients: Names | Name) -> Json:
     if isinstance(recipients, str):
         return {"list": recipients, "text": f"session.{recipients}"}
-    return {"regex": globs.permitting(glob.lower() for glob in recipients), "text": f"[{show_list(recipients)}]"}
-
-
-def _reading(facts: Facts, scope: Condition | None, *, recipients: bool, links: bool) -> Json:
-    """What a gateway needs to turn raw arguments into the input's `call`."""
-    readers: list[Condition | Template | Field] = [*facts.templates, *facts.checked_arguments]
-    readers += [*(case.when for case in facts.cases), *([scope] if scope else [])]
-    named = {mention.path for reader in readers for mention in reader.mentions if mention.root == "args"}
-    reading = {
-        "args": facts.args and facts.args.schema,
-        "templates": _templates(facts.resource or ()),
-        "writes": _templates(facts.writes),
-        "reads": _templates(facts.reads),
-        "trusted": [{"path": list(each.argument.path), "kind": each.kind} for each in facts.trusted_args],
-        "texts": [list(argument.path) for argument in facts.text_args],
-        "links": [list(argument.path) for argument in facts.text_args] if links else [],
-        "named": sorted(map(list, named), key=canonical_json),
-        "ignore_args": sorted(set(facts.ignore_args)),
-        "recipients": recipients,
-    }
-    return {key: value for key, value in reading.items() if value}
-
-
-def _templates(templates: tuple[Template, ...]) -> list[list[str | Json]]:
-    return [[_part(part) for part in template.parts] for template in templates]
-
-
-def _part(part: str | Placeholder) -> str | Json:
-    if isinstance(part, str):
-        return part
-    default = {} if part.default is None else {"default": part.default}
-    return {"path": list(part.path), "filters": list(part.filters)} | default
+    return {"regex": globs.permitting_addresses(recipients), "text": f"[{show_list(recipients)}]"}
 
 
 def _intent(agent: Document, name: Name, intent: Intent, tables: Tables) -> Json:

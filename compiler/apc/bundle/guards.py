@@ -19,8 +19,8 @@ def lower_guards(policy: Document, *, trees: bool) -> Json:
     if policy.limits:
         lowered["limits"] = [_limit(policy, limit, trees) for limit in policy.limits]
     if policy.egress:
-        hosts = [glob.lower().removesuffix(".") for glob in policy.egress.allow]
-        lowered["egress"] = at("egress") | {"regex": globs.permitting(hosts), "text": shortened(", ".join(hosts), 200)}
+        text = shortened(", ".join(policy.egress.allow), 200)
+        lowered["egress"] = at("egress") | {"regex": globs.permitting_hosts(policy.egress.allow), "text": text}
     if policy.content:
         lowered["content"] = at("content") | _content(policy.content)
     if policy.style:

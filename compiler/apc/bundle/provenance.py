@@ -4,7 +4,6 @@ from apc.bundle.origins import origin
 from apc.language import globs
 from apc.language.canonical import Json
 from apc.language.paths import record_and_field
-from apc.language.vocabulary import EMAIL, URL
 from apc.manifest.fields import Field
 from apc.manifest.model import Document, Kind, Provenance, Vouch
 
@@ -34,6 +33,4 @@ def _in_record(other: Field, vouch: Vouch) -> list[str | None]:
 
 
 def _kind(name: str, kind: Kind) -> Json:
-    patterns = [glob.lower() if name == EMAIL else glob for glob in kind.allow]
-    regex = globs.permitting_links(patterns) if name == URL else globs.permitting(patterns)
-    return {"from_request": kind.from_request, "allow": {"regex": regex}}
+    return {"from_request": kind.from_request, "allow": {"regex": globs.permitting_values(name, kind.allow)}}

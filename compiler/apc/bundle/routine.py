@@ -15,7 +15,7 @@ from apc.language.vocabulary import PROPERTIES, SENSITIVITIES, STATE_CHANGE_OR_E
 
 _AGENT_KEYS = {
     *("name", "digest", "entry", "replays", "policies", "sequence_count", "blast_factor", "tools", "intents"),
-    *("origin", "delegation_origin", "provenance", "returns"),
+    *("origin", "delegation_origin", "provenance", "returns", "digest_without_formats"),
 }
 _POLICY_KEYS = {
     *("scope", "risks", "rules", "rule_of_two", "pairs", "sequences", "ceilings", "max_sensitivity"),
@@ -28,7 +28,18 @@ _TOOL_KEYS = {
     *("class", "properties", "sensitivity", "domains", "blast", "cost", "origin", "reading", "basis"),
     *("cases", "scope", "pin", "impact", "vouches", "touches_nothing"),
 }
-_READING_KEYS = {"args", "templates", "trusted", "texts", "links", "named", "ignore_args"}
+_READING_KEYS = {
+    "args",
+    "templates",
+    "trusted",
+    "texts",
+    "links",
+    "urls",
+    "named",
+    "named_by_policies",
+    "ignore_args",
+    "other_args",
+}
 _SCOPE_KEYS = {"resources", "deny", "actions", "data"}
 _METERS = ("steps", "spend", "tokens", "time", "blast")
 # A routine call is neither irreversible nor a delegation.

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -45,6 +46,14 @@ def joins_what_precedes(text: str) -> bool:
 def fold_case(text: str) -> str:
     """Join every pair of spellings that some case-blind parser would join."""
     return text.upper().casefold()
+
+
+def is_one_edit_apart(one: str, other: str) -> bool:
+    """By one character more, less or other, or by two that are swapped."""
+    same = sum(itertools.takewhile(bool, map(operator.eq, one, other)))
+    one, other = one[same:], other[same:]
+    is_swapped = one[:2] == other[1::-1] and one[2:] == other[2:]
+    return one != other and (one[1:] in (other, other[1:]) or one == other[1:] or is_swapped)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -30,6 +30,15 @@ APPROVAL_STATUSES = ("pending", "approved", "rejected", "used", "superseded", "l
 
 INTENT_MODES = ("strict", REQUIRE_APPROVAL, "warn", "audit")
 RESOURCE_FILTERS = ("path", "relpath", "lower", "email", "host", "shell", "tree")
+# What people call the resources of each filter. The first is the one that the docs and the catalogs use.
+USUAL_PREFIXES = {
+    "path": ("file", "path", "dir", "directory", "folder", "fs"),
+    "host": ("host", "hostname", "domain", "url", "site"),
+    "email": ("email", "mail", "mailto", "to", "recipient"),
+    "shell": ("cmd", "command", "bash", "shell", "sh"),
+}
+# What the filter `shell` cannot pin down.
+OPAQUE_PARTS = ("substitution", "variable", "assignment", "stream", "redirection", "parent folder", "syntax")
 # Ends a resource from the filter `tree`, and stands for all that could be under its folder.
 ALL_UNDER = "\u22ef"
 # The kinds of trusted value that have several spellings. Any other kind is exact text.

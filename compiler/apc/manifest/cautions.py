@@ -1,12 +1,9 @@
 """Warnings: manifests that compile, but probably do not do what their author wants."""
 
-import re
-
-from apc.language import globs
-from apc.manifest.checks import classes_of
 from apc.manifest.diagnostics import Report, suggestion
-from apc.manifest.linking import Manifests, facts_of
+from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Delay, Document, Facts, Intent
+from apc.manifest.tool_selectors import selected as selected_tools
 
 
 def warn(manifests: Manifests, report: Report) -> None:
@@ -24,7 +21,9 @@ def warn(manifests: Manifests, report: Report) -> None:
         for name, facts in facts_of(agent).items():
             tool = agent.tools[name]
             if "recipients" in tool.given and "args" not in facts.given:
-                advice = "add `args`, or an address could go in an argument that `recipients` does not read"
+                advice = (
+                    "add `args`; until then any argument that is an address counts as a recipient, and no other does"
+                )
                 report.warn(tool.given["recipients"], f"`{name}` has `recipients` but no `args`", advice)
             _warn_of_ignored_resources(facts, report)
             if "resource" not in facts.given and (limit := _refusing_list(agent, facts, manifests)):
@@ -55,7 +54,7 @@ def _warn_of_idle_keys(agent: Document, manifests: Manifests, report: Report) ->
 def _warn_of_missing_amounts(agent: Document, manifests: Manifests, report: Report) -> None:
     for limit in (limit for policy in manifests.in_force(agent) for limit in policy.limits):
         for name, facts in facts_of(agent).items() if limit.sum else ():
-            by_name = limit.tools is None or re.fullmatch(globs.forbidding(limit.tools), name)
+            by_name = limit.tools is None or selected_tools(limit.tools, [name])
             selected = by_name and (limit.classes is None or classes_of(facts).intersection(limit.classes))
             if selected and limit.sum and facts.args and not facts.args.declares(str(limit.sum.path[0])):
                 advice = suggestion(str(limit.sum.path[0]), facts.args.names, "narrow the limit's selectors")

@@ -1,11 +1,11 @@
 """Errors that show only once all documents are linked."""
 
-from apc.language.globs import has_wildcards
 from apc.language.vocabulary import URL
 from apc.manifest.diagnostics import Name, Report, listing, suggestion
 from apc.manifest.expressions import Condition
 from apc.manifest.fields import Field
-from apc.manifest.linking import Manifests, facts_of
+from apc.manifest.glob_checks import check_globs
+from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.meaning import meaning
 from apc.manifest.model import Document, Entry, Facts, Intent
 from apc.manifest.templates import Template
@@ -19,16 +19,12 @@ def check(manifests: Manifests, report: Report) -> None:
         _check_argument_names(document, report)
         _check_ignored_arguments(document, report)
     for agent in manifests.agents.values():
-        _check_irreversible(agent, report)
         _check_impact(agent, manifests, report)
         _check_hand_off(agent, manifests, report)
         for intent in agent.intents.values():
             _check_overrides(agent, intent, report)
     _check_shared_facts(manifests, report)
-
-
-def classes_of(facts: Facts) -> set[Name]:
-    return {action for action in (facts.action, *(case.action for case in facts.cases)) if action}
+    check_globs(manifests, report)
 
 
 def _check_classes(manifests: Manifests, report: Report) -> None:
@@ -115,13 +111,6 @@ def _report_slips(condition: Condition | None, report: Report) -> None:
     if condition:
         for slip in condition.slips:
             report.error(condition.text.part(slip.start, slip.length), slip.message, slip.advice)
-
-
-def _check_irreversible(agent: Document, report: Report) -> None:
-    for glob in agent.irreversible:
-        if not has_wildcards(glob) and glob not in agent.tools:
-            advice = suggestion(glob, agent.tools, "list it under `tools`, or remove it here")
-            report.error(glob.span, f"`{glob}` is not one of this agent's tools", advice)
 
 
 def _check_impact(agent: Document, manifests: Manifests, report: Report) -> None:

@@ -56,6 +56,10 @@ def facts_of(document: Document) -> dict[Name, Facts]:
     return {name: tool.facts for name, tool in document.tools.items() if tool.facts}
 
 
+def classes_of(facts: Facts) -> set[Name]:
+    return {action for action in (facts.action, *(case.action for case in facts.cases)) if action}
+
+
 def default_sensitivity(props: Iterable[str]) -> str:
     return "confidential" if SENSITIVE_DATA in props else "public"
 

@@ -94,6 +94,14 @@ class Facts(Located):
         return [*(trusted.argument for trusted in self.trusted_args), *self.text_args]
 
     @property
+    def has_closed_args(self) -> bool:
+        """Whether a call can have only arguments that the manifest names."""
+        if self.args is None or self.args.name_patterns:
+            return False
+        schema = self.args.schema
+        return schema.get("additionalProperties", schema.get("unevaluatedProperties")) is False
+
+    @property
     def templates(self) -> list[Template]:
         return [*(self.resource or ()), *self.writes, *self.reads]
 

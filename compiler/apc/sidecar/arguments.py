@@ -3,12 +3,13 @@
 import logging
 import reprlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from apc.language import hosts
 from apc.language.canonical import canonical_json
 from apc.language.definitions import pinned_part
 from apc.language.paths import Steps
@@ -16,6 +17,7 @@ from apc.language.text import fold_case, has_surrogate, printable, shortened
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS
 from apc.sidecar import filters, resources
 from apc.sidecar.argument_schema import ArgumentSchema
+from apc.sidecar.other_arguments import OtherArguments
 from apc.sidecar.strict_json import DEEPEST_LEVEL, Unreadable, read_object
 from apc.sidecar.values import Value, of_call
 
@@ -37,6 +39,8 @@ class Call(Struct, frozen=True):
     reads: Sequence[str] = ()
     # The paths of the arguments that hold free text.
     texts: Sequence[Steps] = ()
+    # And of those that hold a URL or a host.
+    urls: Sequence[Steps] = ()
     # The pinned part of the tool as it is listed now, if the host knows it.
     definition: dict[str, Any] | None = None
     problem: str = ""
@@ -48,7 +52,8 @@ class Call(Struct, frozen=True):
         return {name: value for name, value in self.args.items() if name not in self.ignore_args}
 
     def to_input(self) -> dict[str, Any]:
-        return {
+        spellings = {address: _in_unicode(address) for address in self.recipients if "xn--" in address}
+        return ({"unicode_recipients": spellings} if spellings else {}) | {
             "tool": self.tool,
             "valid": not self.problem,
             "problem": self.problem,
@@ -134,10 +139,12 @@ class ToolReader:
         self._wants_recipients = any(reading.get("recipients") for reading in readings)
         self._writes, self._reads = own.get("writes", ()), own.get("reads", ())
         self._trusted = own.get("trusted", ())
-        self._texts = own.get("texts", ())
+        self._texts, self._urls = own.get("texts", ()), own.get("urls", ())
+        self._checks_other_args = any(reading.get("other_args") for reading in readings)
         self._linked = next((reading["links"] for reading in readings if "links" in reading), ())
-        # Each agent's own names, since another agent's spelling must not excuse a twin.
-        named = (reading["named"] for reading in readings if "named" in reading)
+        # Each agent's and each policy's own names, since another's spelling must not excuse a twin.
+        named = [reading["named"] for reading in readings if "named" in reading]
+        named += [paths for reading in readings for paths in reading.get("named_by_policies", ())]
         self._named = list(map(_Names, {canonical_json(paths): paths for paths in named}.values()))
 
     def read(self, call: Call, context: Mapping[str, Any]) -> Call:
@@ -156,19 +163,24 @@ class ToolReader:
             return replace(call, problem=problem)
         for names in self._named:
             names.refuse_case_twins(call.args)
+        others = OtherArguments(call.args if self._checks_other_args else {}, self._ignore_args)
         return Call(
             call.tool,
             call.args,
             call.facts,
             resources=resources.fill(self._templates, call.args, context),
-            recipients=_recipients(call.args) if self._wants_recipients else (),
+            recipients=_recipients(call.args, others) if self._wants_recipients else (),
             ignore_args=self._ignore_args,
-            values=of_call(call.args, self._trusted, self._linked) if self._trusted or self._linked else (),
+            values=self._values(call, others) if self._trusted or self._linked else (),
             texts=self._texts,
+            urls=self._urls,
             writes=resources.fill(self._writes, call.args, context) if self._writes else [],
             reads=resources.fill(self._reads, call.args, context) if self._reads else [],
             definition=call.definition,
         )
+
+    def _values(self, call: Call, others: OtherArguments) -> list[Value]:
+        return of_call(call.args, self._trusted, self._linked, others.values(self._trusted))
 
 
 class _Names:
@@ -195,13 +207,24 @@ class _Names:
                     raise Unreadable(f"`{name}`, which differs from `{twin}` only in letter case")
 
 
-def _recipients(args: Mapping[str, Any]) -> list[str]:
+def _in_unicode(address: str) -> str:
+    local, _, domain = address.rpartition("@")
+    return f"{local}@{hosts.unicode_name(domain)}"
+
+
+def _recipients(args: Mapping[str, Any], others: OtherArguments) -> list[str]:
     """Every address, or none at all if one cannot be read."""
     values = [value for name, value in args.items() if fold_case(name) in RECIPIENT_ARGUMENTS and value is not None]
     texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
     if not all(isinstance(text, str) for text in texts):
         return []
     try:
-        return sorted({address for text in texts for address in filters.addresses(filters.clean(text))})
+        named = _addresses(texts)
+        # A call that names no recipient where they belong still fails.
+        return sorted(named | _addresses(others.address_lists())) if named else []
     except Unreadable:
         return []
+
+
+def _addresses(texts: Iterable[str]) -> set[str]:
+    return {address for text in texts for address in filters.addresses(filters.clean(text))}

@@ -34,7 +34,8 @@ class Descriptions:
         return self._cached(snapshot.digest, snapshot.agents)
 
     def _fetch(self, digest: str, agents: tuple[str, ...]) -> Description:
-        result: Any = self._engine.query("description", {"chain": [{"agent": agent} for agent in agents]})
+        chain = [{"agent": agent} for agent in agents]
+        result: Any = self._engine.query("description", {"chain": chain, "digest": digest})
         try:
             if result is None or result["digest"] != digest or len(result["agents"]) != len(agents):
                 raise Undescribed("OPA does not describe the tools of this session's policy")

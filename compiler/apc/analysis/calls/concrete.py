@@ -132,7 +132,10 @@ class _Observer:
         text, is_readable, is_plain, _ = value.spelling
         regexes = (regex for probes in self._sides for regex in probes.allowed.get(value.kind, ()))
         allowed = frozenset(regex for regex in regexes if is_plain and automata.matches(regex, text))
-        return None, "value", self._slots[value.argument, value.kind, value.is_link], allowed if is_readable else None
+        # A value in an argument that no slot names is checked as the trusted ones of its kind are.
+        alike = (slot for slot in self._slots.values() if (slot.kind, slot.is_link) == (value.kind, False))
+        slot = self._slots.get((value.argument, value.kind, value.is_link)) or min(alike, key=repr)
+        return None, "value", slot, allowed if is_readable else None
 
 
 def _reader(probes: Probes) -> ToolReader:

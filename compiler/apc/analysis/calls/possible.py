@@ -149,6 +149,12 @@ def _from_validity(sides: Sequence[Probes]) -> set[Marks]:
             any(map(templates.placeholders, own)) and not any(templates.read_alike(own, other) for other in filled)
             for own in refusing.stores
         )
-        if reads_otherwise or stores_otherwise or not schemas.accepts_no_more(accepting.schema, refusing.schema):
+        checks_more = refusing.checks_other_args and not accepting.checks_other_args
+        if (
+            reads_otherwise
+            or stores_otherwise
+            or checks_more
+            or not schemas.accepts_no_more(accepting.schema, refusing.schema)
+        ):
             found.add(frozenset([(refusing.side, "invalid")]))
     return found

@@ -33,6 +33,8 @@ class Probes:
     # What some agent checks for its provenance, and by kind the regexes of all `allow` lists.
     slots: set[Slot] = field(default_factory=set)
     allowed: Mapping[str, Collection[str]] = field(default_factory=dict)
+    # Whether an address or a link can stop a call from an argument that the manifest does not name.
+    checks_other_args: bool = False
 
     @property
     def schema(self) -> Json | None:
@@ -139,6 +141,7 @@ def add_listing(probes: Probes, agent: str, listing: Json, expressions: Mapping[
     if "recipients" in listing:
         probes.recipients.append((listing["recipients"], refused))
     probes.slots |= slots_of(listing)
+    probes.checks_other_args |= "other_args" in listing["reading"]
 
 
 def add_policy(probes: Probes, name: str, label: str, policy: Json, expressions: Mapping[str, Expression]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from apc.analysis.limits import Limits
-from apc.analysis.lint import arguments, dead_entries, scopes, unbounded
+from apc.analysis.lint import arguments, dead_entries, exemptions, scopes, unbounded
 from apc.analysis.lint.findings import COMPILE_ERROR, COMPILE_WARNING, Finding
 from apc.analysis.subject import Subject
 from apc.manifest.diagnostics import Diagnostic, ManifestError
@@ -23,6 +23,7 @@ def lint(folder: Path, limits: Limits, ignored: Collection[str] = ()) -> tuple[l
     found = {
         *map(_from_the_compiler, subject.warnings),
         *arguments.findings(subject.manifests),
+        *exemptions.findings(subject.manifests),
         *scopes.findings(subject.manifests),
         *unbounded.findings(subject.manifests),
         *sessions.findings(),

@@ -18,6 +18,7 @@ RULES = {
     "asks-on-every-path": "The agent can get nothing done without a reviewer.",
     "egress-without-property": "An argument looks like a way out, and the tool lacks state_change_or_egress.",
     "resource-without-filter": "A path, address or URL becomes a resource as the model spelled it.",
+    "unchecked-argument": "vouched() exempts an acting tool, and nothing checks one of its free-text arguments.",
     "no-budget": "Nothing limits how long a session goes on.",
     "only-monitors": "The agent's own findings are recorded, and stop nothing.",
     COMPILE_WARNING: "The compiler warns of this.",

@@ -8,9 +8,8 @@ from apc.analysis.limits import OutOfReach
 from apc.analysis.lint.findings import Finding, finding
 from apc.analysis.lint.unbounded import WORK_CEILINGS
 from apc.language import globs
-from apc.manifest.checks import classes_of
 from apc.manifest.diagnostics import Name, Span
-from apc.manifest.linking import Manifests, facts_of
+from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Document
 
 _CEILINGS = (*WORK_CEILINGS, "max_blast_radius", "max_irreversible")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from operator import itemgetter
 from typing import NamedTuple
 
 from apc.analysis.calls import automata, probes
@@ -125,10 +126,10 @@ class _Call:
         # Each is a source, and the properties and the sensitivity that it adds.
         self.added = [mark[2:] for mark in marks if mark[:2] == (side, "risk") and mark[2] in chain.policies]
         self.added.append((LABELS, labels, _OF_STORED_SECRETS * (SENSITIVE_DATA in labels)))
-        self._levels: dict[str, int] = {}
-        for source, _, level in self.added:
-            self._levels[source] = max(level, self._levels.get(source, kind["sensitivity"]))
         self._tools_level: int = kind["sensitivity"]
+        self._levels: dict[str, int] = {}
+        for source, _, level in sorted(self.added, key=itemgetter(2)):
+            self._levels[source] = max(level, self._tools_level)
         self.is_irreversible = any(map(self._is_listed_by, chain.policies.values()))
 
     def resource_blasts(self) -> Iterator[int]:

@@ -31,7 +31,9 @@ def stated(policies: Mapping[str, Json], key: str) -> dict[str, Any]:
 
 
 def texts_of(chain: Chain, tool: str) -> set[tuple[str | None, ...]]:
-    return set(map(tuple, (chain.listing(tool) or {}).get("reading", {}).get("texts", ())))
+    """The arguments that `egress` reads. `style` reads no more."""
+    reading = (chain.listing(tool) or {}).get("reading", {})
+    return set(map(tuple, (*reading.get("texts", ()), *reading.get("urls", ()))))
 
 
 def binding(chain: Chain, tool: str, move: Move) -> dict[Rail, Json]:

@@ -53,6 +53,9 @@ _READING = record(
         "texts": told("Arguments that hold free text, for `egress` and `style`.", list_of(PATH)),
         "links": told("Arguments whose links go in call.values, as the kind url.", list_of(PATH)),
         "named": told("No argument may differ from one of these in letter case alone.", list_of(PATH)),
+        "named_by_policies": told("As `named`, for each policy whose entries read some.", list_of(list_of(PATH))),
+        "urls": told("Arguments that hold a URL or a host, for `egress`.", list_of(PATH)),
+        "other_args": told("Whether any other argument that is an address or a link is checked as one too.", FLAG),
         "ignore_args": TEXTS,
         "basis": BASIS,
         "recipients": told(f"Whether the addresses in {', '.join(RECIPIENT_ARGUMENTS)} are needed, in any case.", FLAG),
@@ -108,6 +111,7 @@ _AGENT = record(
     {
         "provenance": record({"kinds": map_of(record({"from_request": FLAG, "allow": PATTERN})), "origin": _ORIGIN}),
         "returns": record({"schema": ANY_OBJECT, "origin": _ORIGIN}),
+        "digest_without_formats": told("What its digest would be with no `format`. Such a session goes on.", TEXT),
         "hands_off": told("The sub-agents whose untrusted_input does not flow back.", TEXTS),
         "guarded": told("Whether a policy within its reach has guard rails.", FLAG),
         "marks_hops": told("Whether a hop of this agent's sessions may hold properties of its own.", FLAG),

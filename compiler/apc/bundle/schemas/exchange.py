@@ -95,7 +95,7 @@ _METRIC = record(
 )
 _MEASURED = {
     "tallies": told("By the key of each limit that the description gives for this tool.", map_of(_TALLY)),
-    "hosts": told("Under `egress`: the host of each link in its texts, or empty text if unreadable.", TEXTS),
+    "hosts": told("Under `egress`: the host of each of its urls and links, or empty text if unreadable.", TEXTS),
     "content": told("Under `content`: what was found, and where.", list_of(record({"kind": TEXT, "field": TEXT}))),
     "texts": told(
         "Under `style`: each text argument, measured.",
@@ -124,6 +124,7 @@ _CALL = record(
     {
         **_MEASURED,
         "salt": told("A secret that stays the same for the session. It keys the hashes of facts in `shown`.", TEXT),
+        "unicode_recipients": told("Each recipient whose domain is in punycode, with it in Unicode.", map_of(TEXT)),
         "definition": told("The hash of the tool as it is listed now, or empty if unknown. Needed with a pin.", TEXT),
         "values": told("Needed where a reading in the chain has `trusted` or `links`.", list_of(_VALUE)),
         "labels": told("Those stored with what it reads. Needed where it reads or writes.", list_of(one_of(LABELS))),

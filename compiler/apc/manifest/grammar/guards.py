@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from apc.language.globs import in_punycode
 from apc.language.vocabulary import CONTENT_KINDS, LIMIT_SCOPES, STYLE_LIMITS, STYLE_METRICS
 from apc.manifest import model
 from apc.manifest.diagnostics import Name, Report, Span
@@ -48,8 +49,9 @@ _LIMIT = Record(
 
 
 def _is_a_host(glob: Name, span: Span, report: Report) -> Name:
-    if not _HOST_GLOB.fullmatch(glob):
-        advice = 'write a host alone, in ASCII, with no scheme, port or path, as in "*.corp.example"'
+    if not _HOST_GLOB.fullmatch(in_punycode(glob)):
+        advice = 'write a host alone, with no scheme, port or path, as in "*.corp.example"'
+        advice += "" if glob.isascii() else "; write this name in punycode"
         report.error(span, f"`{glob}` is not a glob of hosts", advice)
     return glob
 

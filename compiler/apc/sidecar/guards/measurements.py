@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from apc.language.canonical import Json
 from apc.language.paths import Steps
 from apc.language.units import MILLION
-from apc.language.vocabulary import ALLOW
+from apc.language.vocabulary import ALLOW, URL
 from apc.sidecar import values
 from apc.sidecar.arguments import Call
 from apc.sidecar.guards import spend, style
@@ -49,7 +49,9 @@ class Measurements:
     def _measure(self) -> Json:
         measured: Json = {}
         if self.rails["egress"]:
-            measured["hosts"] = values.hosts_in([values.given(self.call.args, path) for path in self.call.texts])
+            hosts = values.hosts_in([values.given(self.call.args, path) for path in self.call.texts])
+            urls = (url for path in self.call.urls for url in values.given(self.call.args, path))
+            measured["hosts"] = sorted({*hosts, *(each.host for url in urls for each in values.spelled(URL, url))})
         if self.rails["kinds"] and self.call.tool in self.rails["acting"]:
             measured["content"] = self._scanner.found_in(self.call.args)
         if self.rails["style"]:

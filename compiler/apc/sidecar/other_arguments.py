@@ -1,0 +1,55 @@
+"""Addresses and links in arguments that the manifest does not name. Without closed `args`, a tool may read any."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from apc.language.vocabulary import EMAIL, URL
+from apc.sidecar.resources import show_path
+from apc.sidecar.values import Value, is_address_list, spelled, whole_links
+
+Path = tuple[str | None, ...]
+
+# The model chooses these names, and a finding keeps them for good.
+_SHOWN = re.compile(r"[A-Za-z_\[\].-]{1,80}")
+
+
+class OtherArguments(NamedTuple):
+    args: Mapping[str, Any]
+    # These are said to have no effect.
+    ignored: Collection[str]
+
+    def address_lists(self) -> Iterator[str]:
+        return (text for _, text in self._texts(()) if is_address_list(text))
+
+    def values(self, trusted: Sequence[Mapping[str, Any]]) -> Iterator[Value]:
+        """Of the kinds that the tool's trusted arguments have."""
+        kinds = {each["kind"] for each in trusted}
+        for path, text in self._texts({tuple(each["path"]) for each in trusted}):
+            if EMAIL in kinds and is_address_list(text):
+                yield from (Value(_name(path), EMAIL, address) for address in spelled(EMAIL, text))
+            elif URL in kinds:
+                yield from (Value(_name(path), URL, link) for link in whole_links(text))
+
+    def _texts(self, named: Collection[Path]) -> Iterator[tuple[Path, str]]:
+        return _texts_in({name: value for name, value in self.args.items() if name not in self.ignored}, (), named)
+
+
+def _texts_in(value: Any, path: Path, named: Collection[Path]) -> Iterator[tuple[Path, str]]:
+    """Keys too, since some tools take `{address: name}`."""
+    if path in named:
+        return
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts_in(item, (*path, None), named)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield path, key
+            yield from _texts_in(item, (*path, key), named)
+
+
+def _name(path: Path) -> str:
+    name = show_path(path).removesuffix("[]")
+    return name if _SHOWN.fullmatch(name) else "another argument"
