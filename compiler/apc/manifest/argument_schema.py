@@ -2,15 +2,16 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
+from apc.language import schema_patterns
 from apc.language.canonical import canonical_json
-from apc.language.schema_patterns import to_python
+from apc.language.schema_formats import CHECKED_FORMATS, is_hint
 from apc.language.text import has_surrogate
+from apc.language.time_budget import OutOfTime, TimeBudget
 from apc.manifest import slips
 from apc.manifest.diagnostics import Report, suggestion
 from apc.manifest.scalars import to_json
@@ -26,15 +27,20 @@ _MAP_OF_SCHEMAS = {"$defs", "definitions", "dependentSchemas", "patternPropertie
 _ASSERTIONS = {
     *("$anchor", "$ref", "const", "dependentRequired", "enum", "exclusiveMaximum", "exclusiveMinimum", "maxContains"),
     *("maxItems", "maxLength", "maxProperties", "maximum", "minContains", "minItems", "minLength", "minProperties"),
-    *("minimum", "multipleOf", "pattern", "required", "type", "uniqueItems"),
+    *("minimum", "multipleOf", "format", "pattern", "required", "type", "uniqueItems"),
 }
 _MEANINGFUL = _ONE_SCHEMA | _LIST_OF_SCHEMAS | _MAP_OF_SCHEMAS | _ASSERTIONS
 _ANNOTATIONS = {
     *("$comment", "$id", "$schema", "contentEncoding", "contentMediaType", "default", "deprecated", "description"),
-    *("examples", "format", "readOnly", "title", "writeOnly"),
+    *("examples", "readOnly", "title", "writeOnly"),
 }
 # Through these, a schema can declare top-level arguments outside its own `properties`.
 _IN_PLACE = {"$ref", "allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"}
+_REPEATS_TOO_MUCH = "this pattern repeats too much"
+_ADVICE = {
+    "\\p{": "patterns have no \\p{...}; list the characters",
+    _REPEATS_TOO_MUCH: "lower its counts, and use `minLength` for a long text",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,15 @@ class ArgumentSchema:
         return json.loads(self.json_text)
 
     def declares(self, name: str) -> bool:
-        return name in self.names or any(re.search(to_python(pattern), name) for pattern in self.name_patterns)
+        budget = TimeBudget()
+        try:
+            return name in self.names or any(schema_patterns.search(p, name, budget) for p in self.name_patterns)
+        except OutOfTime:
+            return False  # A call with this argument would be denied too.
+
+    def without_formats(self) -> Self:
+        """What releases that did not check `format` made of the same text."""
+        return replace(self, json_text=canonical_json(_without_formats(self.schema)))
 
 
 class ArgumentSchemaShape(Shape):
@@ -64,9 +78,7 @@ class ArgumentSchemaShape(Shape):
             return None
         problems = _metaschema_problems(canonical_json(to_json(node)))
         for path, message in problems:
-            advice = (
-                "patterns have no \\p{...}; list the characters" if "\\p{" in message else "follow JSON Schema 2020-12"
-            )
+            advice = next((advice for sign, advice in _ADVICE.items() if sign in message), "follow JSON Schema 2020-12")
             report.error(descend(node, path).span, f"invalid JSON Schema: {message}", advice)
         if problems:
             return None
@@ -106,14 +118,20 @@ def _metaschema_problems(json_text: str) -> list[tuple[tuple[str | int, ...], st
     from jsonschema.exceptions import best_match
 
     formats = FormatChecker([])
-    formats.checks("regex", (re.error, OverflowError, RecursionError))(_is_pattern)
+    formats.checks("regex", ValueError)(_is_pattern)
     checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=formats)
     errors = (best_match([error]) or error for error in checker.iter_errors(json.loads(json_text)))
-    return [(tuple(error.absolute_path), error.message) for error in errors]
+    return [(tuple(error.absolute_path), str(error.cause or error.message)) for error in errors]
 
 
 def _is_pattern(value: object) -> bool:
-    return not isinstance(value, str) or bool(re.compile(to_python(value)))
+    if not isinstance(value, str):
+        return True
+    if not schema_patterns.is_pattern(value):
+        return False
+    if schema_patterns.repeats_too_much(value):
+        raise ValueError(_REPEATS_TOO_MUCH)
+    return True
 
 
 def descend(node: Node, path: tuple[Any, ...]) -> Node:
@@ -138,6 +156,8 @@ def _meaningful(node: Node, report: Report, references: list[Node], *, top: bool
         elif key == "$ref":
             schema[key] = to_json(value)
             references.append(value)
+        elif key == "format":
+            schema |= _checked_format(value, to_json(node).get("type"), report)
         elif key in _ASSERTIONS:
             schema[key] = sorted(to_json(value)) if key == "required" else to_json(value)
         elif key == "$dynamicRef":
@@ -147,6 +167,30 @@ def _meaningful(node: Node, report: Report, references: list[Node], *, top: bool
             advice = suggestion(key, _MEANINGFUL, "put arguments under `properties`, and start other keys with `x-`")
             (report.error if top else report.warn)(key.span, f"unknown JSON Schema keyword `{key}`", advice)
     return schema
+
+
+def _checked_format(written: Node, stated_type: Any, report: Report) -> dict[str, str]:
+    name = to_json(written)
+    if name in CHECKED_FORMATS:
+        return {"format": name}
+    if not is_hint(name, stated_type):
+        advice = suggestion(name, CHECKED_FORMATS, "say it with a `pattern` or an `enum`, or remove it")
+        report.warn(written.span, f"the format `{name}` cannot be checked, so it refuses nothing", advice)
+    return {}
+
+
+def _without_formats(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    rest = {key: value for key, value in schema.items() if key != "format"}
+    for key, value in rest.items():
+        if key in _ONE_SCHEMA:
+            rest[key] = _without_formats(value)
+        elif key in _LIST_OF_SCHEMAS:
+            rest[key] = list(map(_without_formats, value))
+        elif key in _MAP_OF_SCHEMAS:
+            rest[key] = {name: _without_formats(part) for name, part in value.items()}
+    return rest
 
 
 def _resolve(root: Any, reference: str) -> Any:

@@ -1,6 +1,5 @@
 """What can be read off a tool's `args` with certainty, and examples that are likely to meet it."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import ge, gt, le, lt
@@ -11,6 +10,7 @@ from apc.analysis.calls.logic import is_number
 from apc.analysis.calls.values import Comparisons
 from apc.analysis.limits import OutOfReach
 from apc.language.canonical import Json, canonical_json
+from apc.language.schema_formats import CHECKED_FORMATS, INTEGER_FORMATS
 from apc.sidecar.argument_schema import ArgumentSchema
 
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
@@ -20,6 +20,7 @@ _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list:
 # The meaning of these depends on what stands beside or elsewhere in the schema.
 _ENTANGLED = ('"$ref"', '"unevaluated', '"patternProperties"', '"prefixItems"', '"if"', '"contains"')
 _DEEPEST_EXAMPLE = 8
+_OF_NO_FORMAT = "an (example"
 LONGEST_EXAMPLE = 500_000
 LONGEST_LIST = 5000
 
@@ -122,6 +123,8 @@ def examples(schema: Any, whole: Json, depth: int = 0) -> Iterator[Any]:
         numbers = Comparisons([schema[key] for key in (*_BOUNDS, "multipleOf") if key in schema]).numbers()
         typed = Argument({"properties": {"": schema}}, "")
         yield from sorted(numbers, key=lambda number: not typed.may_be(number))
+        if edges := INTEGER_FORMATS.get(schema.get("format", "")):
+            yield from (*edges, edges[0] - 1, edges[1] + 1)
     if "array" in types:
         sizes = _sizes(schema.get("minItems", 1), schema.get("maxItems"))
         yield from (_items(schema, whole, depth + 1, size) for size in sizes if size <= LONGEST_LIST)
@@ -147,7 +150,7 @@ def variations(schema: Any, whole: Json, depth: int = 0) -> Iterator[Any]:
 
 
 def fits(schema: Json | bool, value: Any) -> bool:
-    return schema if isinstance(schema, bool) else ArgumentSchema(copy.deepcopy(schema)).problem(value) is None
+    return schema if isinstance(schema, bool) else ArgumentSchema(schema).problem(value) is None
 
 
 def _items(schema: Json, whole: Json, depth: int, size: int) -> list[Any]:
@@ -177,6 +180,14 @@ def _flattened(schema: Any, whole: Json, depth: int = 0) -> Json:
 
 
 def _texts(schema: Json) -> Iterator[str]:
+    if "format" not in schema:
+        return _texts_of_any_format(schema)
+    own: Json = {key: schema[key] for key in ("format", "pattern", "minLength", "maxLength") if key in schema}
+    texts = (*CHECKED_FORMATS[schema["format"]], *_texts_of_any_format(schema), _OF_NO_FORMAT)
+    return iter(sorted(texts, key=lambda text: not fits(own, text)))
+
+
+def _texts_of_any_format(schema: Json) -> Iterator[str]:
     if "pattern" in schema:
         with suppress(automata.Unsupported, OutOfReach):
             long_enough = f".{{{min(schema.get('minLength', 1), 999)},}}"

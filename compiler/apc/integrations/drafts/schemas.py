@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from apc.language.canonical import Json
+from apc.language.schema_formats import is_hint
 from apc.manifest.argument_schema import ArgumentSchema, ArgumentSchemaShape
 from apc.manifest.diagnostics import Report, SourceFile
 from apc.manifest.tree import parse
@@ -21,7 +22,10 @@ _NUMBERS = {
     *("exclusiveMaximum", "exclusiveMinimum", "maxContains", "maxItems", "maxLength", "maxProperties", "maximum"),
     *("minContains", "minItems", "minLength", "minProperties", "minimum", "multipleOf"),
 }
-_ASSERTIONS = {*_NUMBERS, "$anchor", "const", "dependentRequired", "enum", "pattern", "required", "type", "uniqueItems"}
+_ASSERTIONS = {
+    *_NUMBERS,
+    *("$anchor", "const", "dependentRequired", "enum", "format", "pattern", "required", "type", "uniqueItems"),
+}
 _PROSE = {
     *("$comment", "$id", "$schema", "contentEncoding", "contentMediaType", "default", "deprecated", "description"),
     *("example", "examples", "readOnly", "title", "writeOnly"),
@@ -160,6 +164,8 @@ def _in_2020_12(source: Json) -> Json:
         schema["type"] = schema["type"].lower()
         if schema.pop("nullable", None) is True and schema["type"] != "null":
             schema["type"] = [schema["type"], "null"]
+    if is_hint(str(schema.get("format")), schema.get("type")):
+        del schema["format"]
     return schema
 
 
