@@ -6,8 +6,9 @@ import re
 NUMERIC_LABEL = re.compile(r"[0-9]+|0[xX][0-9A-Fa-f]*")
 
 _DOT = re.compile("[.\u3002\uff0e\uff61]")
-# The limit of DNS. It also bounds the time, since encoding is quadratic.
+# The limits of DNS. They also bound the time, since encoding is quadratic.
 _LONGEST_NAME = 253
+_LONGEST_LABEL = 63
 
 
 def ascii_name(name: str) -> str:
@@ -30,6 +31,8 @@ def unicode_name(name: str) -> str:
 def _ascii_label(label: str) -> str:
     import idna
 
+    if len(label) > _LONGEST_LABEL:
+        raise ValueError(f"a Unicode name with a label of over {_LONGEST_LABEL} characters")
     try:
         newer = idna.encode(label, uts46=True)
     except UnicodeError:
@@ -45,7 +48,7 @@ def _ascii_label(label: str) -> str:
 
 
 def _unicode_label(label: str) -> str:
-    if not label.startswith("xn--") or len(label) > _LONGEST_NAME:
+    if not label.startswith("xn--") or len(label) > _LONGEST_LABEL:
         return label
     try:
         decoded = label.encode().decode("idna")
