@@ -1,10 +1,13 @@
 """What `content` finds, and that what it finds is kept nowhere."""
 
 import logging
+import random
 import sys
+from datetime import datetime, timedelta
 
 import pytest
 
+from apc.sidecar.guards.content import Scanner
 from apc.sidecar.guards.detectors import BUILT_IN, of_pattern
 from tests.support.manifests import codes
 from tests.support.stores import tables_with
@@ -42,6 +45,65 @@ def test_a_card_is_found_before_its_expiry_date_and_a_password_in_a_url():
 def test_a_key_is_found_after_an_escape_and_a_pattern_gives_up_counting():
     assert list(BUILT_IN["secret_key"](rf"key:\n{AWS}")) == [(6, 26)]
     assert list(of_pattern("key.*secret|key")("key " * 1000))[100:] == [(400, 4000)]
+
+
+# Test numbers that networks and payment services publish.
+TEST_CARDS = """4222222222222 4012888888881881 4111141011111111116 2223003122003222 2720990000000015 371449635398431
+30569309025904 38520000023237 36700102000000 3056930009020004 6011000990139424 6445644564456445 3530111333300000
+3088000000000017 6200000000000005 6205500000000000004 8171999927660000 6759649826438453 6799990100000000019
+6703444444444449 5019555544445555 5066991111111118 6062828888666688 5610591081018250 2200000000000004"""
+
+
+@pytest.mark.parametrize("number", TEST_CARDS.split())
+def test_a_card_of_each_network_is_found_whole_and_in_groups(number):
+    for text in (number, " ".join(number[start : start + 4] for start in range(0, len(number), 4))):
+        assert list(BUILT_IN["payment_card"](text)) == [(0, len(text))]
+
+
+@pytest.mark.parametrize("text", ["４１１１\u3000１１１１\u3000１１１１\u3000１１１１", CARD.replace(" ", "\u2011")])
+def test_a_card_is_found_in_other_digits_and_dashes(text):
+    assert list(BUILT_IN["payment_card"](f"卡号{text}。")) == [(2, 21)]
+
+
+def test_a_match_is_hidden_in_a_host_that_spells_it_in_punycode():
+    scanner = Scanner(["pattern:project"], {"pattern:project": "Möwe"})
+    resources = ["host:xn--mwe-sna.example", "host:xn--bcher-kva.example"]
+    assert scanner.hidden_in_derived(resources, {"url": "https://Möwe.example"}) == ["[hidden]", resources[1]]
+
+
+def test_an_airline_card_is_found_only_in_groups():
+    assert list(BUILT_IN["payment_card"]("1354 1001 4004 955, 135410014004955")) == [(0, 18)]
+
+
+def test_no_time_stamp_is_a_card():
+    dice, stamps = random.Random(3), []
+    for _ in range(1000):
+        moment = datetime(1000, 1, 1) + timedelta(days=dice.uniform(0, 730_000))
+        stamps += [f"{moment:%Y%m%d%H%M%S}", f"{moment:%Y%m%d%H%M%S%f}"[:17]]
+        stamps += [str(int(dice.uniform(1e9, 2.19e9) * 10**digits)) for digits in (3, 6, 9)]
+        # A snowflake id is milliseconds since 2010 or 2015, and then 22 bits.
+        stamps.append(str(dice.randrange(8 * 365 * 86_400_000 << 22, 25 * 365 * 86_400_000 << 22)))
+    assert [stamp for stamp in stamps if list(BUILT_IN["payment_card"](stamp))] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("icon@2x.png", "clip@2x.mov", "lodash@4.17.21", "pkg@latest", "tool@v1.2.0-rc.dev", "git@github.com:a/b.git"),
+        *("2021 2022 2023 2026", "4111.111 1111.11111", "9fceb02d0ae5a4111111111111111f19372d61af8"),
+        *("+1234567", "100 200 3000", "0.123 45 6789", "sk-learn-tutorial-notes-2024", "ASIAPACIFICREGIONSALES2024"),
+    ],
+)
+def test_what_has_only_the_shape_is_not_found(text):
+    assert [kind for kind, find in BUILT_IN.items() if list(find(text))] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a@b.test", "a@163.com", "a@b.co.za", "a@пример.рф", "A@B.XN--P1AI", "a@hq.corp", "给a@b.com谢谢", "a@b.com.pdf"],
+)
+def test_an_address_at_a_real_domain_is_found(text):
+    assert list(BUILT_IN["email"](text)) == [(0, len(text))]
 
 
 def test_look_alikes_are_not():

@@ -1,10 +1,12 @@
 """Finding forbidden content in a call, and keeping it out of all that is stored or said about the call."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from apc.language.canonical import Json
+from apc.language.hosts import unicode_name
 from apc.language.text import printable, shortened
 from apc.sidecar.guards import detectors
 from apc.sidecar.guards.detectors import Span
@@ -12,6 +14,7 @@ from apc.sidecar.strict_json import Unreadable
 
 MOST_FIELDS_OF_A_KIND = 10
 _MOST_RESPELLED = 100
+_PUNYCODE = re.compile(r"xn--[a-z0-9-]+")
 _UNCHECKED = "[not kept, since the sidecar lacks its `content` extra]"
 
 
@@ -54,7 +57,7 @@ class Scanner:
         return value if shown == str(value) else shown
 
     def hidden_in_derived(self, texts: Any, args: Any) -> Any:
-        """For what was made from the arguments. A filter may have cut a match, or put it in lower case."""
+        """For what was made from the arguments. A filter may have cut a match, or put it in lower case or punycode."""
         try:
             matches = {text[slice(*span)] for _, text in _texts(args, ()) for span, _ in self._scanned(text)}
         except ImportError:
@@ -101,5 +104,8 @@ def _without(value: Any, matches: Sequence[str]) -> Any:
         return [_without(item, matches) for item in value]
     if isinstance(value, dict):
         return {key: _without(item, matches) for key, item in value.items()}
-    is_tainted = isinstance(value, str) and (len(matches) > _MOST_RESPELLED or any(m in value.lower() for m in matches))
+    if not (isinstance(value, str) and matches):
+        return value
+    forms = {value.lower(), _PUNYCODE.sub(lambda label: unicode_name(label[0]), value)}
+    is_tainted = len(matches) > _MOST_RESPELLED or any(match in form for match in matches for form in forms)
     return "[hidden]" if is_tainted else value
