@@ -1,6 +1,5 @@
 """The resource filters: a value is refused, or gets one spelling that other parsers agree with."""
 
-import email.utils
 import posixpath
 import re
 import shlex
@@ -16,15 +15,18 @@ from apc.language.vocabulary import ALL_UNDER
 from apc.sidecar.resources import fill
 from apc.sidecar.strict_json import Unreadable
 from fuzz.rounds import mutated, require, text_of, trying
+from tests.support.mail import deliverable
 
 _VALUES = 300
 _CWD = "/repo/src"
 _PREFIXES = ("", "file:", "doc", "a=", "\u1100")
-_PATH = ("/", "/", "\\", ".", "..", "../", "a", "B", "~", "C:", "%2e", "e\u0301")
+_PATH = ("/", "/", "\\", ".", "..", "../", "a", "B", "~", "C:", "file:", " ", "%2e", "e\u0301")
 _HOST = (*"aB1.:/@[]?#", "//", "http://", ".example", "192.0.2.1", "::", "2001:db8", "0x", ":80", "%41", "xn--")
-_ADDRESS = (*'aB@<>",;() .\\:', "a@x.example", "b@y.example", "Name ", "=?utf-8?q?a?=")
+_HOST += ("ü", "ß", "。", "／", "１", "\xad")
+_ADDRESS = (*'aB@<>",;() .\\:%!ü＠，', "a@x.example", "b@y.example", "Name ", "=?utf-8?q?a?=")
 _COMMAND = (*"ab  '\"\\;|&$`#<>(){}*=\n", "ls ", "$(", "&&", "..", "2>&1", "$?", "<<", "\\\n")
 _PATHS = ("/repo/a.py", "../docs/./b", "a\\b/../c")
+_LISTS = ('"Z, Bo" <b@x.example> (a, b)', 'Team: "a"@x.example, b@ü.example;')
 # For each chain of filters: values to start from, and pieces to put in.
 _SOURCES = {
     (): (("a",), _PATH),
@@ -33,7 +35,7 @@ _SOURCES = {
     ("relpath",): (_PATHS, _PATH),
     ("path", "tree"): (_PATHS, _PATH),
     ("host",): (("https://Docs.example:8443/a?b#c", "docs.example", "http://[2001:db8::1]/", "192.0.2.1"), _HOST),
-    ("email",): (("a@x.example", '"Bo Z" <b@x.example>, c@y.example', "Cy <c@x.example>"), _ADDRESS),
+    ("email",): (("a@x.example", '"Bo Z" <b@x.example>, c@y.example', "Cy <c@x.example>", *_LISTS), _ADDRESS),
     ("shell",): (("ls -l 'a b'", 'git commit -m "a \\" b"', "a | b && c"), _COMMAND),
 }
 
@@ -70,7 +72,7 @@ def _check_spelling(filters: tuple[str, ...], resources: list[str]) -> None:
         require("Cc" not in map(unicodedata.category, resource), f"{resource!a} has a control character")
         require(".." not in re.split(r"[/\\]", resource), f"{resource!a} climbs")
         # `./~` and `./C:/` are honest names, although they could not be written without the dot.
-        if {"shell", "tree"}.isdisjoint(filters) and not re.match(r"~|[A-Za-z]:/", resource):
+        if {"shell", "tree"}.isdisjoint(filters) and not re.match(r"\s|~|[A-Za-z]:|file:", resource):
             require(_filled("", filters, resource) == [resource], f"{resource!a} changes when it is read again")
 
 
@@ -93,16 +95,19 @@ def _as_url(value: str, resources: list[str]) -> bool:
         return True
     value = unicodedata.normalize("NFC", value)
     url = value if re.match(r"([A-Za-z][A-Za-z0-9+.-]*:)?//", value) else f"//{value}"
-    hosts = urlsplit(url).hostname, parse_url("//" + url.partition("//")[2]).host
+    # urllib3 maps no character but capitals, so it cannot speak for other Unicode names.
+    by_urllib = _in_punycode(str(urlsplit(url).hostname))
+    hosts = by_urllib, parse_url("//" + url.partition("//")[2]).host if url.isascii() else by_urllib
     return {str(host).lower().strip("[]").removesuffix(".") for host in hosts} == set(resources)
 
 
 def _as_mail(value: str, resources: list[str]) -> bool:
     """No address that a mail program would send to may go unseen."""
-    parts = re.split("[,;]", unicodedata.normalize("NFC", value))
-    found = (address for part in parts for _, address in email.utils.getaddresses([part.strip()]))
-    spelled = (unicodedata.normalize("NFC", address.lower()).removesuffix(".") for address in found)
-    return {address for address in spelled if "@" in address} <= set(resources)
+    return set(deliverable(unicodedata.normalize("NFC", value))) <= set(resources)
+
+
+def _in_punycode(name: str) -> str:
+    return name if name.isascii() else name.encode("idna").decode()
 
 
 def _as_words(value: str, resources: list[str]) -> bool:

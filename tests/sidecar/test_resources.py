@@ -30,7 +30,7 @@ def spelled(name, value, **options):
         ("path", "/proj/a\\b/../../etc/passwd", ["/proj/etc/passwd", "/etc/passwd"]),
         ("path", "/etc/x\\..\\..\\proj\\f", ["/proj/f", "/etc/x\u29f5..\u29f5..\u29f5proj\u29f5f"]),
         ("path", "/../../etc", ["/etc"]),
-        ("path", "//etc/x/..", ["/etc"]),
+        ("path", "/etc//x/..", ["/etc"]),
         ("path", "/", ["/"]),
         ("path", "/cafe\u0301/...", ["/caf\u00e9/..."]),
         ("relpath", "/a/./b/../c", ["a/c"]),
@@ -39,6 +39,8 @@ def spelled(name, value, **options):
         ("email", '"boss@corp.example" <x@other.example>', ["x@other.example"]),
         ("host", "HTTPS://A_b.Example.:8443/x/../y?u=c@d#e", ["a_b.example"]),
         ("host", "docs.example:80/path", ["docs.example"]),
+        ("host", "https://BÜCHER.example:8443/ü", ["xn--bcher-kva.example"]),
+        ("host", "corp.example。evil.example", ["corp.example.evil.example"]),
         ("host", "//docs.example", ["docs.example"]),
         ("host", "http://other.example#@docs.example", ["other.example"]),
         ("host", "http://[2001:DB8::1]:80/", ["2001:db8::1"]),
@@ -59,11 +61,10 @@ REFUSED = {
         *(
             "<a@x.example> <b@x.example>",
             "a@x.example\nBcc: b@x.example",
-            "a@exämple.com",
             "a@x..example",
             "a@[1.2.3.4]",
         ),
-        *('"a b"@x.example', "a(c)@x.example", "a@x.example/y", "a@127.1"),
+        *("a@x.example/y", "a@127.1"),
         *("Cy <\xa0c@x.example>", "\u2028c@x.example"),
     ],
     "host": [
@@ -75,8 +76,17 @@ REFUSED = {
             "x.example:",
             "x.example:65536",
         ),
-        *("x.example:8o", "x.example:٨٠", "x%2eexample", "bücher.example", "x。example", "2130706433", "0x7f.0.0.1"),
+        *(
+            "x.example:8o",
+            "x.example:٨٠",
+            "x%2eexample",
+            "faß.example",
+            "１２７。０。０。１",
+            "2130706433",
+            "0x7f.0.0.1",
+        ),
         *("192.0.2.01", "192.0.2", "x.0x10", "[2001:db8:0::1]", "[::ffff:192.0.2.1]", "[::ffff:c000:201]"),
+        *("corp.example／.evil.example", "corp.example＠evil.example", "ü%2eexample", "ü..example"),
         *("[fe80::1%eth0]", "[192.0.2.1]", "javascript:alert(1)"),
     ],
 }
@@ -86,6 +96,44 @@ REFUSED = {
 def test_a_spelling_that_cannot_be_pinned_down(name, value):
     with pytest.raises(Unreadable):
         spelled(name, value)
+
+
+SHARES = [r"\\data\hr", "//data/hr", r"/\data/hr", r"\/data/hr", r"\\?\C:\a", r"\\.\pipe\a", r"\??\UNC\data", "///data"]
+
+
+@pytest.mark.parametrize("name", ["path", "relpath"])
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        *((share, "UNC") for share in (*SHARES, " //data/hr")),
+        ("C:notes", "drive letter"),
+        ("file:///etc/passwd", "URL"),
+        ("FILE:/etc/passwd", "URL"),
+        ("smb://data/hr", "URL"),
+        (" /etc/passwd", "white space"),
+    ],
+)
+def test_what_is_no_local_path_is_refused(name, value, cause):
+    with pytest.raises(Unreadable, match=cause):
+        spelled(name, value)
+
+
+@pytest.mark.parametrize("cwd", SHARES)
+@pytest.mark.parametrize("value", ["a.txt", "/data/a.txt"])
+def test_no_path_is_local_where_the_cwd_is_a_share(cwd, value):
+    with pytest.raises(Unreadable, match="UNC"):
+        spelled("path", value, cwd=cwd)
+
+
+def test_a_local_path_may_look_a_little_like_those():
+    names = ["a", "notes: 1.txt", " a", "./C:a", "a//b"]
+    assert spelled("path", names, cwd="/") == ["/a", "/notes: 1.txt", "/ a", "/C:a", "/a/b"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("email", "a(b)@x.example"), ("host", "ü.example")])
+def test_what_is_slow_to_read_is_bounded_over_a_whole_list(name, value):
+    with pytest.raises(Unreadable, match="over 65,536 characters"):
+        spelled(name, [value] * 10_000)
 
 
 @pytest.mark.parametrize("cwd", [None, "", "relative", 7, "/a\n"])
@@ -102,7 +150,7 @@ def test_a_filter_refuses_or_gives_a_spelling_that_it_leaves_alone(name, value):
         return
     for result in results:
         # "./~" is an honest file name, although it could not be written as a bare "~".
-        assert result.startswith(("~", "a:/", "B:/")) or spelled(name, result) == [result]
+        assert result.startswith(("~", "a:", "B:", " ")) or spelled(name, result) == [result]
 
 
 @pytest.mark.parametrize("prefix", ["doc", "doc:", "\u1100"])

@@ -1,28 +1,21 @@
 """One spelling for each path, address and host. A spelling that cannot be pinned down is refused."""
 
-import ipaddress
 import re
-import string
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from apc.language.text import MOST_MARKS, has_too_many_marks
 from apc.language.vocabulary import ALL_UNDER
-from apc.sidecar import shell
+from apc.sidecar import mailboxes, shell, urls
 from apc.sidecar.strict_json import Unreadable
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UP_TO_THE_LAST_CLIMB = re.compile(r".*(?<![^/\\])\.\.(?:[/\\]|\Z)")
-_DRIVE = re.compile(r"[A-Za-z]:/")
-_NAMED_ADDRESS = re.compile(r'(?:"[^"\\<>]*"|[^"@<>\\]*) ?<([^<>]*)>')
-_LOCAL_PART = re.compile(r'[^\s"(),:;<>@\[\]\\]+')
-_AUTHORITY = re.compile(r"(?:(?:[A-Za-z][A-Za-z0-9+.-]*:)?//)?([^/?#]*)")
-_HOST_AND_PORT = re.compile(r"(?:\[([^\]]*:[^\]]*)\]|([^:\[\]]*))(?::([0-9]{1,5}))?")
-_HOST_NAME = re.compile(r"(?:[A-Za-z0-9_-]+\.)*([A-Za-z0-9_-]+)")
-# Browsers read a host that ends like this as an IPv4 address.
-_NUMERIC_LABEL = re.compile(r"[0-9]+|0[xX][0-9A-Fa-f]*")
-_HIGHEST_PORT = 65535
+# Windows reads `//server/share`, `//?/`, `//./` and `/??/` as no local folder, while POSIX reads `//etc` as `/etc`.
+_UNC = re.compile(r"[/\\](?:\?\?)?[/\\]")
+_DRIVE = re.compile(r"[A-Za-z]:")
+_URL = re.compile(r"[a-z][a-z0-9+.-]*+://|file:", re.I)
 
 
 def clean(text: str) -> str:
@@ -35,6 +28,9 @@ def clean(text: str) -> str:
 
 def absolute_path(text: str, cwd: object) -> str:
     path = _slashed(text)
+    # On Windows even `/data` is then on the share.
+    if isinstance(cwd, str) and _UNC.match(cwd):
+        raise Unreadable("a path, and the session's `cwd` is a network or device path (UNC)")
     if not path.startswith("/") and isinstance(cwd, str) and cwd:
         path = f"{_slashed(clean(cwd))}/{path}"
     if not path.startswith("/"):
@@ -56,10 +52,18 @@ def _readings(text: str) -> list[str]:
 
 def _slashed(text: str) -> str:
     path = text.replace("\\", "/")
-    if path.startswith("~"):
+    # A tool may strip white space before it opens the path.
+    start = path.lstrip()
+    if start.startswith("~"):
         raise Unreadable("a path that starts with `~`")
-    if _DRIVE.match(path):
+    if _UNC.match(start):
+        raise Unreadable("a network or device path (UNC), such as one that starts with two slashes")
+    if _DRIVE.match(start):
         raise Unreadable("a path with a drive letter")
+    if _URL.match(start):
+        raise Unreadable("a URL in place of a path")
+    if start != path and start.startswith("/"):
+        raise Unreadable("a path with white space before its first `/`")
     return path
 
 
@@ -74,60 +78,11 @@ def _resolved(path: str) -> list[str]:
 
 
 def addresses(text: str) -> list[str]:
-    # A mail program may keep a no-break space, and so send to another mailbox.
-    return [_address(part.strip(string.whitespace)) for part in re.split("[,;]", text) if part.strip()]
-
-
-def _address(text: str) -> str:
-    if text.endswith(">") and (named := _NAMED_ADDRESS.fullmatch(_squeezed(text))):
-        text = named[1].strip(" ")
-    if text.count("@") != 1:
-        raise Unreadable("an address with other than one `@`")
-    local, domain = text.split("@")
-    if not _LOCAL_PART.fullmatch(local):
-        raise Unreadable("an address that cannot be read")
-    return f"{local.lower()}@{_host_name(domain)}"
-
-
-def _squeezed(text: str) -> str:
-    # Long runs of spaces would make the pattern for names backtrack.
-    return re.sub(r"(?a)\s+", " ", text)
-
-
-def host(text: str) -> str:
-    if "\\" in text or any(char.isspace() for char in text):
-        raise Unreadable("a URL with a backslash or white space")
-    found = _AUTHORITY.match(text)
-    authority = found[1] if found else ""
-    if "@" in authority:
-        raise Unreadable("a URL with user information")
-    if authority == text and text.count(":") > 1 and "[" not in text:
-        return _ip_address(text)
-    parts = _HOST_AND_PORT.fullmatch(authority)
-    if not parts or int(parts[3] or 0) > _HIGHEST_PORT:
-        raise Unreadable("a URL with a bad port")
-    return _ip_address(parts[1]) if parts[1] else _host_name(parts[2])
-
-
-def _host_name(text: str) -> str:
-    name = text.removesuffix(".")
-    labels = _HOST_NAME.fullmatch(name)
-    if not labels:
-        raise Unreadable("a host that is not plain ASCII letters, digits, `_`, `-` and dots")
-    return _ip_address(name) if _NUMERIC_LABEL.fullmatch(labels[1]) else name.lower()
-
-
-def _ip_address(text: str) -> str:
-    refusal = Unreadable("an IP address that is not in its canonical form")
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
-        raise refusal from None
-    # An IPv4 address inside an IPv6 one is a second spelling of it.
-    disguised = isinstance(address, ipaddress.IPv6Address) and (address.ipv4_mapped or address.scope_id)
-    if disguised or str(address) != text.lower():
-        raise refusal
-    return str(address)
+    """Only those of which a glob can tell where mail to them goes."""
+    found = mailboxes.read(text)
+    if any(map(mailboxes.is_indirect, found)):
+        raise Unreadable("an address with `%`, `!` or a full-width character, which may route mail to another")
+    return found
 
 
 FILTERS: dict[str, Callable[[str, Mapping[str, Any]], list[str]]] = {
@@ -135,7 +90,7 @@ FILTERS: dict[str, Callable[[str, Mapping[str, Any]], list[str]]] = {
     "relpath": lambda text, _: list(map(relative_path, _readings(text))),
     "lower": lambda text, _: [text.lower()],
     "email": lambda text, _: addresses(text),
-    "host": lambda text, _: [host(text)],
+    "host": lambda text, _: [urls.host(text)],
     "shell": lambda text, _: shell.commands(text),
     "tree": lambda text, _: [f"{text}/{ALL_UNDER}" if text.strip("/") else text + ALL_UNDER],
 }

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apc.language.text import joins_what_precedes
+from apc.sidecar import urls
 from apc.sidecar.filters import FILTERS, clean
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable
 
@@ -95,6 +96,8 @@ def _with_default(values: list[Any], placeholder: Mapping[str, Any]) -> list[Any
 def _spelled(values: list[Any], filters: Sequence[str], context: Mapping[str, Any]) -> list[str]:
     if any(isinstance(value, bool) or not isinstance(value, str | int) for value in values):
         raise Unreadable("a value that is neither text nor a whole number")
+    if "email" in filters or "host" in filters:
+        urls.refuse_long(values if "email" in filters else map(urls.unicode_authority, values))
     # A command line may have several lines, and `shell` puts out no control character.
     texts = [str(value) if "shell" in filters[:1] else clean(str(value)) for value in values]
     for name in filters:

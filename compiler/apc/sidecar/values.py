@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from apc.language.canonical import canonical_json
 from apc.language.vocabulary import EMAIL, URL
-from apc.sidecar import filters, links
+from apc.sidecar import filters, links, loose_addresses, mailboxes, urls
 from apc.sidecar.resources import PARENT_SEGMENT, show_path, values_at
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable
 
@@ -19,8 +19,6 @@ _AUTHORITY = re.compile(r"[^/?#]*")
 _PORT = re.compile(r":[0-9]+\Z")
 # A tool might read these as several values, of which a glob saw only the last.
 _SEVERAL = re.compile(r"[,;]|@[^@]*+@")
-# Some mail servers forward `eve%evil.example@corp.example`, and some programs read a full-width `@` or comma as one.
-_ROUTED = re.compile(r"[%!\ufe50-\ufe6b\uff00-\uffef]")
 
 
 class Spelling(NamedTuple):
@@ -54,7 +52,10 @@ def _each_of_call(
     args: Mapping[str, Any], trusted: Sequence[Mapping[str, Any]], texts: Sequence[Any]
 ) -> Iterator[Value]:
     for each in trusted:
-        for value in given(args, each["path"]):
+        values = given(args, each["path"])
+        if each["kind"] in (EMAIL, URL):
+            urls.refuse_long(values if each["kind"] == EMAIL else map(urls.unicode_authority, values))
+        for value in values:
             yield from (Value(show_path(each["path"]), each["kind"], one) for one in spelled(each["kind"], value))
     for path in texts:
         yield from (Value(show_path(path), URL, link, is_link=True) for link in links_in(given(args, path)))
@@ -74,17 +75,41 @@ def spelled(kind: str, value: Any) -> list[Spelling]:
             raise Unreadable
         text = filters.clean(str(value))
         if kind == EMAIL:
-            return [Spelling(address, is_plain=not _ROUTED.search(address)) for address in filters.addresses(text)]
+            return [Spelling(address, is_plain=not mailboxes.is_indirect(address)) for address in mailboxes.read(text)]
         if kind == URL:
             return [_link(text)]
-        return [Spelling(text, is_plain=not (_SEVERAL.search(text) or PARENT_SEGMENT.search(text)))]
+        is_ambiguous = _SEVERAL.search(text) or PARENT_SEGMENT.search(text) or mailboxes.is_indirect(text)
+        return [Spelling(text, is_plain=not is_ambiguous)]
     except Unreadable:
         return [Spelling(value if isinstance(value, str) else canonical_json(value), is_readable=False, is_plain=False)]
 
 
 def links_in(value: Any) -> Iterator[Spelling]:
     """In every text of the value, at any depth."""
-    return (spelling for text in texts_in(value) for link in links.find(text) for spelling in spelled(URL, link))
+    return _spelled_links(link for text in texts_in(value) for link in links.find(text))
+
+
+def whole_links(text: str) -> list[Spelling]:
+    """The links of a text that is a link or a list of links, and none of any other text."""
+    return list(dict.fromkeys(_spelled_links(links.as_a_list(text))))
+
+
+def is_address_list(text: str) -> bool:
+    """Whether a lenient mail program would take the whole text for recipients, even if apc cannot read them."""
+    return loose_addresses.is_list(text)
+
+
+def _spelled_links(found: Iterable[str]) -> Iterator[Spelling]:
+    seen, converted, size = set(), set(), 0
+    for link in found:
+        if link in seen:
+            continue
+        seen.add(link)
+        if (authority := urls.unicode_authority(link)) not in converted:
+            converted.add(authority)
+            size += len(authority)
+        is_too_much = authority and size > urls.MOST_SLOW_CHARACTERS
+        yield from [Spelling(link, is_readable=False, is_plain=False)] if is_too_much else spelled(URL, link)
 
 
 def hosts_in(value: Any) -> list[str]:
@@ -112,7 +137,7 @@ def _link(text: str) -> Spelling:
     if scheme and not start[2]:
         return Spelling(f"{scheme}:{rest}", is_plain=False)
     authority = _AUTHORITY.match(rest)[0]  # type: ignore[index]  # it may be empty, so it always matches
-    host, port, path = filters.host(f"//{rest}"), _PORT.search(authority), rest[len(authority) :]
+    host, port, path = urls.host(f"//{rest}"), _PORT.search(authority), rest[len(authority) :]
     site = (f"[{host}]" if ":" in host else host) + (port[0] if port else "")
     prefix = "" if scheme in ("", "http", "https") else f"{scheme}://"
     climbs = PARENT_SEGMENT.search(re.sub("[?#;]", "/", unquote(path)))
