@@ -25,10 +25,12 @@ class TimeBudget:
 
     def __init__(self, seconds: float = math.inf) -> None:
         self._end = time.thread_time() + seconds
+        self._earliest_end = time.monotonic() + seconds
         self._for_patterns = _SECONDS_FOR_PATTERNS
 
     def check(self) -> None:
-        if time.thread_time() >= self._end:
+        # The first clock is much cheaper to read, and never the slower.
+        if time.monotonic() >= self._earliest_end and time.thread_time() >= self._end:
             raise OutOfTime
 
     def matches(self, find: Callable[..., Any], text: str) -> bool:
