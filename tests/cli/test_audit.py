@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from apc import Denied, StoreError
+from apc import Conflict, Denied, StoreError
 from apc.audit import checkpoints, retention
 from apc.language.canonical import canonical_json, sha256_hex
 from apc.sidecar import evidence
@@ -200,6 +200,33 @@ def test_retention_erases_what_is_old_and_the_rest_still_verifies(apc, report, g
     assert (codes(old[0].decide("t")), codes(still_used.decide("t"))) == (["evidence_unavailable"], [])
     assert apc("explain").exit_code == 0
     assert report(*prune)["sessions"] == 0
+
+
+def test_the_name_of_an_erased_session_never_opens_another(report, gate, store):
+    session = gate.open_session("a", "USER-17", name="MONDAY")
+    session.delegate("a")
+    for _ in range(2):
+        report("audit", "prune", "--sessions-older-than=0s")
+        for user in ("USER-17", "another"):
+            with pytest.raises(Conflict, match=r"session MONDAY was erased by `apc audit prune`.* new conversation"):
+                gate.open_session("a", user, name="MONDAY")
+    assert "was erased by `apc audit prune`" in session.decide("t").reasons[0].message
+    assert tables_with(store, "MONDAY") == tables_with(store, "USER-17") == []
+    assert gate.open_session("a", name="tuesday").decide("t")
+    assert problems(report) == {}
+
+
+def test_the_service_tells_a_host_that_its_session_was_erased(report, serve, store):
+    host = serve(AGENT).client("host")
+    openings = [{"name": "monday"}, {"request_id": "4f1c"}]
+    paths = [host.open("a", **opening) for opening in openings]
+    assert host.post(f"{paths[0]}/delegate", agent="a", request_id="1").status_code == 201
+    assert report("audit", "prune", "--sessions-older-than=0s", f"--store={store}")["sessions"] == 2
+    replies = [host.post("/v1/sessions", agent="a", **opening) for opening in openings]
+    replies.append(host.post(f"{paths[0]}/decide", tool="t"))
+    assert [reply.status_code for reply in replies] == [409, 409, 404]
+    assert all("was erased by `apc audit prune`" in reply.json()["detail"] for reply in replies)
+    assert sql(store, "SELECT content_hash, answer FROM replies") == [("", "null")] * 2
 
 
 def test_retention_spares_what_a_reviewer_has_yet_to_see_and_what_was_tampered_with(apc, report, gate, store):

@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from apc.errors import Conflict
 from apc.language.canonical import Json, canonical_json, sha256_hex
+from apc.sidecar.erased import Erased
 from apc.sidecar.host_input import read_name
 from apc.sidecar.keys import Key
 from apc.sidecar.stores.base import Reader, Writer
-from apc.sidecar.stores.rows import Reply
+from apc.sidecar.stores.rows import ERASED, Reply
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,10 @@ class Retry:
         return cls(request_key, key.sign("request", canonical_json(content)))
 
     def first_answer(self, reader: Reader) -> Json | None:
-        """Raises Conflict if the id was used for something else."""
+        """Raises Conflict if the id was used for something else, or opened a session that has been erased."""
         reply = reader.reply(self.request_key) if self.request_key else None
+        if reply and reply.answer == ERASED:
+            raise Erased
         if reply and reply.content_hash != self.content_hash:
             raise Conflict("this request_id was already used for a request with other content")
         return dict(json.loads(reply.answer)) if reply else None

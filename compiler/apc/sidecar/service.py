@@ -16,7 +16,7 @@ from apc.errors import ApcError, Conflict, OpaUnavailable, StoreError
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW
 from apc.opa.client import Engine
-from apc.sidecar import envelopes, evidence, halts, host_input, journal, principals, replay, results
+from apc.sidecar import envelopes, erased, evidence, halts, host_input, journal, principals, replay, results
 from apc.sidecar.arguments import Answer, Call, as_name
 from apc.sidecar.clock import Clock, system_clock
 from apc.sidecar.credentials import Credential, Issuer, read_scopes
@@ -77,9 +77,11 @@ class Sidecar:
         retry = Retry.of(self._key, f"{'named' if name else 'opened'} by {host}", name or request_id, terms)
         try:
             return self._open(terms | {"started_at": self.clock()}, retry, name)
-        except Conflict:
+        except Conflict as conflict:
             if name is None:
                 raise
+            if isinstance(conflict, erased.Erased):
+                raise erased.Erased(f"the session {name}") from None
             raise Conflict(
                 f"the session {name} was opened with another agent, user, context, intent or request"
             ) from None
@@ -267,7 +269,7 @@ class Sidecar:
             yield writer if is_new else None
 
     def _snapshot(self, principal_id: str) -> Snapshot:
-        with self.store.read() as reader:
+        with self.store.read() as reader, erased.explained(reader, principal_id):
             return Snapshot.take(reader, principal_id, self.clock)
 
     def _judge(self, snapshot: Snapshot, proposal: Proposal) -> tuple[Verdict, replay.Replay | None]:

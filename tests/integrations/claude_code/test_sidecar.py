@@ -134,3 +134,15 @@ def test_a_runtime_folder_that_is_not_private_blocks(project, fault):
 def test_the_benchmark_times_real_decisions():
     _, samples = measure(APC, rounds=1)
     assert [len(seconds) for seconds in samples.values()] == [1] * 5
+
+
+def test_a_conversation_whose_session_was_pruned_is_told_to_start_again(apc, project):
+    store = project.root / "state.db"
+    project.flags += ["--store", str(store)]
+    conversation = project.session()
+    assert conversation.call("WebSearch", {}).outcome == "admitted"
+    assert apc("audit", "prune", "--sessions-older-than=0s", f"--store={store}").exit_code == 0
+    assert conversation.call("note", {}).outcome == "denied"
+    project.close()
+    assert conversation.call("note", {}).blocks("Start a new conversation")
+    assert project.session().call("note", {}).outcome == "admitted"

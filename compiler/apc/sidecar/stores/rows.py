@@ -9,6 +9,8 @@ from msgspec import Struct
 
 # The chain that belongs to the store itself. It has a head and records as a session does, and no principal.
 JOURNAL = "journal"
+# The answer that an erased session leaves to the request that opened it, so that its name opens no other.
+ERASED = "null"
 
 decode_object = msgspec.json.Decoder(dict).decode
 

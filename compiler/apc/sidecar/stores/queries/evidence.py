@@ -7,7 +7,7 @@ from typing import Any
 
 from apc.errors import StoreError
 from apc.sidecar.stores.queries.sql import Queries, Table, is_id
-from apc.sidecar.stores.rows import JOURNAL, Head, Record
+from apc.sidecar.stores.rows import ERASED, JOURNAL, Head, Record
 
 _RECORDS = Table("records", Record)
 _HEADS = Table("sessions", Head)
@@ -97,11 +97,16 @@ class EvidenceWrites(Queries):
         self._execute("DELETE FROM payloads WHERE record_id = ?", [record_id])
 
     def erase_session(self, session_id: str, erased_by: str) -> None:
-        """All goes but its head, which names the journal's record of the erasure."""
+        """All goes but its head, which names the journal's record of the erasure, and the key that opened it."""
+        self._execute(
+            "UPDATE replies SET content_hash = '', answer = ? WHERE session_id = ? AND answer LIKE ?",
+            [ERASED, session_id, f'%"started":"{session_id}"%'],
+        )
+        self._execute("DELETE FROM replies WHERE session_id = ? AND answer <> ?", [session_id, ERASED])
         self._execute(
             "DELETE FROM payloads WHERE record_id IN (SELECT id FROM records WHERE session_id = ?)", [session_id]
         )
-        for table in ("records", "approvals", "replies", "vouchers", "totals", "items", "principals"):
+        for table in ("records", "approvals", "vouchers", "totals", "items", "principals"):
             self._execute(f"DELETE FROM {table} WHERE session_id = ?", [session_id])
         query = "UPDATE sessions SET state = 'null', version = version + 1, erased_by = ? WHERE id = ?"
         self._execute(query, [erased_by, session_id])
