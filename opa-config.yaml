@@ -24,6 +24,7 @@ bundles:
     # and stays healthy; `apc doctor` finds that.
     polling: {min_delay_seconds: 5, max_delay_seconds: 10}
     # Always name the key. Without `keyid`, OPA accepts a bundle that has no signature at all.
+    # Before 1.21.3 it accepts an unsigned delta bundle even so; see "Signing" in docs/opa.md.
     signing: {keyid: apc}
 
   # Stands for the bundles that your OPA has already; its source is examples/opa/platform/.

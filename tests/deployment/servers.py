@@ -34,7 +34,7 @@ class Quiet(BaseHTTPRequestHandler):
         pass
 
 
-class _Bundles(Quiet):
+class Bundles(Quiet):
     def do_GET(self):
         archive = self.server.archives.get(self.path)
         if archive is None:
@@ -135,7 +135,7 @@ def deployed(folder, version=OPA_VERSION):
     build = [cached_program("opa", version), "build", "--bundle", ".", *signing, "-o", folder / "platform.tar.gz"]
     subprocess.run(build, cwd=SUPPORTING_FILES / "platform", check=True)
     archives = {"/platform.tar.gz": (folder / "platform.tar.gz").read_bytes()}
-    with serving(_Bundles, archives=archives) as bundles:
+    with serving(Bundles, archives=archives) as bundles:
         flags = [
             *("--config-file", REPOSITORY / "opa-config.yaml"),
             *("--set-file", "keys.apc.key=apc.pub", "--set-file", "keys.platform.key=platform.pub"),

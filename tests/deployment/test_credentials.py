@@ -64,6 +64,7 @@ def test_the_sidecars_token_asks_apcs_rules_and_nothing_else(deployment):
         *(("POST", path) for path in ("/v1/data/apc", "/v1/data/platform/deploys/allow", "/v1/query", "/v1/compile")),
         *(("GET", path) for path in ("/v1/data", "/v1/policies", "/v1/config")),
         ("POST", "/v1/data/apc/decision?explain=full"),
+        ("POST", "/v1/data/apc/revision?provenance=true&explain=full"),
         ("PUT", "/v1/policies/mine"),
         ("PUT", "/v1/data/mine"),
     ]

@@ -10,6 +10,7 @@ import pytest
 
 from apc.language.vocabulary import ROLES
 from apc.opa.binary import cached_program
+from apc.opa.client import OpaClient
 from apc.opa.endpoint import Endpoint
 from apc.sidecar import halts, tokens
 from apc.sidecar.stores import migrations, open_store
@@ -51,15 +52,16 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_sound_deployment_passes_every_check_and_is_left_as_it_was(apc, deployment, used_store, monkeypatch):
+def test_a_sound_deployment_has_only_an_old_opa_and_is_left_as_it_was(apc, deployment, used_store, monkeypatch):
     monkeypatch.setenv("APC_OPA_TOKEN", deployment.tokens["doctor"])
     folder = write_folder(Path("desk"), DESK)
     before = contents(Path())
     result = apc("doctor", folder, "--opa-url", deployment.url, "--store", used_store)
-    assert {line.split()[0] for line in result.stdout.splitlines()} == {"ok"}, result.stdout
-    assert [line.split()[1] for line in result.stdout.splitlines()] == [
-        *("manifests", "opa_reachable", "opa_tls", "opa_token", "opa_access", "bundle_loaded", "bundle_current"),
-        *("decision_log", "store", "file_modes", "key", "tokens", "kill_switch"),
+    checks = [line.split()[:2] for line in result.stdout.splitlines() if not line.startswith(" ")]
+    assert [check for check in checks if check[0] != "ok"] == [["warn", "signatures"]], result.stdout
+    assert [name for _, name in checks] == [
+        *("manifests", "opa_reachable", "opa_tls", "opa_token", "opa_access", "signatures", "bundle_loaded"),
+        *("bundle_current", "decision_log", "store", "file_modes", "key", "tokens", "kill_switch"),
     ]
     assert (result.exit_code, contents(Path())) == (0, before)
 
@@ -78,6 +80,34 @@ def test_faults_on_the_way_to_opa(doctor, deployment, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert "ConnectionRefused" in faults(f"http://127.0.0.1:{deaf.getsockname()[1]}")["opa_reachable"]
+
+
+def test_the_sidecars_token_is_enough_to_learn_that_opa_takes_unsigned_deltas(doctor, deployment):
+    said = doctor("--opa-url", deployment.url)["signatures"]
+    assert any(said.startswith(f"warn: this is OPA {version}") for version in OPA_VERSIONS), said
+    assert "before 1.21.3 accepts an unsigned delta bundle (GHSA-g2pf-6v5v-qcc8)" in said
+
+
+def test_an_opa_that_keeps_its_version_to_itself_is_not_called_safe(doctor, tmp_path):
+    policy = {"authz.rego": "package system.authz\ndefault allow := false\nallow if count(input.params) == 0"}
+    with running_opa(tmp_path, "--authorization=basic", write_folder(tmp_path / "policy", policy)) as opa:
+        said = doctor("--opa-url", f"http://127.0.0.1:{opa.port}")["signatures"]
+    assert said.startswith("warn: cannot learn OPA's version")
+    assert "GHSA-g2pf-6v5v-qcc8" in said
+
+
+@pytest.mark.parametrize(
+    ("version", "is_safe"),
+    [
+        *((version, True) for version in ("1.21.3", "1.21.10", "1.22.0-dev", "2.0.0+build")),
+        *((version, False) for version in ("1.21.2", "1.9.9", "1.21.3-rc1", "edge", None)),
+    ],
+)
+def test_which_versions_have_the_fix(doctor, deployment, monkeypatch, version, is_safe):
+    """No OPA with the fix can be installed for the tests yet, so the version in a real answer is replaced."""
+    real = OpaClient.evaluate
+    monkeypatch.setattr(OpaClient, "evaluate", lambda *words: real(*words) | {"provenance": {"version": version}})
+    assert (doctor("--opa-url", deployment.url, about="signatures") == {}) == is_safe
 
 
 def test_a_refused_update_shows_as_a_stale_bundle(doctor, deployment):

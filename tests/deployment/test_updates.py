@@ -1,5 +1,6 @@
 """Bundles reach a running OPA through its bundle server, and only signed ones take effect."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,11 @@ import pytest
 from apc import Denied
 from apc.bundle.signing import SigningKey, signed
 from tests.deployment.conftest import DESK
+from tests.deployment.servers import Bundles, running_opa, serving
 from tests.support.keys import write_key
 from tests.support.manifests import codes, compile_text, write_folder
+from tests.support.opa import OPA_VERSIONS
+from tests.support.paths import REPOSITORY
 from tests.support.waiting import eventually
 
 LOOSER = DESK.replace("irreversible: [refund]", "")
@@ -58,6 +62,30 @@ def test_a_tampered_update_is_refused_and_the_old_policy_holds(deployment, gate,
     for complaint, forgery in forgeries.items():
         assert deployment.refusal_of(forgery.archive(), complaint), deployment.opa.log()[-1]
         assert codes(session.check("refund")) == ["irreversible"]
+
+
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+def test_these_opas_take_an_unsigned_delta_bundle_and_the_digest_does_not_show_it(gate_for, desk, tmp_path, version):
+    """Why `apc doctor` warns of them. The advisory says that OPA 1.21.3 refuses it."""
+    looser = compile_text(Path("looser"), LOOSER)
+    data = looser.files["data.json"].decode().replace(looser.digests["desk"], desk.digests["desk"])
+    patch = {"data": [{"op": "upsert", "path": "/apc/compiled", "value": json.loads(data)["apc"]["compiled"]}]}
+    delta = replace(looser, files={".manifest": looser.files[".manifest"], "patch.json": json.dumps(patch).encode()})
+    archives = {"/bundle.tar.gz": signed(desk, SigningKey.load(write_key(tmp_path / "apc.key"))).archive()}
+    with serving(Bundles, archives=archives) as bundles:
+        flags = [
+            *("--config-file", REPOSITORY / "opa-config.yaml", f"--set=services.bundles.url={bundles.url}"),
+            *(f"--set-file=keys.{name}.key=apc.pub" for name in ("apc", "platform")),
+            *(f"--set=bundles.apc.polling.{bound}_delay_seconds=1" for bound in ("min", "max")),
+        ]
+        with running_opa(tmp_path, *flags, version=version) as opa:
+            assert eventually(lambda: "activated successfully" in opa.log_file.read_text())
+            session = gate_for(DESK, opa_url=f"http://127.0.0.1:{opa.port}").open_session("desk")
+            archives["/bundle.tar.gz"] = looser.archive()
+            assert eventually(lambda: "missing .signatures.json" in opa.log_file.read_text())
+            assert codes(session.check("refund")) == ["irreversible"]
+            archives["/bundle.tar.gz"] = delta.archive()
+            assert eventually(lambda: session.check("refund")), opa.log()[-3:]
 
 
 def test_no_session_opens_while_opa_lags_behind_the_manifests(deployment, gate_for):

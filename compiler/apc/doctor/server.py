@@ -8,6 +8,7 @@ from apc.bundle.build import Bundle
 from apc.doctor.check import Check, fail, ok, warn
 from apc.doctor.decision_log import check_decision_log
 from apc.doctor.policy import check_policy
+from apc.doctor.signatures import check_signatures
 from apc.errors import InvalidInput, OpaUnavailable
 from apc.opa.client import OpaClient
 from apc.opa.endpoint import Endpoint
@@ -30,6 +31,7 @@ def check_server(url: str, expected: Bundle | None) -> Iterator[Check]:
             yield _check_channel(client.endpoint)
             yield ok("opa_token", "OPA accepts the token" if client.endpoint.token else "none is set or asked for")
             yield _check_access(client)
+            yield check_signatures(client)
             yield from check_policy(client, answer.get("result"), expected)
             yield check_decision_log(client, is_on="decision_id" in answer)
         except OpaTlsFailure as error:

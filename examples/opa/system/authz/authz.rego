@@ -47,6 +47,13 @@ _asks_apc if {
 	_asks(["apc", name])
 }
 
+# `apc doctor` learns OPA's version from this one parameter.
+_asks_apc if {
+	input.method == "POST"
+	input.path == ["v1", "data", "apc", "revision"]
+	input.params == {"provenance": ["true"]}
+}
+
 _examines if _asks_apc
 
 _examines if _asks(["system", "log", "mask"])
