@@ -3,7 +3,7 @@
 import logging
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
@@ -15,7 +15,7 @@ from apc.language.definitions import pinned_part
 from apc.language.paths import Steps
 from apc.language.text import fold_case, has_surrogate, printable, shortened
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS
-from apc.sidecar import filters, resources
+from apc.sidecar import filters, resources, urls
 from apc.sidecar.argument_schema import ArgumentSchema
 from apc.sidecar.other_arguments import OtherArguments
 from apc.sidecar.strict_json import DEEPEST_LEVEL, Unreadable, read_object
@@ -134,7 +134,7 @@ class ToolReader:
     def __init__(self, readings: Sequence[Mapping[str, Any]]) -> None:
         own = readings[-1]
         self._schema = ArgumentSchema(own["args"]) if "args" in own else None
-        self._templates = own.get("templates", ())
+        self.templates = own.get("templates", ())
         self._ignore_args = tuple(own.get("ignore_args", ()))
         self._wants_recipients = any(reading.get("recipients") for reading in readings)
         self._writes, self._reads = own.get("writes", ()), own.get("reads", ())
@@ -168,7 +168,7 @@ class ToolReader:
             call.tool,
             call.args,
             call.facts,
-            resources=resources.fill(self._templates, call.args, context),
+            resources=resources.fill(self.templates, call.args, context),
             recipients=_recipients(call.args, others) if self._wants_recipients else (),
             ignore_args=self._ignore_args,
             values=self._values(call, others) if self._trusted or self._linked else (),
@@ -219,12 +219,13 @@ def _recipients(args: Mapping[str, Any], others: OtherArguments) -> list[str]:
     if not all(isinstance(text, str) for text in texts):
         return []
     try:
-        named = _addresses(texts)
         # A call that names no recipient where they belong still fails.
-        return sorted(named | _addresses(others.address_lists())) if named else []
+        named = _addresses(texts)
+        return sorted(named | _addresses({*others.address_lists()}.difference(texts))) if named else []
     except Unreadable:
         return []
 
 
-def _addresses(texts: Iterable[str]) -> set[str]:
+def _addresses(texts: Collection[str]) -> set[str]:
+    urls.refuse_long(texts)
     return {address for text in texts for address in filters.addresses(filters.clean(text))}

@@ -33,6 +33,9 @@ class Descriptions:
     def of(self, snapshot: Snapshot) -> Description:
         return self._cached(snapshot.digest, snapshot.agents)
 
+    def at_opening(self, agent: str, digest: str) -> Description:
+        return self._cached(digest, (agent,))
+
     def _fetch(self, digest: str, agents: tuple[str, ...]) -> Description:
         chain = [{"agent": agent} for agent in agents]
         result: Any = self._engine.query("description", {"chain": chain, "digest": digest})

@@ -1,15 +1,18 @@
 """Checking what the host gives. Unlike a model's mistakes, the host's are raised."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from apc.errors import InvalidInput
 from apc.language.canonical import canonical_json
+from apc.language.dead_globs import mistake_in
 from apc.language.intents import lower_intent
-from apc.language.text import has_surrogate, with_suggestion
+from apc.language.resource_forms import form_of
+from apc.language.text import has_surrogate, printable, shortened, with_suggestion
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, to_millionths
 from apc.language.vocabulary import INTENT_MODES
+from apc.sidecar.resources import Part
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable, read_object
 
 LONGEST_NAME = 256
@@ -83,6 +86,21 @@ def read_intent(intent: object) -> dict[str, Any]:
         deny_resources=_texts(fields.get("deny_resources", []), "deny_resources"),
         trees=True,
     )
+
+
+def denied_resources(intent: object) -> list[str]:
+    """Of an intent that `read_intent` has accepted."""
+    return [] if isinstance(intent, str) else list(read_mapping(intent, "the intent").get("deny_resources", []))
+
+
+def refuse_dead_globs(denied: Sequence[str], templates: Iterable[Sequence[Part]]) -> None:
+    """As the compiler does for a named intent. A host may give one intent to agents with different tools."""
+    outlines = (tuple(part if isinstance(part, str) else tuple(part["filters"]) for part in each) for each in templates)
+    forms = tuple(dict.fromkeys(map(form_of, outlines)))
+    for glob in denied:
+        if mistake := mistake_in(glob, frozenset(denied), forms, permits=False, may_wait=True):
+            shown = f"`{shortened(glob, 120)}` in the intent's `deny_resources` {mistake.message}; {mistake.advice}"
+            raise InvalidInput(printable(shown))
 
 
 def _texts(value: object, key: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from apc.language.vocabulary import EMAIL, URL
+from apc.sidecar import urls
 from apc.sidecar.resources import show_path
 from apc.sidecar.values import Value, is_address_list, spelled, whole_links
 
@@ -25,11 +26,12 @@ class OtherArguments(NamedTuple):
     def values(self, trusted: Sequence[Mapping[str, Any]]) -> Iterator[Value]:
         """Of the kinds that the tool's trusted arguments have."""
         kinds = {each["kind"] for each in trusted}
-        for path, text in self._texts({tuple(each["path"]) for each in trusted}):
-            if EMAIL in kinds and is_address_list(text):
-                yield from (Value(_name(path), EMAIL, address) for address in spelled(EMAIL, text))
-            elif URL in kinds:
-                yield from (Value(_name(path), URL, link) for link in whole_links(text))
+        texts = list(dict.fromkeys(self._texts({tuple(each["path"]) for each in trusted})))
+        addresses = [(path, text) for path, text in texts if EMAIL in kinds and is_address_list(text)]
+        urls.refuse_long(text for _, text in addresses)
+        yield from (Value(_name(path), EMAIL, each) for path, text in addresses for each in spelled(EMAIL, text))
+        if URL in kinds:
+            yield from (Value(_name(path), URL, each) for path, text in texts for each in whole_links(text))
 
     def _texts(self, named: Collection[Path]) -> Iterator[tuple[Path, str]]:
         return _texts_in({name: value for name, value in self.args.items() if name not in self.ignored}, (), named)

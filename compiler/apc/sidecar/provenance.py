@@ -2,13 +2,13 @@
 
 import itertools
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from apc.language.canonical import Json, canonical_json
 from apc.language.paths import EACH_VALUE, Steps, record_and_field
+from apc.language.time_budget import TimeBudget, permits
 from apc.sidecar.keys import Key
 from apc.sidecar.resources import show_path
 from apc.sidecar.stores.base import Reader, Writer
@@ -17,7 +17,7 @@ from apc.sidecar.user_request import UserRequest
 from apc.sidecar.values import Spelling, Value, links_in, spelled
 
 MOST_FROM_ONE_RESULT = 10_000
-# A stranger may have written it, and Python's patterns backtrack.
+# A stranger may have written it.
 _LONGEST_MATCHED = 320
 
 
@@ -50,24 +50,25 @@ class Ledger:
 
     def _vouched(self, vouch: Json, result: Any) -> Iterator[Spelling]:
         to_records, path = record_and_field(vouch["path"])
-        records = (record for record in _found(result, to_records, flatten=False) if self._counts(record, vouch))
+        budget = TimeBudget()
+        records = (each for each in _found(result, to_records, flatten=False) if self._counts(each, vouch, budget))
         for value in (value for record in records for value in _found(record, path)):
             yield from links_in(value) if vouch["links"] else spelled(vouch["kind"], value)
 
-    def _counts(self, record: Any, vouch: Json) -> bool:
+    def _counts(self, record: Any, vouch: Json, budget: TimeBudget) -> bool:
         is_named = "named_by" not in vouch or self._is_named(record, vouch["named_by"])
-        return is_named and all(_matches(record, match) for match in vouch.get("only_if", ()))
+        return is_named and all(_matches(record, match, budget) for match in vouch.get("only_if", ()))
 
     def _is_named(self, record: Any, path: Steps) -> bool:
         return any(type(title) in (str, int) and self.request.names(str(title)) for title in _found(record, path))
 
 
-def _matches(record: Any, match: Json) -> bool:
+def _matches(record: Any, match: Json, budget: TimeBudget) -> bool:
     """There is a value, and each one matches."""
     found = _found(record, match["path"])
     spellings = [each for value in found for each in spelled("", json.dumps(value) if type(value) is bool else value)]
     return bool(spellings) and all(
-        each.is_plain and len(each.text) <= _LONGEST_MATCHED and re.fullmatch(match["regex"], each.text)
+        each.is_plain and len(each.text) <= _LONGEST_MATCHED and permits(match["regex"], each.text, budget)
         for each in spellings
     )
 

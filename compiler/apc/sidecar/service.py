@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from apc.errors import ApcError, Conflict, OpaUnavailable, StoreError
+from apc.errors import ApcError, Conflict, InvalidInput, OpaUnavailable, StoreError
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW
 from apc.opa.client import Engine
@@ -75,8 +75,11 @@ class Sidecar:
         }
         name = None if given.get("name") is None else host_input.read_name(given["name"], "the session's name")
         retry = Retry.of(self._key, f"{'named' if name else 'opened'} by {host}", name or request_id, terms)
+        denied = host_input.denied_resources(given.get("intent"))
         try:
-            return self._open(terms | {"started_at": self.clock()}, retry, name)
+            return self._open(terms | {"started_at": self.clock()}, retry, name, denied)
+        except InvalidInput:
+            raise
         except Conflict as conflict:
             if name is None:
                 raise
@@ -166,7 +169,7 @@ class Sidecar:
     def _proposed(self, call: Call) -> ProposedCall:
         return ProposedCall(call, self._key, self.store, self._descriptions)
 
-    def _open(self, terms: Json, retry: Retry, name: str | None) -> Outcome:
+    def _open(self, terms: Json, retry: Retry, name: str | None, denied: list[str]) -> Outcome:
         """A refused opening is kept too, as a session that is closed from the start. It does not use up its name."""
         with self.store.read() as reader:
             if first := retry.first_answer(reader):
@@ -178,6 +181,8 @@ class Sidecar:
             verdict = failure(
                 "engine_unavailable", "OPA has loaded another policy for this agent than the manifests give"
             )
+        if verdict.effect == ALLOW and denied:
+            verdict = self._with_live_globs(verdict, terms["agent"], denied)
         admitted = verdict.effect == ALLOW
         blast_ceiling = verdict.principal["blast_ceiling"] if admitted else 0
         given = {"digest": verdict.digest, "blast_ceiling": blast_ceiling, "guarded": "guarded" in verdict.principal}
@@ -203,6 +208,15 @@ class Sidecar:
             if admitted or not name:
                 retry.keep(writer, root.id, outcome.to_json())
         return outcome
+
+    def _with_live_globs(self, opening: Verdict, agent: str, denied: list[str]) -> Verdict:
+        """Raises InvalidInput if one of an inline intent's `deny_resources` would protect nothing."""
+        try:
+            tools = self._descriptions.at_opening(agent, opening.digest).tools.values()
+        except OpaUnavailable as error:
+            return _undecided(error)
+        host_input.refuse_dead_globs(denied, (template for tool in tools for template in tool.templates))
+        return opening
 
     def _settle(self, principal_id: str, proposal: Proposal, retry: Retry) -> Outcome:
         """No lock is held while OPA thinks. If the session has moved meanwhile, OPA is asked again."""

@@ -1,5 +1,6 @@
 """The values whose provenance is checked, each in the one spelling of its kind."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -36,11 +37,13 @@ class Value(NamedTuple):
     is_link: bool = False
 
 
-def of_call(args: Mapping[str, Any], trusted: Sequence[Mapping[str, Any]], texts: Sequence[Any]) -> list[Value]:
+def of_call(
+    args: Mapping[str, Any], trusted: Sequence[Mapping[str, Any]], texts: Sequence[Any], others: Iterable[Value] = ()
+) -> list[Value]:
     """Raises Unreadable."""
     found: dict[Value, None] = {}
     size = 0
-    for value in _each_of_call(args, trusted, texts):
+    for value in itertools.chain(_each_of_call(args, trusted, texts), others):
         found[value] = None
         size += len(value.spelling.text)
         if len(found) > MOST_VALUES or size > 8 * LARGEST_BYTES:

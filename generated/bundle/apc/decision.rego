@@ -111,7 +111,7 @@ _credential := denial if {
 _unchanged := {
 	"effect": "allow",
 	"reasons": [],
-	"digest": chain.root.digest,
+	"digest": chain.digest,
 	"next": {"state": input.state, "usage": _usage_so_far},
 }
 
@@ -120,14 +120,14 @@ _usage_so_far := [object.filter(hop, ["steps", "spend"]) | some hop in input.cha
 _delegation := denial if {
 	denial := _denial_for(delegation.findings)
 } else := _allowed_with(delegation.findings, {
-	"digest": chain.root.digest,
+	"digest": chain.digest,
 	"next": {"state": input.state, "usage": history.usage(0)},
 	"principal": delegation.principal,
 })
 
 _call := _denied({call.stop}) if {
 	call.stop
-} else := object.union(_verdict, {"digest": chain.root.digest, "call": object.union(call.profile, provenance.profile)})
+} else := object.union(_verdict, {"digest": chain.digest, "call": object.union(call.profile, provenance.profile)})
 
 _verdict := object.union_n([_denied(checks.enforced), _suspension, lifetime.pause(_denials)]) if {
 	count(_denials) > 0

@@ -12,7 +12,7 @@ import data.apc.guards
 #   so that a gateway never reads by one policy and decides by another.
 # entrypoint: true
 description := {
-	"digest": chain.root.digest,
+	"digest": chain.digest,
 	"agents": _readings_by_hop,
 	"returns": [chain.caller.returns.schema | chain.caller.returns],
 	"guards": [guards.description | guards.description],

@@ -12,6 +12,11 @@ compiled := data.apc.compiled # regal ignore:unresolved-reference
 
 root := compiled.agents[input.chain[0].agent]
 
+# The digest under which the session goes on.
+digest := input.digest if {
+	input.digest == root.digest_without_formats
+} else := root.digest
+
 # Names only: putting an agent itself into a collection would make OPA convert all its tools.
 names := [hop.agent | some hop in input.chain]
 

@@ -27,5 +27,5 @@ _may_receive(limit, address) if {
 	is_array(input.context[limit.list])
 	some known in input.context[limit.list]
 	is_string(known)
-	trim_suffix(lower(known), ".") == address
+	trim_suffix(lower(known), ".") in {address, object.get(input.call, ["unicode_recipients", address], address)}
 }

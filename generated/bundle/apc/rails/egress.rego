@@ -22,7 +22,7 @@ _hosts contains regex.replace(authority, `^([^:]*?)\.?(?::[0-9]+)?$`, "$1") if {
 }
 
 _hosts contains host if {
-	call.reading.texts
+	object.keys(call.reading) & {"texts", "urls"} != set()
 	some host in input.call.hosts
 }
 

@@ -30,7 +30,7 @@ admission := {
 		"context": context, "intent": intent, "approval": approval, "grants": grants,
 		"call": {
 			"tool": tool, "valid": valid, "problem": problem, "args": args, "facts": facts, "definition": definition,
-			"resources": resources, "recipients": recipients, "values": values, "labels": labels, "salt": _,
+			"resources": resources, "recipients": recipients, "values": values, "labels": labels, "salt": salt,
 		},
 	} := input
 
@@ -107,7 +107,7 @@ admission := {
 	is_object(context)
 	is_object(cursors)
 	is_string(concat(definition, resources))
-	is_string(concat("", array.concat(classes, domains)))
+	is_string(concat(salt, array.concat(classes, domains)))
 	shape.each_calls_the_next
 	count(cursors) == root.sequence_count
 	next_state := object.union(_history_after(class, state), {"blast": next_blast})

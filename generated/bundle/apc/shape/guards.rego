@@ -16,11 +16,16 @@ fits_guards if {
 	}
 }
 
-_takes_text if chain.compiled.readings[chain.caller.tools[input.call.tool].reading].texts
+_callers_reading := chain.compiled.readings[chain.caller.tools[input.call.tool].reading]
+
+_takes_text if _callers_reading.texts
 
 _has_hosts_for(rails) if not rails.egress
 
-_has_hosts_for(_) if not _takes_text
+_has_hosts_for(_) if {
+	not _takes_text
+	not _callers_reading.urls
+}
 
 _has_hosts_for(_) if _is_texts(input.call.hosts)
 

@@ -147,6 +147,7 @@ _proposal if {
 	is_string(input.call.tool)
 	is_boolean(input.call.valid)
 	is_string(input.call.problem)
+	is_string(object.get(input.call, "salt", ""))
 	is_object(input.call.args)
 	is_object(input.call.facts)
 	is_string(concat("", array.concat(input.call.resources, input.call.recipients)))

@@ -34,7 +34,7 @@ _inactive := _stopped("closed", "this session was closed") if {
 
 _statuses := [hop.status | some hop in input.chain]
 
-_same_policy if input.digest == chain.root.digest
+_same_policy if input.digest == chain.digest
 
 _stopped(status, message) := finding.deny({}, status, message, {"hop": min(hops)}) if {
 	hops := [index | some index, other in _statuses; other == status]
