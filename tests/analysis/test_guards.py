@@ -154,7 +154,7 @@ OTHERWISE = {
     "a token outlasts a denial": (
         sending(**READING, session={"max_steps": 1}),
         sending(**READING, session={"max_steps": 1, "on_exceeded": "deny"}),
-        "unknown",
+        "wider",
     ),
     "a count that another agent leaves": (sharing(["writer"]), sharing([]), "unknown"),
 }

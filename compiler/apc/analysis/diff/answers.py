@@ -20,12 +20,12 @@ def wider_answers(space: Space, agent: str) -> Iterator[Difference | str]:
     for callee, agents in sorted(handed_off.items()):
         narrow, wide = (setting.agent(callee).get("returns", {}).get("schema", False) for setting in (tight, loose))
         if agent in agents and not schemas.accepts_no_more(wide, narrow):
-            yield fight(space.settings, partial(_answering, agents, _fitting_only(wide, narrow))) or (
+            yield fight(space.settings, partial(_answering, agents, fitting_only(wide, narrow))) or (
                 f"the `returns` of {callee} may admit more answers"
             )
 
 
-def _fitting_only(wide: Json, narrow: Json | bool) -> list[Any]:
+def fitting_only(wide: Json, narrow: Json | bool) -> list[Any]:
     tried = itertools.islice(schemas.variations(wide, wide), _MOST_ANSWERS)
     return [value for value in tried if schemas.fits(wide, value) and not schemas.fits(narrow, value)][:1]
 

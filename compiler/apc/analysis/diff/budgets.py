@@ -68,12 +68,22 @@ def _keeps(other: Ceiling, ceiling: Ceiling, loose: Setting, agent: str) -> bool
         # Whose question it is decides which grants cover it.
         is_alike = other.policy == ceiling.policy or "grants" not in loose.policies[other.policy]
         return ceiling.effect == REQUIRE_APPROVAL and is_alike
-    delegates = bool(loose.subject.data["callees"][agent])
-    # Past any other ceiling nothing is admitted anyway, so a suspension changes nothing. Delegating takes no tokens,
-    # and a credential no step either.
-    outlasts_denial = ceiling.meter in ("spend", "blast", "irreversible") or (ceiling.meter == "tokens" and delegates)
-    outlasts_denial |= ceiling.meter != "time" and bool(rails.scopes_of(Chain(loose, (agent,))))
-    return not (outlasts_denial and ceiling.on_exceeded == "suspend" and other.on_exceeded != "suspend")
+    if ceiling.on_exceeded != "suspend" or other.on_exceeded == "suspend":
+        return True
+    # Under a lower ceiling on steps, no session gets as far as the suspension.
+    return (ceiling.meter == "steps" and other.limit < ceiling.limit) or not _can_act_past(ceiling.meter, loose, agent)
+
+
+def _can_act_past(meter: str, setting: Setting, agent: str) -> bool:
+    """Whether a principal that has passed this ceiling, or one below it, can do anything that a suspended one cannot."""
+    if any(each.returns for each in setting.subject.manifests.reach[agent]):
+        return True
+    # The other three stop every call. Steps stop delegating too, and time also stops credentials.
+    return (
+        meter in ("spend", "blast", "irreversible")
+        or (meter == "tokens" and bool(setting.subject.data["callees"][agent]))
+        or (meter != "time" and bool(rails.scopes_of(Chain(setting, (agent,)))))
+    )
 
 
 def slack_in_calls(options: Sequence[Option]) -> list[Slack]:

@@ -1,12 +1,18 @@
-"""Ways to go on from a call for which both sides ask, each of which would show one kind of easier review."""
+"""Ways to end a session, each of which would show one kind of easier review, or a suspension on one side only."""
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from apc.analysis.calls.concrete import Example
+from apc.analysis.diff.answers import fitting_only
+from apc.analysis.diff.budgets import one_hop_longer
 from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
 from apc.analysis.sessions.casting import Call
+from apc.analysis.sessions.chains import Chain
+from apc.analysis.sessions.rails import scopes_of
 from apc.analysis.sessions.spaces import Option
+from apc.analysis.sessions.stage import Stage
 from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
 from apc.sidecar.reviews import enough_reviewers
 
@@ -28,6 +34,17 @@ def endings(option: Option) -> Iterator[tuple[Ending, str | None]]:
     ignored = [move.ignored_arguments for move in option.moves if move]
     for name in sorted(ignored[-1] - ignored[0]):
         yield _varied(name), None
+
+
+def all_but_calls(duel: Duel, chain: Chain) -> None:
+    """What a suspension stops besides calls: an answer, a credential and a delegation."""
+    agents, returns = chain.agents, chain.setting.agent(chain.agents[-1]).get("returns")
+    for answer in fitting_only(returns["schema"], False) if returns else ():
+        duel.both(partial(Stage.answer, agents=agents, value=answer))
+    for system, scope in sorted(scopes_of(chain))[:1]:
+        duel.both(partial(Stage.credential, agents=agents, system=system, scope=scope))
+    for longer in one_hop_longer(chain)[:1]:
+        duel.start(longer)
 
 
 def _after_asking(then: Ending) -> Ending:

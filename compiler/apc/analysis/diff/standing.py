@@ -6,6 +6,7 @@ from functools import partial
 from apc.analysis.calls.concrete import Example
 from apc.analysis.diff import using_up
 from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, fight, play
+from apc.analysis.diff.endings import all_but_calls
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import rails
 from apc.analysis.sessions.casting import Call
@@ -80,15 +81,26 @@ def _denials(space: Space, name: str, agents: Agents, limits: Limits) -> Iterato
     tight, loose = space.settings
     own = _lowest(tight, name, "denials")
 
-    def after_probing(duel: Duel, option: Option, call: Call) -> None:
-        duel.start(option.agents)
+    def probe(duel: Duel) -> None:
+        duel.start(agents)
         for _ in range(own + 1):
-            duel.propose(option, (_UNLISTED, Example({})))
+            duel.both(lambda stage: stage.call(agents, _UNLISTED, Example({})))
+
+    def then_a_call(duel: Duel, option: Option, call: Call) -> None:
+        probe(duel)
         duel.make(option, call)
+
+    def then_the_rest(duel: Duel) -> None:
+        duel.open({})
+        probe(duel)
+        all_but_calls(duel, Chain(loose, agents))
 
     # The root counts the denials of all, and its suspension stops all.
     if own < min(_lowest(loose, name, "denials"), _lowest(loose, loose.root, "denials")):
-        shown = own < MOST_REPEATS and _ending_a_first_call(space, lambda o: o.agents == agents, after_probing, limits)
+        shown = own < MOST_REPEATS and (
+            _ending_a_first_call(space, lambda option: option.agents == agents, then_a_call, limits)
+            or fight(space.settings, then_the_rest)
+        )
         yield shown or f"`max_denials` may bind {name} less, but no session showed it"
 
 

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from apc.analysis.diff.budgets import AMOUNTS, DAMAGE, Slack, asks_more_easily, bound_delegations, one_hop_longer
+from apc.analysis.diff.budgets import AMOUNTS, DAMAGE, Slack, asks_more_easily, bound_delegations
 from apc.analysis.diff.duel import Difference, Duel, Ending, fight, play
-from apc.analysis.diff.endings import endings
+from apc.analysis.diff.endings import all_but_calls, endings
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import search
 from apc.analysis.sessions.casting import Call
@@ -102,8 +102,7 @@ def _by_the_host(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trac
         # A denial on both sides may have suspended only one.
         for cheaper in (other for other in cheapest_first[:_TRIES] if other.agents == option.agents):
             duel.propose(cheaper, cheaper.examples[0])
-        for longer in one_hop_longer(option.chains[1])[:1]:
-            duel.start(longer)
+        all_but_calls(duel, option.chains[1])
 
     cheapest_first = sorted(options, key=lambda option: option.moves[0].cost if option.moves[0] else 0)
     for option in [*_by_saving(options, "spend")[:_TRIES], *cheapest_first[:_TRIES]]:
@@ -139,6 +138,13 @@ def _by_calls(
             # Both deny it, and one may have suspended the session for that; or both ask, and one more easily.
             for last in itertools.islice((other for other in options if _made_alike(histories, other)), 1):
                 yield (*trace, option, last), Duel.make
+            if ceiling.on_exceeded == "suspend":
+                yield (*trace, option), _past_a_denial
+
+
+def _past_a_denial(duel: Duel, option: Option, call: Call) -> None:
+    duel.make(option, call)
+    all_but_calls(duel, option.chains[1])
 
 
 def _by_saving(options: Sequence[Option], meter: str) -> list[Option]:
