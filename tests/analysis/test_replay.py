@@ -398,3 +398,20 @@ def test_a_store_of_an_older_format_is_not_migrated(apc):
 
     open_store("old.db").close()
     assert apc("replay", "--manifests", stored, "--store", "old.db", "--strict").exit_code == 0
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_an_approval_that_is_bound_to_a_fact_replays_as_it_went(studio, replay, store, erased):
+    manifest = """
+        agent: desk
+        tools: {refund: {props: []}}
+        rules: [{when: "facts.risk > 5", effect: require_approval}]
+    """
+    gate = studio.gate(manifest)
+    session = gate.open_session("desk")
+    for risk in (6, 7):
+        gate.approve(session.decide("refund", facts={"risk": risk}).approval_id, "ann")
+    assert session.decide("refund", facts={"risk": 7})
+    if erased:
+        erase_arguments(store)
+    assert_nothing_changed(replay(manifest), at_least=4)

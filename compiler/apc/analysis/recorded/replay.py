@@ -64,6 +64,7 @@ class _Rerun:
         self._held_by: dict[str, set[str]] = defaultdict(set)
         self._requests: dict[str, str] = {}
         self._asked: dict[str, Call] = {}
+        self._asked_without_facts: set[str] = set()
         self._ran_without_asking: dict[str, str] = {}
         self._earlier_rejections: dict[str, str] = {}
 
@@ -178,6 +179,8 @@ class _Rerun:
             record, lost, held, new, old, self._memory.vouches_alike(record, new, old), call.definition is not None
         )
         may_repeat = call.tool in self._answered_tools
+        if record["effect"] == REQUIRE_APPROVAL and "facts" in lost:
+            self._asked_without_facts.add(record["approval"])
 
         def within_bounds(question: Json) -> Judgement:
             lookups = self._memory.lookups(gaps, question["call"])
@@ -208,13 +211,15 @@ class _Rerun:
         messages = (reason["message"] for reason in record["reasons"] if reason["code"] == "invalid_arguments")
         if isinstance(args, str) or any(message.startswith(_UNKEPT_PROBLEMS) for message in messages):
             return Call(tool, problem="the call could not be read")
-        if args is not None:
-            return Call(tool, args, given.get("facts", {}))
         request = record.get("rejection") or record["approval"]
+        # An approval is bound to facts. These serve only to match it, and no condition reads them once they are lost.
+        facts = given.get("facts", self._asked[request].facts if request in self._asked else {})
+        if args is not None:
+            return Call(tool, args, facts)
         ignores_some = (new := self._engine.tool_of(record)[0]).exists and new.reading("ignore_args")
         if ignores_some and request in self._asked and request not in self._recording.grants:
-            return replace(self._asked[request], facts={})
-        return Call(tool, {_LOST: record["args_hash"]})
+            return replace(self._asked[request], facts=facts)
+        return Call(tool, {_LOST: record["args_hash"]}, facts)
 
     def _expect(self, record: Json, judging: Callable[[Json], Judgement], gaps: Gaps | None = None) -> None:
         def decide(question: Json) -> Json:
@@ -237,6 +242,9 @@ class _Rerun:
             question["halted"] = self._kill_switches.cover(
                 [*(h["agent"] for h in record["chain"]), *starting], self._now
             )
+        if record.get("approval") in self._asked_without_facts:
+            # Its facts are taken to be those of no other request.
+            question["call"] = question["call"] | {"salt": record["approval"]}
         if record.get("rejection") in self._earlier_rejections:
             question["approval"] = question["approval"] | approvals.to_input(None, rejected=True, now=self._now)
         if record.get("tool") in self._earlier_rejections.values():
