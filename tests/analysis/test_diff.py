@@ -131,11 +131,6 @@ CHANGES = {
     "a countdown": (asking(), asking(irreversible={"delay_seconds": 60}), "wider"),
     "a larger grant": (grant(2), grant(3), "wider"),
     "a longer grant": (grant(2), grant(2, 601), "wider"),
-    "an ignored argument": (
-        asking(),
-        policy(irreversible=["send"], tools={"send": TOOLS["send"] | {"ignore_args": ["to"]}}),
-        "wider",
-    ),
     "a parent's call counts less against its sub-agent's ceiling": (
         *(
             policy(

@@ -136,6 +136,17 @@ OTHERWISE = {
         sending(**TERSE, rules=[{"tools": ["send"]} | ASK]),
         "incomparable",
     ),
+    "a question moves to the policy with style": (
+        in_role({"irreversible": ["send"]}, **TERSE),
+        in_role({}, irreversible=["send"], **TERSE),
+        "wider",
+    ),
+    "a role asks beside style": (in_role({}, **TERSE), in_role({"irreversible": ["send"]}, **TERSE), "narrower"),
+    "a budget moves to the policy with style": (
+        in_role({"session": {"max_steps": 1, "on_exceeded": "require_approval"}}, **TERSE),
+        in_role({}, session={"max_steps": 1, "on_exceeded": "require_approval"}, **TERSE),
+        "unknown",
+    ),
     "content asks in place of style": (
         sending(**TERSE),
         sending(**TERSE, content=CARDS["content"] | ASK),

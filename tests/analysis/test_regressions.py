@@ -40,7 +40,7 @@ def test_a_budget_that_only_asks_is_not_used_up_over_and_over(diffed, monkeypatc
         irreversible: [edit]
         session: {max_blast_radius: 0.3, on_exceeded: require_approval}
     """
-    assert diffed(manifest, "0.2", "0.1")["verdict"] != "wider"
+    assert diffed(manifest, "0.2", "0.1")["verdict"] == "wider"
     assert 0 < len(calls) < 200
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from apc.analysis.diff.comparison import compare
-from tests.analysis.test_trust import LIMITS, VERDICT, agent, of_case, passes, together
+from tests.analysis.changes import old_and_new
+from tests.analysis.test_trust import LIMITS, VERDICT, agent, of_case, passes
 
 LOOK = {"look": {"props": [], "cost_usd": 1, "blast": 1}}
 CALL = {"call": "look", "expect": "allow"}
@@ -82,10 +83,7 @@ NARROWER = {"fewer steps": (answering({"max_steps": 2}), answering({"max_steps":
 
 @pytest.fixture(scope="module")
 def sides(tmp_path_factory):
-    home, cases = tmp_path_factory.mktemp("suspension"), (WIDER | EQUIVALENT | NARROWER).items()
-    before, after = ({case: versions[side] for case, versions in cases} for side in (0, 1))
-    with together(home / "old", before) as old, together(home / "new", after) as new:
-        yield old, new
+    yield from old_and_new(tmp_path_factory.mktemp("suspension"), WIDER | EQUIVALENT | NARROWER)
 
 
 @pytest.fixture(scope="module")

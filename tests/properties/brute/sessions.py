@@ -14,6 +14,7 @@ from tests.properties.model.policies import Manifests
 
 MILLION = 10**6
 NOW = 1_800_000_000 * MILLION
+_USER = {"user": "someone"}
 _NO_REQUEST = {"status": "none", "approved_at": 0, "shown": [], "reviewers": [], "admits_at": 0, "tool_rejected": False}
 
 
@@ -80,12 +81,12 @@ class Rules:
     def __init__(self, policy, agent, context, intent):
         self.policy = policy
         self.questions = 0
-        self._terms = {"intent": read_intent(intent), "halted": False, "context": context, "now": NOW}
+        self._terms = {"intent": read_intent(intent), "halted": False, "context": context, "now": NOW, **_USER}
         self._decide = cache(self._decide)
         self._most = cache(self._most)
         self.read = cache(self._read)
         self.start = None
-        opening = {"action": "open", "agent": agent, "intent": self._terms["intent"], "halted": False}
+        opening = {"action": "open", "agent": agent, "intent": self._terms["intent"], "halted": False, **_USER}
         answer = policy.engine.query("decision", opening)
         if answer["effect"] == ALLOW:
             self._terms["digest"] = answer["digest"]

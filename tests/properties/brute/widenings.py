@@ -80,6 +80,7 @@ class _Duel:
         ]
         self._seen = {sessions for _, sessions, _ in self.starts}
         self._live = {}
+        self._shown = {}
 
     @property
     def questions(self):
@@ -113,6 +114,7 @@ class _Duel:
         effects = {answer["effect"] for answer in answers}
         self._compare(answers, (*trace, (chain, letter)))
         if effects == {ASK}:
+            self._compare_earlier_approvals(answers, chain, letter, trace)
             ignored = [set(rules.read(chain, letter).ignore_args) for rules in self._sides]
             for index in (0, 1):
                 own, other = answers[index]["approval"], answers[1 - index]["approval"]
@@ -133,6 +135,20 @@ class _Duel:
         ranks = [RANK[answer["effect"]] for answer in answers]
         if ranks[0] != ranks[1]:
             self._found.setdefault(ranks.index(max(ranks)), trace)
+
+    def _compare_earlier_approvals(self, answers, chain, letter, trace):
+        """One that was got before the latest calls and charges still holds if its reviewer saw all that asks now."""
+        shown = [set(map(tuple, answer["approval"]["shown"])) for answer in answers]
+        self._shown[repr(trace), chain, letter] = shown
+        for place in range(len(trace) - 1, 1, -1):
+            move = trace[place]
+            is_delegation = len(move) == 2 and isinstance(move[1], str)
+            if is_delegation or move in ("open", (chain, letter)) or move[0] == "wait":
+                return
+            if earlier := self._shown.get((repr(trace[:place]), chain, letter)):
+                holds = [now <= then for now, then in zip(shown, earlier, strict=True)]
+                if holds[0] != holds[1]:
+                    self._found.setdefault(holds.index(True), (*trace, (chain, letter), f"approved before {place}"))
 
     def _live_letters(self, chain):
         """What both deny for good to a new principal in an empty session is not tried again."""

@@ -75,7 +75,7 @@ def _keeps(other: Ceiling, ceiling: Ceiling, loose: Setting, agent: str) -> bool
 
 
 def _can_act_past(meter: str, setting: Setting, agent: str) -> bool:
-    """Whether a principal that has passed this ceiling, or one below it, can do anything that a suspended one cannot."""
+    """Whether a principal past this ceiling, or one below it, can do anything that a suspended one cannot."""
     if any(each.returns for each in setting.subject.manifests.reach[agent]):
         return True
     # The other three stop every call. Steps stop delegating too, and time also stops credentials.
@@ -107,6 +107,11 @@ def slack_in_calls(options: Sequence[Option]) -> list[Slack]:
     return list(found)
 
 
+def counts_against(meter: str, move: Move) -> bool:
+    """Whether a ceiling on this meter can raise a finding for the call."""
+    return any(AMOUNTS[meter](move)) if meter in DAMAGE else meter != "depth"
+
+
 def _counts_for_less(meter: str, cheap: Move, dear: Move) -> bool:
     amounts = AMOUNTS.get(meter, lambda _move: ())
     return any(less < more for less, more in zip(amounts(cheap), amounts(dear), strict=True))
@@ -114,10 +119,13 @@ def _counts_for_less(meter: str, cheap: Move, dear: Move) -> bool:
 
 def asks_more_easily(option: Option, ceiling: Ceiling) -> bool:
     (tight, loose), (own, theirs) = option.chains, option.moves
-    asked = {(ceiling.policy, f"budget_{ceiling.meter}")}
     if ceiling.effect != REQUIRE_APPROVAL or not own or not theirs:
         return False
-    return reviews.is_easier((loose, theirs, asked), (tight, own, asked))
+    # The terms of a review depend on whose ceiling asks, and it may have moved to another policy.
+    as_low = (other for other in loose.ceilings if other.meter == ceiling.meter and other.limit <= ceiling.limit)
+    policies, code = {other.policy for other in as_low} or {ceiling.policy}, f"budget_{ceiling.meter}"
+    asking = tight, own, {(ceiling.policy, code)}
+    return all(reviews.is_easier((loose, theirs, {(policy, code)}), asking) for policy in policies)
 
 
 def _inherits_more(loose: Chain, tight: Chain) -> bool:

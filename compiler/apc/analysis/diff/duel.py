@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apc.analysis.sessions.casting import Call, Cast, cast
@@ -50,8 +50,9 @@ class _Over(Exception):
 
 
 class Duel:
-    def __init__(self, tight: Stage, loose: Stage) -> None:
-        self.stages = tight, loose
+    def __init__(self, tight: Stage, loose: Stage, user: str | None) -> None:
+        """`user` is for sessions that name no other."""
+        self.stages, self._user = (tight, loose), user
 
     def both(self, act: Callable[[Stage], Decision]) -> tuple[str, str]:
         """Ends the duel at a difference for the loose side, or once their histories could no longer be the same."""
@@ -67,7 +68,7 @@ class Duel:
     def open(
         self, context: Json, user: str | None = None, request: str | None = None, of: Setting | None = None
     ) -> None:
-        if DENY in self.both(lambda stage: stage.open(context, user, request, of)):
+        if DENY in self.both(lambda stage: stage.open(context, user or self._user, request, of)):
             raise _Over(None)
 
     def reopen(self) -> None:
@@ -98,6 +99,13 @@ class Duel:
         self.start(option.agents, option.afresh_from)
         self.settle(option, call, self.propose(option, call), grant=grant)
 
+    def approve_for_later(self, option: Option, call: Call) -> None:
+        """Both sides must ask, or one would have the call in its history."""
+        self.start(option.agents)
+        if self.propose(option, call) != (REQUIRE_APPROVAL, REQUIRE_APPROVAL):
+            raise _Over(None)
+        self.on_each(Stage.approve)
+
     def settle(self, option: Option, call: Call, effects: Sequence[str], *, grant: bool = False) -> None:
         for stage, effect in zip(self.stages, effects, strict=True):
             if effect == REQUIRE_APPROVAL:
@@ -113,10 +121,15 @@ class Duel:
 Ending = Callable[[Duel, Option, Call], None]
 
 
+def another(call: Call) -> Call:
+    """Like this call, but with an approval of its own."""
+    return call[0], replace(call[1], assignment=call[1].assignment | {("args", "again"): True})
+
+
 @contextmanager
 def _dueling(settings: Sequence[Setting]) -> Iterator[Duel]:
     with staged(settings[0]) as tight, staged(settings[1]) as loose:
-        yield Duel(tight, loose)
+        yield Duel(tight, loose, "someone" if any(each.opens and each.needs_a_user for each in settings) else None)
 
 
 def fight(settings: Sequence[Setting], script: Callable[[Duel], None]) -> Difference | None:
@@ -129,9 +142,14 @@ def fight(settings: Sequence[Setting], script: Callable[[Duel], None]) -> Differ
 
 
 def play(
-    settings: Sequence[Setting], trace: Trace, ending: Ending = Duel.make, user: str | None = None
+    settings: Sequence[Setting],
+    trace: Trace,
+    ending: Ending = Duel.make,
+    user: str | None = None,
+    *,
+    approved_before: int | None = None,
 ) -> Difference | None:
-    """`ending` plays the last call."""
+    """`ending` plays the last call. It is approved ahead of time, just before the call at `approved_before`."""
     if (main := cast(trace)) is None or (earlier := preludes(main, with_approvals=True)) is None:
         return None
 
@@ -139,7 +157,9 @@ def play(
         for session in earlier:
             duel.prepare(session)
         duel.open(main.context, user, main.request)
-        for option, call in zip(trace[:-1], main.calls, strict=False):
+        for place, (option, call) in enumerate(zip(trace[:-1], main.calls, strict=False)):
+            if place == approved_before:
+                duel.approve_for_later(trace[-1], main.calls[-1])
             duel.make(option, call)
         ending(duel, trace[-1], main.calls[-1])
 

@@ -1,10 +1,12 @@
 """Ways to end a session, each of which would show one kind of easier review, or a suspension on one side only."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from apc.analysis.calls.candidates import Assignment
 from apc.analysis.calls.concrete import Example
+from apc.analysis.diff import reviews
 from apc.analysis.diff.answers import fitting_only
 from apc.analysis.diff.budgets import one_hop_longer
 from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
@@ -17,6 +19,7 @@ from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
 from apc.sidecar.reviews import enough_reviewers
 
 _MOST_PANELS = 8
+_OTHER_FACTS = ("other", 0, True, False)
 
 
 def endings(option: Option) -> Iterator[tuple[Ending, str | None]]:
@@ -29,11 +32,21 @@ def endings(option: Option) -> Iterator[tuple[Ending, str | None]]:
         yield _after_asking(_approved_by(panel)), None
         yield _after_asking(_approved_by(panel)), panel[0]
     grant_times = {terms["ttl"] for policy in tight.policies.values() for terms in policy.get("grants", {}).values()}
-    for ttl, grant in [(tight.ttl, False), *((ttl, True) for ttl in sorted(grant_times))]:
-        yield _after_asking(_later(ttl, grant=grant)), None
+    approval_times = {reviews.ttl(tight, [label]) for label in tight.policies}
+    for times, grant in ((approval_times, False), (grant_times, True)):
+        yield from ((_after_asking(_later(ttl, grant=grant)), None) for ttl in sorted(times))
     ignored = [move.ignored_arguments for move in option.moves if move]
     for name in sorted(ignored[-1] - ignored[0]):
-        yield _varied(name), None
+        yield _varied({("args", name): "one"}, {("args", name): "two"}), None
+
+
+def with_other_facts(paths: Iterable[tuple[str | None, ...]]) -> Iterator[Ending]:
+    """The call is approved with one value of a fact, and made with another."""
+    for place in sorted((("facts", *path) for path in paths), key=repr):
+        yield _varied({place: "one"}, {place: "two"})
+        for value in _OTHER_FACTS:
+            yield _varied({place: value}, {})
+            yield _varied({}, {place: value})
 
 
 def all_but_calls(duel: Duel, chain: Chain) -> None:
@@ -91,9 +104,9 @@ def _later(microseconds: int, *, grant: bool) -> Ending:
     return ending
 
 
-def _varied(name: str) -> Ending:
+def _varied(*changes: Assignment) -> Ending:
     def ending(duel: Duel, option: Option, call: Call) -> None:
-        first, second = ((call[0], Example(call[1].assignment | {("args", name): text})) for text in ("one", "two"))
+        first, second = ((call[0], Example(call[1].assignment | change)) for change in changes)
 
         def then(duel: Duel, option: Option, _call: Call) -> None:
             duel.on_each(lambda stage: stage.approve())

@@ -1,22 +1,23 @@
 """Widenings through the guard rails on calls: limits, links, content and style."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from apc.analysis.diff import budgets, rails, using_up
+from apc.analysis.diff import budgets, findings, rails, using_up
 from apc.analysis.diff.duel import Difference, Ending, play
-from apc.analysis.diff.rails import Met
+from apc.analysis.diff.rails import Met, View
 from apc.analysis.diff.trespasses import past_style, trespasses
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions, search
+from apc.analysis.sessions.chains import Question
 from apc.analysis.sessions.histories import Ruling
-from apc.analysis.sessions.rails import Rail, binding
+from apc.analysis.sessions.rails import Rail
 from apc.analysis.sessions.search import Goal, Trace
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.wording import show_calls
 from apc.language.canonical import Json
-from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
+from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 
 _TRIES = 4
 
@@ -70,12 +71,42 @@ def around_style(space: Space, goals: Iterable[Goal], agent: str, limits: Limits
             yield _first(space, tries, limits) or f"{show_calls(suspected)} may ask where `style` denied"
     for ceiling in budgets.asking_sooner(turned, limits):
         yield f"a budget of {ceiling.policy} may ask about a call that `style` denied"
+    # A budget or a guard rail that is kept may have moved to a policy whose questions spare it, or `style` to theirs.
+    for option, *views in (met for met in calls if agent in met.option.agents):
+        own, theirs = (list(findings.of_budgets_and_rails(view)) for view in views)
+        for key in {each.key for each in own} & {each.key for each in theirs}:
+            if _spares_more(
+                Met(option, *views), *([f.question for f in side if f.key == key] for side in (own, theirs))
+            ):
+                yield f"{key[0]} may ask about a call of `{option.tool}` that `style` denied"
 
 
 def _asks_in_place_of_style(option: Option, rulings: Sequence[Ruling]) -> bool:
-    if [ruling.effect for ruling in rulings] != [REQUIRE_APPROVAL, ALLOW] or not (move := option.moves[1]):
-        return False
-    return any(rail.code == "style" for rail in binding(option.chains[1], option.tool, move))
+    loose, tight = rulings
+    return (
+        loose.effect == REQUIRE_APPROVAL
+        and tight.effect != DENY
+        and any(
+            _spares_more(Met(option, own, theirs), tight.questions, loose.questions)
+            for _, theirs, own in rails.meetings([option])
+        )
+    )
+
+
+def _spares_more(met: Met, own: Collection[Question], theirs: Collection[Question]) -> bool:
+    """Whether the questions of the loose side turn off a `style` that those of the tight side leave on."""
+    measuring = _measuring(met.loose, theirs)
+    kept = ({*rails.as_strict(rail, met, ())} for rail in _measuring(met.tight, own))
+    return any(keepers and keepers.isdisjoint(measuring) for keepers in kept)
+
+
+def _measuring(view: View, asked: Collection[Question]) -> set[Rail]:
+    """A policy's `style` spares a call about which that policy, the root agent or a host's intent asks."""
+    checking = [f"agent:{agent}" for agent in view.chain.checking(view.tool)]
+    policies = {label for policy, code in asked for label in (checking if code == "provenance" else [policy])}
+    if policies & {f"agent:{view.chain.agents[0]}", "intent:inline"}:
+        return set()
+    return {rail for rail in view.binding if rail.code == "style" and rail.policy not in policies}
 
 
 def _playable(space: Space, limits: Limits) -> list[Met]:

@@ -1,19 +1,21 @@
 """Where both sides ask, one can still be easier to satisfy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from apc.analysis.sessions.chains import Chain, Question
 from apc.analysis.sessions.moves import Move
 from apc.language.canonical import Json
+from apc.language.units import MILLION
 
 Asking = tuple[Chain, Move, Collection[Question]]
 
 
 def is_easier(loose: Asking, tight: Asking) -> bool:
     """False only if all that an approval or a countdown admits on the loose side, it does on the tight side too."""
-    (loose_chain, loose_move, _), (tight_chain, tight_move, _) = loose, tight
+    (loose_chain, loose_move, loose_questions), (tight_chain, tight_move, tight_questions) = loose, tight
     return (
-        loose_chain.ttl > tight_chain.ttl
+        ttl(loose_chain, (label for label, _ in loose_questions))
+        > ttl(tight_chain, (label for label, _ in tight_questions))
         or not loose_move.ignored_arguments <= tight_move.ignored_arguments
         or not all(
             any(_implies(own, rule) for own in loose_chain.reviewer_rules or [_ANYONE])
@@ -24,6 +26,17 @@ def is_easier(loose: Asking, tight: Asking) -> bool:
     )
 
 
+def ttl(chain: Chain, asking: Iterable[str]) -> int:
+    """For how long an approval is valid when these policies ask."""
+    stated = {label: policy["ttl"] for label, policy in chain.policies.items() if "ttl" in policy}
+    # Only the root agent can go past the default for another policy's finding.
+    is_lengthened = f"agent:{chain.agents[0]}" in stated or all(
+        label in stated and chain.hops[label] == 0 for label in asking
+    )
+    return int(min([*stated.values(), *([] if is_lengthened else [_DEFAULT_TTL])]))
+
+
+_DEFAULT_TTL = 300 * MILLION
 _ANYONE = {"quorum": 1, "exclude_user": False}
 
 

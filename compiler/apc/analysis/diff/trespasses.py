@@ -10,7 +10,7 @@ from typing import Any
 
 from apc.analysis.calls import automata, templates
 from apc.analysis.calls.candidates import Assignment
-from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
+from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending, another
 from apc.analysis.diff.endings import endings
 from apc.analysis.diff.rails import Met, View, as_strict, new_host
 from apc.analysis.limits import OutOfReach
@@ -49,6 +49,7 @@ def trespasses(rail: Rail, met: Met, calls: Sequence[Met]) -> Iterator[Ending]:
             windows = {limit["window"] for limit in met.loose.terms("limit") if "window" in limit}
             yield from (partial(_making, run, pause) for pause in sorted(windows))
             yield from [partial(_making, run, 0)] if met.tight.binding[rail]["per"] != "session" else []
+            yield from [partial(_approved_before, run)] if rail.effect != DENY else []
 
 
 def past_style(met: Met, rail: Rail | None = None) -> Iterator[Ending]:
@@ -75,6 +76,13 @@ def _making(
     elif pause == 0:
         duel.reopen()
     last(duel, option, final)
+
+
+def _approved_before(run: Sequence[Assignment], duel: Duel, option: Option, call: Call) -> None:
+    """The last call asks for another reason, and is approved before the others use the limit up."""
+    final = another((call[0], replace(call[1], assignment=call[1].assignment | run[-1])))
+    duel.approve_for_later(option, final)
+    _making(run, None, duel, option, call, last=lambda *_: duel.make(option, final))
 
 
 def runs(rail: Rail, view: View, other: View) -> Iterator[list[Assignment]]:

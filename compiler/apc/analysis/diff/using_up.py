@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from apc.analysis.diff.budgets import AMOUNTS, DAMAGE, Slack, asks_more_easily, bound_delegations
-from apc.analysis.diff.duel import Difference, Duel, Ending, fight, play
+from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, Ending, another, fight, play
 from apc.analysis.diff.endings import all_but_calls, endings
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import search
@@ -14,7 +14,8 @@ from apc.analysis.sessions.chains import Ceiling
 from apc.analysis.sessions.search import Histories, Trace
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.sessions.stage import Agents, from_millionths
-from apc.language.vocabulary import DENY, RANKS
+from apc.language.units import MILLION
+from apc.language.vocabulary import DENY, RANKS, REQUIRE_APPROVAL
 
 LONGEST_SESSION = 2000
 
@@ -28,7 +29,9 @@ def demonstrated(space: Space, slack: Slack, limits: Limits) -> Difference | Non
     if slack.in_review:
         return _reviewed_past(space, bound, slack.ceiling)
     fuel = list(filter(_is_open_to_both, options)) if slack.ceiling.meter in DAMAGE else bound
-    for trace, ending in itertools.chain(_by_the_host(bound, slack), _by_calls(fuel, options, slack.ceiling, limits)):
+    for trace, ending in itertools.chain(
+        _by_the_host(bound, slack), _by_calls(fuel, options, slack.ceiling, limits), _by_an_early_approval(bound, slack)
+    ):
         limits.check_time()
         if difference := play(space.settings, trace, ending):
             return difference
@@ -89,6 +92,29 @@ def _use_up(duel: Duel, option: Option, ceiling: Ceiling) -> None:
             else {"spend_usd": from_millionths(max(limit - cost + 1, 0))}
         )
         duel.on_each(lambda stage: stage.charge(option.agents, **amount))
+
+
+def _by_an_early_approval(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trace, Ending]]:
+    asking = [option for option in options if all(move and move.questions for move in option.moves)]
+    for option in asking[:_TRIES] if slack.ceiling.effect == REQUIRE_APPROVAL else ():
+        yield (option,), partial(_approved_before, slack.ceiling)
+
+
+def _approved_before(ceiling: Ceiling, duel: Duel, option: Option, call: Call) -> None:
+    """The call asks for another reason, and its approval is kept until the budget is used up."""
+    if ceiling.meter == "time":
+        # As late as can be, so that the approval does not run out.
+        duel.start(option.agents)
+        duel.on_each(lambda stage: stage.wait(max(ceiling.limit - MILLION, 0)))
+    duel.approve_for_later(option, another(call))
+    if ceiling.meter == "time":
+        duel.on_each(lambda stage: stage.wait(MILLION))
+    elif ceiling.meter in _MOVED_BY_THE_HOST:
+        _use_up(duel, option, ceiling)
+    elif (amount := _amount(option, ceiling.meter)) and ceiling.limit // amount <= MOST_REPEATS:
+        for _ in range(ceiling.limit // amount):
+            duel.make(option, call)
+    duel.propose(option, another(call))
 
 
 def _by_the_host(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trace, Ending]]:

@@ -12,9 +12,11 @@ from apc.analysis.diff.endings import endings
 from apc.analysis.diff.grants import through_grants
 from apc.analysis.diff.rail_widenings import around_style, through_rails
 from apc.analysis.diff.rails import placing
+from apc.analysis.diff.reuse import through_reuse
 from apc.analysis.diff.standing import wider_standing
 from apc.analysis.limits import Limits, OutOfReach
 from apc.analysis.sessions import labels, questions, search
+from apc.analysis.sessions.chains import Chain
 from apc.analysis.sessions.histories import Ruling
 from apc.analysis.sessions.moves import Move
 from apc.analysis.sessions.search import Goal, Trace
@@ -118,9 +120,13 @@ def _in_setting(
         yield from around_style(space, _goals(loose, agent), agent, limits)
         yield from wider_standing(space, agent, limits)
     yield from _delegations(space, agent)
+    for own, theirs in space.chains:
+        if agent in own.agents and _needs_a_user(own) and not _needs_a_user(theirs):
+            yield f"{own.agents[-1]} may run in a session that has no user, which `exclude_user` refused"
     yield from wider_answers(space, agent)
     for goal in _goals(tight, agent):
         yield from _calls(space, goal, limits)
+    yield from through_reuse(space, agent, limits)
     yield from through_grants(space, _goals(loose, agent), agent, limits)
     possible = space.options(limits, concrete=False)
     for each in dict.fromkeys([*slack, *budgets.slack_in_calls(possible)]):
@@ -130,6 +136,10 @@ def _in_setting(
             key = tight.policies[each.ceiling.policy]["ceilings"][each.ceiling.meter]["text"]
             doubt = f"`{key}` of {each.ceiling.policy} may bind less, but no session showed it"
             yield using_up.demonstrated(space, each, limits) or doubt
+
+
+def _needs_a_user(chain: Chain) -> bool:
+    return any("require_user" in policy for policy in chain.policies.values())
 
 
 def _is_live(move: Move | None) -> bool:
