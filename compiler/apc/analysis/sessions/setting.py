@@ -107,7 +107,7 @@ class Setting:
 
     @property
     def needs_a_user(self) -> bool:
-        return any("require_user" in policy for policy in self.policies.values())
+        return self.opens and any("require_user" in policy for policy in self.policies.values())
 
     @cached_property
     def allowed(self) -> dict[str, set[str]]:
