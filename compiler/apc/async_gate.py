@@ -101,6 +101,7 @@ class AsyncSession:
     credential = _awaited(Session.credential)
     charge = _awaited(Session.charge)
     record_result = _awaited(Session.record_result)
+    refresh_labels = _awaited(Session.refresh_labels)
     close = _awaited(Session.close)
 
     @property

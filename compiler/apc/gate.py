@@ -1,5 +1,6 @@
 """The Python API, which is the same in this process and over HTTP."""
 
+import logging
 import math
 import os
 from collections.abc import Collection, Mapping
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec.structs import replace
 
 from apc.backends import Backend
-from apc.errors import InvalidInput
+from apc.errors import Conflict, InvalidInput, NotFound
 from apc.explain import Explanation
 from apc.opa.client import DEFAULT_TIMEOUT
 from apc.sidecar.arguments import as_name, parse_answer, parse_call
 from apc.sidecar.credentials import Credential
 from apc.sidecar.decision import Decision, Denied, Outcome
+
+log = logging.getLogger("apc")
 
 Fields = Mapping[str, Any]
 if TYPE_CHECKING:
@@ -227,8 +230,30 @@ class Session:
         self._backend.charge(self.id, tokens, spend_usd)
 
     def record_result(self, decision_id: str | None, value: Any) -> None:
-        """Report what an allowed call returned, as JSON values. Its vouching fields count, and only hashes are kept."""
-        self._backend.record_result(self.id, decision_id, value)
+        """Report what an allowed call returned, as JSON values, or None if it failed. Only hashes are kept.
+
+        A value that cannot be taken in vouches for nothing. If this raises, keep the tool's output from the model:
+        the session may lack a label of what the call read.
+        """
+        try:
+            self._backend.record_result(self.id, decision_id, value)
+        except Exception as error:
+            # Any error may be due to the value: a server or a proxy can hang up on a body that is too large.
+            if value is None:
+                raise
+            try:
+                self._backend.record_result(self.id, decision_id, None)
+            except (NotFound, Conflict):
+                raise error from None
+            log.warning("the result of %s vouches for nothing, since it was not taken in: %s", decision_id, error)
+
+    def refresh_labels(self, decision_ids: Collection[str] | None = None) -> list[str]:
+        """Take on the labels written since these calls were allowed, before the model sees output with no report.
+
+        The default is all of this principal's calls that have no result yet. Gives the calls that have `reads`;
+        the others never need this.
+        """
+        return self._backend.refresh_labels(self.id, None if decision_ids is None else list(decision_ids))
 
     def close(self) -> None:
         """End this principal and its descendants. Later calls are denied with `closed`."""

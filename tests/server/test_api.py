@@ -45,6 +45,7 @@ def test_the_openapi_document_is_valid_and_every_route_answers_as_it_says(server
     ask(operator, "GET", "/v1/labels")
     ask(operator, "POST", "/v1/labels/clear", resource="memory:a")
     ids["decision"] = ask(host, "POST", f"{session}/decide", tool="think")["id"]
+    ask(host, "POST", f"{session}/labels", decision_ids=[ids["decision"]])
     ask(host, "POST", f"{session}/results", decision_id=ids["decision"], value=None)
     ask(host, "POST", "/access/v1/evaluation", **evaluation(ids["session"], "look"))
     for action in ("reject", "approve"):

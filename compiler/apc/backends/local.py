@@ -13,7 +13,7 @@ from apc.explain import Explanation, explain
 from apc.language.canonical import Json
 from apc.opa.client import Engine, OpaClient
 from apc.opa.process import ManagedOpa
-from apc.sidecar import approvals, halts, labels, principals, reviews
+from apc.sidecar import approvals, halts, labels, principals, results, reviews
 from apc.sidecar.arguments import Answer, Call
 from apc.sidecar.clock import keep_time
 from apc.sidecar.credentials import Credential
@@ -95,6 +95,9 @@ class LocalBackend:
 
     def record_result(self, principal_id: str, decision_id: str | None, value: Any) -> None:
         self.sidecar.record_result(principal_id, decision_id, value)
+
+    def refresh_labels(self, principal_id: str, decision_ids: list[str] | None) -> list[str]:
+        return results.refresh_labels(self.sidecar.store, principal_id, decision_ids, self.sidecar.clock)
 
     def wait(self, principal_id: str, approval_id: str | None, seconds: float) -> str:
         deadline = time.monotonic() + seconds

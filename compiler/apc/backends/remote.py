@@ -88,6 +88,10 @@ class RemoteBackend:
         host_input.read_result(value)
         self._once(f"{_session(principal_id)}/results", {"decision_id": _id(decision_id, "call"), "value": value})
 
+    def refresh_labels(self, principal_id: str, decision_ids: list[str] | None) -> list[str]:
+        path, body = f"{_session(principal_id)}/labels", {"decision_ids": decision_ids}
+        return list(self._transport.send("POST", path, body, repeatable=True)["reading"])
+
     def wait(self, principal_id: str, approval_id: str | None, seconds: float) -> str:
         """Outlasts a restart of the sidecar, since a reviewer may well take longer than a deploy."""
         path = f"{_session(principal_id)}/approvals/{_id(approval_id, 'approval request')}"

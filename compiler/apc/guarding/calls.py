@@ -1,16 +1,15 @@
-"""One call on its way to a tool: its facts, its decision and the report of its result."""
+"""One call on its way to a tool: its facts and its decision."""
 
 import asyncio
 import inspect
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
 from apc.guarding import threads
-from apc.guarding.values import result_as_json
 from apc.language.vocabulary import REQUIRE_APPROVAL
 from apc.sidecar.decision import Decision
 from apc.sidecar.strict_json import Unreadable, read_object
@@ -25,13 +24,15 @@ Facts = FoundFacts | Callable[[dict[str, Any]], FoundFacts | Awaitable[FoundFact
 class Deciding(Protocol):
     """As much of a Session as a guard uses."""
 
-    def decide(self, tool: str, args: Any, facts: FoundFacts, /) -> Decision: ...
+    def decide(self, tool: str, args: Any, facts: FoundFacts, /, *, definition: FoundFacts) -> Decision: ...
 
-    def check(self, tool: str, args: Any, facts: FoundFacts, /) -> Decision: ...
+    def check(self, tool: str, args: Any, facts: FoundFacts, /, *, definition: FoundFacts) -> Decision: ...
 
     def wait(self, approval_id: str | None, timeout: float, /) -> str: ...
 
     def record_result(self, decision_id: str | None, value: Any, /) -> None: ...
+
+    def refresh_labels(self, decision_ids: Collection[str] | None, /) -> list[str]: ...
 
 
 def asks(decision: Decision) -> bool:
@@ -44,6 +45,8 @@ class GuardedCall:
     tool: str
     args: Mapping[str, Any] | str
     facts: Facts = None
+    # As its server lists the tool, to hold against a pin.
+    definition: Mapping[str, Any] | None = None
 
     def decide(self, wait: float = 0) -> Decision:
         """Only the last decision can be an allow, so a call that waited counts once."""
@@ -65,16 +68,6 @@ class GuardedCall:
     async def check_async(self) -> Decision:
         return await self._ask_async(self.session.check)
 
-    def report(self, decision: Decision, result: object) -> None:
-        """The tool has run, so nothing that goes wrong here may cost the host its result."""
-        try:
-            self.session.record_result(decision.id, result_as_json(result))
-        except Exception as error:
-            log.error("the result of %r was not recorded, so it vouches for nothing: %s", self.tool, error)
-
-    async def report_async(self, decision: Decision, result: object) -> None:
-        await threads.finish(partial(self.report, decision, result))
-
     def _ask(self) -> Decision:
         try:
             facts = self._facts()
@@ -83,16 +76,20 @@ class GuardedCall:
                 raise TypeError("async facts need an async tool")
         except Exception as error:
             return self._without_facts(error)
-        return self.session.decide(self.tool, self.args, facts)
+        return self._put(self.session.decide, facts)
 
-    async def _ask_async(self, ask: Callable[[str, Any, FoundFacts], Decision]) -> Decision:
+    async def _ask_async(self, ask: Callable[..., Decision]) -> Decision:
         try:
             facts = await asyncio.to_thread(self._facts) if callable(self.facts) else self.facts
             if inspect.isawaitable(facts):
                 facts = await facts
         except Exception as error:
             return self._without_facts(error)
-        return await threads.run(partial(ask, self.tool, self.args, facts))
+        return await threads.run(partial(self._put, ask, facts))
+
+    def _put(self, ask: Callable[..., Decision], facts: FoundFacts) -> Decision:
+        pinned = {} if self.definition is None else {"definition": self.definition}
+        return ask(self.tool, self.args, facts, **pinned)
 
     def _facts(self) -> Any:
         if not callable(self.facts):

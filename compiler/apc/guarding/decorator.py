@@ -8,8 +8,10 @@ from contextlib import aclosing, closing
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from apc.errors import InvalidInput
+from apc.guarding import threads
 from apc.guarding.calls import Deciding, Facts, GuardedCall, asks
-from apc.guarding.threads import check_seconds
+from apc.guarding.outputs import Output
+from apc.guarding.streams import watched
 from apc.guarding.values import arguments_as_json, by_name, result_as_json
 from apc.sidecar.decision import Decision, Denied
 
@@ -61,7 +63,7 @@ class _Guarded:
         wait: float = 0,
         ignore: Collection[str] = (),
     ) -> None:
-        check_seconds(wait, "wait")
+        threads.check_seconds(wait, "wait")
         self._session, self._function, self._facts, self.wait = session, function, facts, wait
         self._tool: str = tool or getattr(function, "__name__", None) or ""
         if not self._tool:
@@ -100,19 +102,17 @@ def _copy(name: str, value: object) -> object:
         ) from error
 
 
-def _allowed(decision: Decision) -> Decision:
+def _allowed(call: GuardedCall, decision: Decision) -> Output:
     if not decision:
         raise ApprovalRequired(decision) if asks(decision) else Denied(decision)
-    return decision
+    return Output(call.session, call.tool, decision.id)
 
 
 def _plain(guarded: _Guarded) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call, run = guarded.prepare(args, kwargs)
-        decision = _allowed(call.decide(guarded.wait))
-        result = run()
-        call.report(decision, result)
-        return result
+        output = _allowed(call, call.decide(guarded.wait))
+        return watched(output.returned_by(run), output)
 
     return wrapper
 
@@ -120,10 +120,8 @@ def _plain(guarded: _Guarded) -> Callable[..., Any]:
 def _coroutine(guarded: _Guarded) -> Callable[..., Any]:
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         call, run = guarded.prepare(args, kwargs)
-        decision = _allowed(await call.decide_async(guarded.wait))
-        result = await run()
-        await call.report_async(decision, result)
-        return result
+        output = _allowed(call, await call.decide_async(guarded.wait))
+        return watched(await output.awaited_from(run), output)
 
     return wrapper
 
@@ -136,7 +134,7 @@ def _refuse_sent(sent: object) -> None:
 def _generator(guarded: _Guarded) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, object, Any]:
         call, run = guarded.prepare(args, kwargs)
-        decision, items = _allowed(call.decide(guarded.wait)), []
+        output, items = _allowed(call, call.decide(guarded.wait)), []
         try:
             with closing(run()) as source:
                 while True:
@@ -145,9 +143,10 @@ def _generator(guarded: _Guarded) -> Callable[..., Any]:
                     except StopIteration as end:
                         return end.value
                     items.append(result_as_json(item))
+                    output.refresh_labels(item)
                     _refuse_sent((yield item))
         finally:
-            call.report(decision, items)
+            output.report(items)
 
     return wrapper
 
@@ -155,14 +154,15 @@ def _generator(guarded: _Guarded) -> Callable[..., Any]:
 def _async_generator(guarded: _Guarded) -> Callable[..., Any]:
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, object]:
         call, run = guarded.prepare(args, kwargs)
-        decision, items = _allowed(await call.decide_async(guarded.wait)), []
+        output, items = _allowed(call, await call.decide_async(guarded.wait)), []
         try:
             async with aclosing(run()) as source:
                 async for item in source:
                     items.append(result_as_json(item))
+                    await threads.finish(functools.partial(output.refresh_labels, item))
                     _refuse_sent((yield item))
         finally:
-            await call.report_async(decision, items)
+            await output.report_async(items)
 
     return wrapper
 

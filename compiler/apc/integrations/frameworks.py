@@ -66,17 +66,20 @@ class _NoSession:
     def __init__(self, cause: str) -> None:
         self._cause = cause
 
-    def decide(self, tool: str, _args: object, _facts: object) -> Decision:
+    def decide(self, tool: str, _args: object, _facts: object, **_more: object) -> Decision:
         log.error("denying %r, because %s", tool, self._cause)
         return self.check(tool, None, None)
 
-    def check(self, _tool: str, _args: object, _facts: object) -> Decision:
+    def check(self, _tool: str, _args: object, _facts: object, **_more: object) -> Decision:
         return failure("evidence_unavailable", self._cause).decision()
 
     def wait(self, _approval_id: object, _timeout: float) -> str:
         raise InvalidInput(self._cause)
 
     def record_result(self, _decision_id: object, _value: object) -> None:
+        raise InvalidInput(self._cause)
+
+    def refresh_labels(self, _decision_ids: object) -> list[str]:
         raise InvalidInput(self._cause)
 
 

@@ -1,6 +1,7 @@
 """Middleware for LangChain's `create_agent`, and for a LangGraph `ToolNode`."""
 
 import functools
+import inspect
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from apc.async_gate import AsyncGate
 from apc.gate import Gate
 from apc.guarding import threads
 from apc.guarding.calls import GuardedCall, asks
+from apc.guarding.outputs import Output, ResultWithheld
 from apc.guarding.values import arguments_as_json
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
 from apc.sidecar.decision import Decision
@@ -128,7 +130,7 @@ class _Run:
     def __init__(self, adapter: Adapter, runtime: Any, pause: bool, tool: Any, tool_call: Any) -> None:
         self._adapter, self._runtime, self._pause = adapter, runtime, pause
         self._tool, self._tool_call = tool, tool_call
-        self._results: list[Any] = []
+        self._result: Any = None
         self._misfit: Exception | None = None
         try:
             self._args, self._kwargs = tool._to_args_and_kwargs(dict(tool_call["args"]), tool_call["id"])
@@ -142,10 +144,11 @@ class _Run:
         decision = call.decide()
         if refusal := self._refusal(call, decision):
             return refusal
-        output = self._pinned().invoke(self._tool_call, config)
-        for result in self._results:
-            call.report(decision, result)
-        return output
+        run = functools.partial(self._pinned().invoke, self._tool_call, config)
+        try:
+            return Output(call.session, call.tool, decision.id).returned_by(run, lambda _message: self._result)
+        except ResultWithheld as withheld:
+            return self._error(str(withheld))
 
     async def ainvoke(self, config: Any) -> Any:
         if self._misfit:
@@ -154,10 +157,11 @@ class _Run:
         decision = await call.decide_async()
         if refusal := self._refusal(call, decision):
             return refusal
-        output = await self._pinned().ainvoke(self._tool_call, config)
-        for result in self._results:
-            await call.report_async(decision, result)
-        return output
+        run = functools.partial(self._pinned().ainvoke, self._tool_call, config)
+        try:
+            return await Output(call.session, call.tool, decision.id).awaited_from(run, lambda _message: self._result)
+        except ResultWithheld as withheld:
+            return self._error(str(withheld))
 
     def _call(self) -> GuardedCall:
         # LangChain filters these two names for its logs, but a tool with a JSON schema gets them from the model.
@@ -165,8 +169,23 @@ class _Run:
         named = {key: item for key, item in self._kwargs.items() if key in chosen and not isinstance(item, ToolRuntime)}
         if self._args:
             named |= zip(self._tool.args, self._args, strict=True)
+        named = self._defaults() | named
         configurable = self._runtime.config.get("configurable")
         return self._adapter.call(self._tool.name, arguments_as_json(named), self._runtime.context, configurable)
+
+    def _defaults(self) -> dict[str, Any]:
+        """A schema that was written by hand need not know the function's own defaults."""
+        tool = self._tool
+        function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+        # Some built-in functions have no signature, and a schema need not have `properties`.
+        with suppress(ValueError, KeyError):
+            defaults = {name: each.default for name, each in inspect.signature(function).parameters.items()}
+            return {
+                name: default
+                for name, default in defaults.items()
+                if default is not inspect.Parameter.empty and default is not None and name in tool.args
+            }
+        return {}
 
     def _refusal(self, call: GuardedCall, decision: Decision) -> Any:
         if decision:
@@ -179,7 +198,10 @@ class _Run:
             _interrupt(approval_request(call, decision))
         if asks(decision) and self._pause:
             log.warning("%r cannot pause, since its node runs other calls too; use `route_calls`", call.tool)
-        return ToolMessage(decision.message, name=call.tool, tool_call_id=self._tool_call["id"], status="error")
+        return self._error(decision.message)
+
+    def _error(self, text: str) -> Any:
+        return ToolMessage(text, name=self._tool.name, tool_call_id=self._tool_call["id"], status="error")
 
     def _can_pause(self) -> bool:
         """A resume runs the whole task again, with any other call that is in it."""
@@ -213,7 +235,7 @@ class _Run:
 
     def _keep(self, result: Any) -> Any:
         has_artifact = self._tool.response_format == "content_and_artifact" and isinstance(result, tuple) and result
-        self._results.append(result[0] if has_artifact else result)
+        self._result = result[0] if has_artifact else result
         return result
 
 

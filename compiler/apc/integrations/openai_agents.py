@@ -5,6 +5,7 @@ import inspect
 import json
 from collections.abc import Collection
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from apc.errors import InvalidInput
 from apc.gate import Gate
 from apc.guarding import threads
 from apc.guarding.calls import GuardedCall, asks
+from apc.guarding.outputs import UNFINISHED, Output, ResultWithheld
 from apc.guarding.values import arguments_as_json, by_name
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
 from apc.sidecar.decision import Decision
@@ -147,24 +149,29 @@ class _GuardedTool:
         return call, decision
 
     async def invoke(self, context: ToolContext, text: str) -> Any:
-        if self._continues(context):
-            return await self._tool.on_invoke_tool(context, text)
+        if self._is_paused(context):
+            # Its decision may be another process's, so this stands for each call that has no result yet.
+            return await self._run(await self._call(context, text), None, context, text)
         try:
             args, prepared = self._coerce(text)
         except Exception:
             misfit = failure("invalid_arguments", "the arguments do not fit the tool's parameters")
-            return _refusal(context, misfit.decision())
+            return _refusal(context, misfit.decision().message)
         call = await self._call(context, args)
         decision = _take_admission(context.tool_call_id, call) or await call.decide_async()
         if not decision:
-            return _refusal(context, decision)
+            return _refusal(context, decision.message)
         context._function_tool_arguments = prepared
-        return await self._reporting(call, decision)(context, text)
+        return await self._run(call, decision.id, context, text)
 
     async def _call(self, context: Any, args: Any) -> GuardedCall:
-        return await threads.run(partial(self._adapter.call, self._tool.qualified_name, args, context.context))
+        call = await threads.run(partial(self._adapter.call, self._tool.qualified_name, args, context.context))
+        if not self._tool._mcp_tool_binding:
+            return call
+        _, listed = self._tool._mcp_server_ref.resolve()
+        return replace(call, definition=listed.model_dump(by_alias=True, mode="json", exclude_none=True))
 
-    def _continues(self, context: Any) -> bool:
+    def _is_paused(self, context: Any) -> bool:
         """An agent that was admitted as a tool, and paused on a call of its own, is invoked again on resume."""
         if not self._tool._is_agent_tool or context.tool_call is None:
             return False
@@ -183,22 +190,29 @@ class _GuardedTool:
         bound = signature.replace(parameters=parameters).bind(*prepared.args, **prepared.kwargs)
         return arguments_as_json(by_name(bound)), prepared
 
-    def _reporting(self, call: GuardedCall, decision: Decision) -> Any:
+    async def _run(self, call: GuardedCall, decision_id: str | None, context: Any, text: str) -> Any:
         """Reports from inside the SDK's error handler, since the text of an error must vouch for nothing."""
         invoker = self._tool.on_invoke_tool
         handles_errors = isinstance(invoker, _FailureHandlingFunctionToolInvoker)
         body = invoker._invoke_tool_impl if handles_errors else invoker
+        output = Output(call.session, call.tool, decision_id)
+
+        def value_of(result: object) -> object:
+            if self._is_paused(context):
+                return UNFINISHED
+            return _structured(result) if self._tool._mcp_tool_binding else result
 
         async def run(context: Any, text: str) -> Any:
-            result = await body(context, text)
-            await call.report_async(decision, _structured(result) if self._tool._mcp_tool_binding else result)
-            return result
+            try:
+                return await output.awaited_from(partial(body, context, text), value_of)
+            except ResultWithheld as withheld:
+                return _refusal(context, str(withheld))
 
         if not handles_errors:
-            return run
+            return await run(context, text)
         handler = copy.copy(invoker)
         handler._invoke_tool_impl = run
-        return handler
+        return await handler(context, text)
 
 
 def _take_admission(call_id: str, call: GuardedCall) -> Decision | None:
@@ -218,7 +232,7 @@ def _structured(mcp_output: object) -> object:
         return None
 
 
-def _refusal(context: Any, decision: Decision) -> str:
+def _refusal(context: Any, message: str) -> str:
     # Or the SDK would hold the message against the tool's output schema.
     setattr(context, _DEFAULT_FAILURE_HANDLED_ATTR, True)
-    return decision.message
+    return message

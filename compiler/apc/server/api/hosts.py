@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
-from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, TEXT, one_of, record, told
+from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, TEXT, TEXTS, one_of, record, told
 from apc.errors import Forbidden
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
@@ -13,7 +13,7 @@ from apc.server import bodies, limits
 from apc.server.api.operators import change_status
 from apc.server.api.schemas import DOLLARS, FILLED_TEXT, MAYBE_TEXT, NAME, REQUEST_ID, TIME, answer, named, nullable
 from apc.server.operations import Asked, Created, Operation
-from apc.sidecar import approvals, tokens
+from apc.sidecar import approvals, results, tokens
 from apc.sidecar.arguments import Call, as_name, parse_answer, parse_call
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Decision, Outcome
@@ -69,6 +69,11 @@ def record_result(asked: Asked) -> Json:
         asked.path["session"], body["decision_id"], body["value"], body.get("request_id")
     )
     return {}
+
+
+def refresh_labels(asked: Asked) -> Json:
+    sidecar, decision_ids = asked.service.sidecar, asked.body.get("decision_ids")
+    return {"reading": results.refresh_labels(sidecar.store, asked.path["session"], decision_ids, sidecar.clock)}
 
 
 def close(asked: Asked) -> Json:
@@ -138,7 +143,11 @@ _ANSWER = record(
     {"unreadable": told("true if it could not be put into JSON. It is denied, on the record.", FLAG)} | _RETRY,
 )
 _CHARGE = record({}, {"tokens": COUNT | {"maximum": LARGEST_COUNT}, "spend_usd": DOLLARS} | _RETRY)
-_RESULT = record({"decision_id": TEXT, "value": told("What the tool returned.", {})}, _RETRY)
+_RESULT = record(
+    {"decision_id": TEXT, "value": told("What the tool returned; null if it failed, or if its value is refused.", {})},
+    _RETRY,
+)
+_REFRESH = record({}, {"decision_ids": told("Allowed calls. The default is all with no result yet.", nullable(TEXTS))})
 _WAIT = told(
     "Hold the answer for up to this many seconds, while the request is pending.",
     {"type": "number", "minimum": 0, "maximum": limits.LONGEST_WAIT_SECONDS, "default": 0},
@@ -201,6 +210,15 @@ OPERATIONS = (
     Operation("POST", f"{_SESSION}/charge", [HOST], charge, "Count the model's usage.", {200: answer({})}, _CHARGE),
     Operation(
         "POST", f"{_SESSION}/results", [HOST], record_result, "Report what a call returned.", {200: answer({})}, _RESULT
+    ),
+    Operation(
+        "POST",
+        f"{_SESSION}/labels",
+        [HOST],
+        refresh_labels,
+        "Take on the labels that were written since these calls were allowed.",
+        {200: answer({"reading": told("Those of the calls that read something that can have labels.", TEXTS)})},
+        _REFRESH,
     ),
     Operation(
         "POST",
