@@ -56,18 +56,23 @@ def command(**given: Any) -> None:
         raise Unavailable('`apc mcp` needs the `mcp` extra, as in pip install ".[mcp]"') from error
     from apc.gate import Gate
     from apc.integrations.mcp.admission import Admission, AskedUser
+    from apc.integrations.mcp.environment import Environment
     from apc.integrations.mcp.gateway import open_gateway
     from apc.integrations.pins import read_lock
 
-    upstreams = servers.read_config(given["config"]) if given["config"] else [servers.of_command(given["words"])]
+    environment = Environment(given["store"], given["token"])
     terms = _terms(given)
     source = None
     if given["facts_command"] is not None:
-        source = facts.from_command(given["facts_command"])
+        source = facts.from_command(given["facts_command"], environment)
     elif given["facts_callable"] is not None:
         source = facts.from_callable(facts.load_callable(given["facts_callable"]))
     with ExitStack() as stack:
         stack.enter_context(logs.to_standard_error())
+        if given["config"]:
+            upstreams = servers.read_config(given["config"], environment)
+        else:
+            upstreams = [servers.of_command(given["words"], environment)]
         door = None
         if given["port"] is not None:
             host = given["host"] or "127.0.0.1"

@@ -43,11 +43,11 @@ def from_servers(given: str | Sequence[str]) -> list[Offer]:
         from apc.integrations.mcp import logs, servers
     except ImportError as error:
         raise Unavailable(f'--from-mcp needs the `mcp` extra, as in pip install ".[mcp]" ({error})') from None
-    if isinstance(given, str) and _is_a_file(given):
-        named = servers.read_config(Path(given))
-    else:
-        named = [servers.of_command(_words(given) if isinstance(given, str) else given)]
     with logs.to_standard_error():
+        if isinstance(given, str) and _is_a_file(given):
+            named = servers.read_config(Path(given))
+        else:
+            named = [servers.of_command(_words(given) if isinstance(given, str) else given)]
         return [_offer(name, definition) for name, definition in anyio.run(servers.survey, named).items()]
 
 

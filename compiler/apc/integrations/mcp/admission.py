@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from anyio.to_thread import run_sync
@@ -13,6 +13,7 @@ from mcp import types
 
 from apc.errors import ApcError
 from apc.gate import Gate, Session
+from apc.guarding.outputs import WITHHELD
 from apc.integrations.mcp import results
 from apc.integrations.mcp.callers import Caller
 from apc.integrations.mcp.facts import FactSource
@@ -24,6 +25,8 @@ from apc.sidecar.approvals import LOOK_AGAIN_SECONDS
 from apc.sidecar.decision import Decision
 
 log = logging.getLogger("apc")
+
+T = TypeVar("T")
 
 _NO_FACTS = (
     "nothing in the call needs correcting, since it is the host that could not look up the facts about it;"
@@ -79,8 +82,9 @@ class Admission:
             raise Refused(decision.message)
         return decision
 
-    async def reported(self, decision: Decision, running: Awaitable[types.Result]) -> types.Result:
+    async def reported(self, caller: Caller, decision: Decision, running: Awaitable[T]) -> T:
         """The client sees nothing of an outcome before the session has taken it in, be it an error."""
+        caller.may_hear_server = partial(run_sync, self._refresh_labels, decision)
         value = None
         try:
             result = await running
@@ -91,13 +95,19 @@ class Admission:
                 await run_sync(self._record, decision, value)
 
     def _record(self, decision: Decision, value: Any) -> None:
-        # A value may be too large for the sidecar. The bare report still brings the labels written meanwhile.
-        for attempt in (value, None):
-            try:
-                return self.session.record_result(decision.id, attempt)
-            except ApcError as error:
-                log.warning("the result of %s could not be reported: %s", decision.id, cause_of(error))
-        raise Refused("This call ran, but its result could not be recorded and is withheld. Tell the user.")
+        try:
+            self.session.record_result(decision.id, value)
+        except ApcError as error:
+            log.warning("the result of %s could not be reported: %s", decision.id, cause_of(error))
+            raise Refused(WITHHELD) from None
+
+    def _refresh_labels(self, decision: Decision) -> bool:
+        try:
+            self.session.refresh_labels([str(decision.id)])
+        except ApcError as error:
+            log.warning("what the server said during %s is withheld: %s", decision.id, cause_of(error))
+            return False
+        return True
 
     async def _decide(self, call: Proposal) -> Decision:
         session, tool, args = self.session, call.tool, call.args

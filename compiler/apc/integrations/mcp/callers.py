@@ -43,18 +43,24 @@ class Caller:
         self.wants_progress = "progressToken" in given
         # Without what describes the client's own connection.
         self.meta: Any = {key: value for key, value in given.items() if key not in _OWN_META} or None
+        # Set once the call runs. A server's progress and questions can quote what it read, as its result can.
+        self.may_hear_server: Callable[[], Awaitable[bool]] | None = None
 
     async def progress(self, progress: float, total: float | None, message: str | None) -> None:
-        await self.context.session.report_progress(progress, total, message)
+        if await self._may_hear():
+            await self.context.session.report_progress(progress, total, message)
 
     async def ask(self, question: types.ElicitRequestParams) -> types.ElicitResult:
         """`cancel` if the client cannot ask its user, or nobody answers."""
         capabilities = self.context.session.client_capabilities
         modes = capabilities.elicitation if capabilities else None
-        if modes and (modes.url if question.mode == "url" else modes.form or not modes.url):
+        if modes and (modes.url if question.mode == "url" else modes.form or not modes.url) and await self._may_hear():
             with anyio.move_on_after(ANSWER_SECONDS):
                 return await self._ask(question)
         return types.ElicitResult(action="cancel")
+
+    async def _may_hear(self) -> bool:
+        return self.may_hear_server is None or await self.may_hear_server()
 
     async def _ask(self, question: types.ElicitRequestParams) -> types.ElicitResult:
         if isinstance(question, types.ElicitRequestURLParams) and not question.elicitation_id:

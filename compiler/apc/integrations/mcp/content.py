@@ -45,7 +45,7 @@ class Content:
         decision = await self._admit(caller, "resources/read", {"uri": uri}, upstream)
         assert upstream, "a call with a problem is never admitted"
         running = upstream.send(caller, lambda client: client.read_resource(uri, meta=caller.meta))
-        result = await self._admission.reported(decision, running)
+        result = await self._admission.reported(caller, decision, running)
         # A copy that a client kept would reach a later session with no decision.
         return result.model_copy(update={"ttl_ms": 0, "cache_scope": "private"})
 
@@ -56,7 +56,7 @@ class Content:
         decision = await self._admit(caller, "prompts/get", {"name": name, "arguments": arguments or {}}, upstream)
         assert upstream, "a call with a problem is never admitted"
         running = upstream.send(caller, lambda client: client.get_prompt(own_name, arguments, meta=caller.meta))
-        return await self._admission.reported(decision, running)
+        return await self._admission.reported(caller, decision, running)
 
     async def _admit(self, caller: Caller, method: str, args: Json, upstream: Upstream | None) -> Decision:
         if upstream:
@@ -74,10 +74,10 @@ class Content:
         if any(reason.code == "unknown_tool" for reason in (await self._admission.preview(method)).reasons):
             return {}
         try:
-            await self._admitted(caller, Proposal(method, {}))
+            decision = await self._admitted(caller, Proposal(method, {}))
+            return await self._admission.reported(caller, decision, _gathered(upstreams, listing))
         except Refused:
             return {}
-        return await _gathered(upstreams, listing)
 
     async def _home_of(self, uri: str) -> Upstream | None:
         """Trying each server in turn would show all of them the address."""

@@ -18,7 +18,8 @@ from typing import IO, Any
 import anyio
 
 from apc.errors import InvalidInput, Unavailable
-from apc.integrations.mcp.servers import cause_of, inherited_environment
+from apc.integrations.mcp.environment import Environment
+from apc.integrations.mcp.servers import cause_of
 from apc.integrations.mcp.threads import abandonable
 from apc.language.canonical import Json
 from apc.sidecar.strict_json import read_object
@@ -26,7 +27,7 @@ from apc.sidecar.strict_json import read_object
 FactSource = Callable[[str, Json], Awaitable[Json]]
 
 
-def from_command(line: str) -> FactSource:
+def from_command(line: str, environment: Environment | None = None) -> FactSource:
     """It reads {"tool": ..., "args": ...} on standard input, and prints an object."""
     try:
         words = shlex.split(line)
@@ -40,13 +41,12 @@ def from_command(line: str) -> FactSource:
         with tempfile.TemporaryFile() as call:
             call.write(json.dumps({"tool": tool, "args": args}).encode() + b"\n")
             call.seek(0)
-            return read_object(await _output_of(words, call))
+            return read_object(await _output_of(words, call, (environment or Environment()).shared()))
 
     return look_up
 
 
-async def _output_of(words: list[str], given: IO[bytes]) -> bytes:
-    env = inherited_environment()
+async def _output_of(words: list[str], given: IO[bytes], env: Mapping[str, str]) -> bytes:
     # Cancelled half way, the start would kill the command and leave its children.
     with anyio.CancelScope(shield=True):
         process = await anyio.open_process(words, stdin=given, stderr=None, env=env, start_new_session=True)

@@ -8,7 +8,7 @@ from mcp import types
 from apc.sidecar.strict_json import Unreadable, read_object
 
 
-def value_of(result: types.Result) -> Any:
+def value_of(result: object) -> Any:
     """None vouches for nothing."""
     if isinstance(result, types.ReadResourceResult):
         return _of_blocks(result.contents)

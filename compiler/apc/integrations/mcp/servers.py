@@ -1,5 +1,6 @@
 """The MCP servers that a user names: reading their settings, connecting, and naming what they offer."""
 
+import logging
 import os
 import re
 import sys
@@ -7,6 +8,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +21,16 @@ from pydantic import ValidationError
 
 from apc import __version__
 from apc.errors import InvalidInput, Unavailable
-from apc.integrations.mcp import input_schemas
+from apc.integrations.mcp import input_schemas, restrictions
+from apc.integrations.mcp.environment import Environment
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
 from apc.manifest.diagnostics import Report
 from apc.manifest.files import read_source
 from apc.manifest.scalars import to_json
 from apc.manifest.tree import parse_json
+
+log = logging.getLogger("apc")
 
 # A first `npx` or `uvx` has to download its server.
 START_SECONDS = 120
@@ -35,11 +40,12 @@ _KEYS = ("command", "args", "env", "cwd", "type", "url", "headers", "disabled", 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 # Tells a server's process which file started it, so that a gateway listed in its own file does not multiply.
 _STARTED_FROM = "STARTED_BY_APC_FROM"
+_NOTHING_GIVEN = Environment()
 
 
 @dataclass(frozen=True)
 class Server:
-    """Has a `command` or a `url`."""
+    """Has a `command` or a `url`. The SDK adds a few variables, such as PATH and HOME, to `env`."""
 
     name: str
     command: Sequence[str] = ()
@@ -47,13 +53,16 @@ class Server:
     cwd: str | None = None
     url: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    tools: restrictions.Filter = field(default_factory=restrictions.Filter)
+
+    def may_offer(self, tool: str) -> bool:
+        return self.tools.passes(tool, self.name)
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
         if self.url is None:
             program, *words = self.command
-            env = inherited_environment() | dict(self.env)
-            process = StdioServerParameters(command=program, args=words, env=env, cwd=self.cwd)
+            process = StdioServerParameters(command=program, args=words, env=dict(self.env), cwd=self.cwd)
             async with stdio_client(process, errlog=sys.__stderr__ or sys.stderr) as streams:
                 yield streams
             return
@@ -64,16 +73,15 @@ class Server:
             yield streams
 
 
-def inherited_environment() -> dict[str, str]:
-    """With apc's token, key or store, a server could approve its own calls."""
-    return {name: value for name, value in os.environ.items() if not name.upper().startswith("APC_")}
+def of_command(words: Sequence[str], environment: Environment = _NOTHING_GIVEN) -> Server:
+    """With no entry to give it variables, it gets all of this process's that are no credentials of apc."""
+    env = environment.shared()
+    if withheld := sorted(name for name in os.environ.keys() - env.keys() if not name.startswith("APC_")):
+        log.warning("withheld from the server, since they may reach apc's store: %s", printable(", ".join(withheld)))
+    return Server(Path(words[0]).name, command=tuple(words), env=env)
 
 
-def of_command(words: Sequence[str]) -> Server:
-    return Server(Path(words[0]).name, command=tuple(words))
-
-
-def read_config(path: Path) -> list[Server]:
+def read_config(path: Path, environment: Environment = _NOTHING_GIVEN) -> list[Server]:
     """The servers of an `mcpServers` file that are not disabled."""
     origin = str(path.resolve())
     if os.environ.get(_STARTED_FROM) == origin:
@@ -84,11 +92,17 @@ def read_config(path: Path) -> list[Server]:
         raise InvalidInput(f"{path} has no `mcpServers` object")
     if document.get("servers") and "mcpServers" in document:
         raise InvalidInput(f"{path} has both `mcpServers` and `servers`; put all servers under one")
-    servers = []
+    try:
+        shared = restrictions.of_file(document)
+    except ValueError as error:
+        raise InvalidInput(f"{path}: {error}") from None
+    if shared.passed_over:
+        log.warning("%s: these keys have no effect here: %s", path, printable(", ".join(shared.passed_over)))
+    servers, variables = [], environment.shared()
     for name, entry in entries.items():
         try:
-            if _is_enabled(entry):
-                servers.append(_read_entry(name, entry, origin))
+            if shared.servers.passes(name) and _is_enabled(entry):
+                servers.append(_read_entry(name, entry, origin, shared, variables))
         except ValueError as error:
             raise InvalidInput(f"{path}: server `{printable(name)}`: {error}") from None
     if not servers:
@@ -112,7 +126,7 @@ def _read_json(path: Path) -> Any:
 
 
 def _is_enabled(entry: object) -> bool:
-    """Other clients' keys are passed over, but a near miss of ours would start a server in the wrong way."""
+    """A near miss of a key would start a server in the wrong way."""
     if not isinstance(entry, dict):
         return True
     for key in entry.keys() - _KEYS:
@@ -128,48 +142,58 @@ def _stem(key: str) -> str:
     return key.strip().casefold().rstrip("ds")
 
 
-def _read_entry(name: str, entry: object, origin: str) -> Server:
+def _read_entry(
+    name: str, entry: object, origin: str, shared: restrictions.Restrictions, variables: Mapping[str, str]
+) -> Server:
     if not isinstance(entry, dict) or ("command" in entry) == ("url" in entry):
         raise ValueError("it must be an object with either `command` or `url`")
+    other_keys = {key: value for key, value in entry.items() if key not in _KEYS}
+    tools = restrictions.of_entry(other_keys, shared, is_local="command" in entry)
+    text = partial(_text, variables)
     if "url" in entry:
         if entry.get("type", "http") not in _HTTP_TYPES:
             raise ValueError(f"the type {entry['type']!r} is not supported with `url`; use `http`, for streamable HTTP")
-        url = _text(entry["url"], "`url`")
+        url = text(entry["url"], "`url`")
         if not url.lower().startswith(("http://", "https://")):
             raise ValueError("`url` must start with http:// or https://")
-        return Server(name, url=url, headers=_texts(entry, "headers"))
+        return Server(name, url=url, headers=_texts(variables, entry, "headers"), tools=tools)
     words = entry.get("args", [])
     if not isinstance(words, list):
         raise ValueError("`args` must be a list")
-    command = (_text(entry["command"], "`command`"), *(_text(word, "each of `args`") for word in words))
+    command = (text(entry["command"], "`command`"), *(text(word, "each of `args`") for word in words))
     if not command[0].strip():
         raise ValueError("`command` is empty")
-    cwd = _text(entry["cwd"], "`cwd`") if "cwd" in entry else None
-    return Server(name, command=command, env=_texts(entry, "env") | {_STARTED_FROM: origin}, cwd=cwd)
+    cwd = text(entry["cwd"], "`cwd`") if "cwd" in entry else None
+    env = _texts(variables, entry, "env") | {_STARTED_FROM: origin}
+    return Server(name, command=command, env=env, cwd=cwd, tools=tools)
 
 
-def _texts(entry: Json, key: str) -> dict[str, str]:
+def _texts(variables: Mapping[str, str], entry: Json, key: str) -> dict[str, str]:
     values = entry.get(key, {})
     if not isinstance(values, dict):
         raise ValueError(f"`{key}` must be an object")
-    return {name: _text(value, f"`{printable(name)}` in `{key}`") for name, value in values.items()}
+    return {name: _text(variables, value, f"`{printable(name)}` in `{key}`") for name, value in values.items()}
 
 
-def _text(value: object, what: str) -> str:
+def _text(variables: Mapping[str, str], value: object, what: str) -> str:
     if not isinstance(value, str):
         raise ValueError(f"{what} must be text, in quotes")
     if "${input:" in value:
         raise ValueError(
             f"{what} has an ${{input:...}}, which only an editor can ask for; use a variable, as ${{NAME}}"
         )
-    return _VARIABLE.sub(_value_of, value)
+    return _VARIABLE.sub(partial(_value_of, variables), value)
 
 
-def _value_of(variable: re.Match[str]) -> str:
-    value = inherited_environment().get(variable[1], variable[2])
-    if value is None:
-        why = "is apc's own, and no server gets it" if variable[1] in os.environ else "is not set"
-        raise ValueError(f"the variable {variable[1]} {why}")
+def _value_of(variables: Mapping[str, str], found: re.Match[str]) -> str:
+    name, default = found.groups()
+    if name in os.environ and name not in variables:
+        raise ValueError(
+            f"the variable {name} may hold apc's own credentials, and no server gets it; "
+            "keep the server's own value in a variable of another name"
+        )
+    if (value := variables.get(name, default)) is None:
+        raise ValueError(f"the variable {name} is not set")
     return value
 
 
@@ -229,9 +253,10 @@ async def every_page(fetch: Callable[..., Awaitable[Any]], member: str) -> list[
     raise Unavailable(f"its list of {member} has over {_MOST_PAGES} pages")
 
 
-async def list_tools(client: Client) -> list[Json]:
-    """Raises Unavailable if a name is listed twice, since nobody could tell which definition counts."""
+async def list_tools(server: Server, client: Client) -> list[Json]:
+    """Without those that the settings exclude. Raises Unavailable for a name that has two definitions."""
     tools = await every_page(client.list_tools, "tools") if client.server_capabilities.tools else []
+    tools = [tool for tool in tools if server.may_offer(tool["name"])]
     for name, count in Counter(tool["name"] for tool in tools).items():
         if count > 1:
             raise Unavailable(f"it lists the tool {name!r} twice")
@@ -264,7 +289,7 @@ async def survey(servers: Sequence[Server]) -> dict[str, Json]:
         async with connect(server) as client:
             try:
                 with anyio.fail_after(START_SECONDS):
-                    offered[server.name] = {tool["name"]: tool for tool in await list_tools(client)}
+                    offered[server.name] = {tool["name"]: tool for tool in await list_tools(server, client)}
             except Exception as error:
                 raise Unavailable(f"the MCP server `{server.name}` gave no list of tools: {cause_of(error)}") from None
     return {name: offered[server][own] | {"name": name} for name, (server, own) in public_names(offered).items()}

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import anyio
 from anyio.to_thread import run_sync
@@ -88,11 +89,12 @@ class Tools:
         running = upstream.send(
             caller, lambda client: client.call_tool(own_name, args, progress_callback=progress, meta=caller.meta)
         )
-        return await self._admission.reported(decision, running)
+        return await self._admission.reported(caller, decision, running)
 
     async def _target(self, name: str) -> tuple[Upstream, str] | None:
         if len(self._upstreams) == 1:
-            return next(iter(self._upstreams.values())), name
+            (only,) = self._upstreams.values()
+            return (only, name) if only.server.may_offer(name) else None
         if name not in self._routes.targets:
             await self.listing()
         if name not in self._routes.targets:
@@ -111,7 +113,7 @@ class Tools:
         return definition
 
     async def _refresh(self, upstream: Upstream) -> dict[str, Json]:
-        tools = await upstream.look_up(list_tools)
+        tools = await upstream.look_up(partial(list_tools, upstream.server))
         self._offered[upstream.name] = {tool["name"]: tool for tool in tools if tool["name"] not in PSEUDO_TOOLS}
         return self._offered[upstream.name]
 

@@ -28,7 +28,7 @@ class Upstream:
 
     def __init__(self, server: Server, tasks: TaskGroup, changes: SubscriptionBus) -> None:
         self.name = server.name
-        self._server, self._tasks, self._changes = server, tasks, changes
+        self.server, self._tasks, self._changes = server, tasks, changes
         self._callers: list[Caller] = []
         self._reconnecting = anyio.Lock()
 
@@ -72,7 +72,7 @@ class Upstream:
         """What a server said goes only to the log, since no decision has admitted it."""
         what = "gave no usable answer"
         if isinstance(error, ConnectionClosedError):
-            what = "cannot be reached" if self._server.url else "has stopped, and the gateway needs a restart"
+            what = "cannot be reached" if self.server.url else "has stopped, and the gateway needs a restart"
         log.error("the MCP server `%s` %s: %s", self.name, what, cause_of(error))
         return Unavailable(f"The MCP server `{self.name}` {what}.")
 
@@ -80,7 +80,7 @@ class Upstream:
         is_open = False
         try:
             with anyio.CancelScope() as scope:
-                async with connect(self._server, elicitation_callback=self._ask, message_handler=self._hear) as client:
+                async with connect(self.server, elicitation_callback=self._ask, message_handler=self._hear) as client:
                     is_open = True
                     task_status.started((client, scope))
                     await self._listen(client)

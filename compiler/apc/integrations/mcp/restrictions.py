@@ -1,0 +1,154 @@
+"""The keys by which other clients' settings confine a server. Each is honoured, or else refused with a ValueError."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from apc.language.canonical import Json
+from apc.language.text import printable
+
+
+def _folded(key: str) -> str:
+    """Clients spell one key as `enabledTools` and as `enabled_tools`."""
+    return re.sub(r"[\s_-]", "", key).casefold()
+
+
+def _keys(names: str) -> set[str]:
+    return set(map(_folded, names.split()))
+
+
+_ONLY_TOOLS = _keys("tools includeTools enabledTools allowedTools")
+_NOT_TOOLS = _keys("excludeTools excludedTools disabledTools disallowedTools deniedTools blockedTools")
+_NOT_TOOLS |= _keys("tools.exclude permissions.deny")
+_ONLY_SERVERS = _keys("mcp.allowed allowMCPServers enabledMcpjsonServers")
+_NOT_SERVERS = _keys("mcp.excluded excludeMCPServers disabledMcpServers disabledMcpjsonServers")
+_SANDBOX = _keys("sandbox sandboxEnabled tools.sandbox")
+# These describe a server, or set the client's own prompts, time-outs and login.
+_HARMLESS_IN_ENTRY = _keys(
+    "name title description comment note notes icon iconPath version gallery source dev watchPaths transport "
+    "transportType timeout initTimeout requestTimeout startup_timeout_sec startup_timeout_ms tool_timeout_sec "
+    "required trust autoApprove alwaysAllow alwaysLoad oauth"
+)
+# At the top of a file, `allowedTools` names the tools that the client does not ask about.
+_HARMLESS_AT_TOP = _keys(
+    "mcpServers servers inputs allowedTools tools.allowed permissions.allow permissions.defaultMode "
+    "enableAllProjectMcpServers"
+)
+_SECTIONS = _keys("mcp tools permissions security admin admin.mcp")
+_COMMENT = re.compile(r"[_#]|//|\$schema|\$comment")
+_LIMIT = "(allow|deny|denied|block|includ|exclud|enabl|disabl|forbid|white|black|only|hid)"
+_MAY_CONFINE = re.compile(
+    rf"sandbox|polic|restrict|readonly|network|^permission|{_LIMIT}.*(tools?|servers?|mcp)$"
+    rf"|(^|tools?|servers?|mcp)\.?{_LIMIT}(e|ed|list)?$"
+)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A name passes if it is in each list of `only`, and not in `never`. The lists may have wildcards."""
+
+    only: tuple[tuple[str, ...], ...] = ()
+    never: tuple[str, ...] = ()
+
+    def passes(self, name: str, server: str | None = None) -> bool:
+        """`server` is that of a tool."""
+
+        def is_in(patterns: Iterable[str], spelt: Callable[[str], str] = str) -> bool:
+            found = map(spelt, _unqualified(patterns, server))
+            return any(spelt(name) == each or fnmatchcase(spelt(name), each) for each in found)
+
+        return all(map(is_in, self.only)) and not is_in(self.never, _loosely)
+
+
+def _loosely(name: str) -> str:
+    """An exclusion that missed by a capital or a stray full stop would leave its tool on offer."""
+    return unicodedata.normalize("NFKC", name).casefold().strip(".,; ")
+
+
+def _unqualified(patterns: Iterable[str], server: str | None) -> Iterator[str]:
+    """Clients write the server's name before a tool's in several ways."""
+    for pattern in patterns:
+        yield pattern
+        if server is None:
+            continue
+        for prefix in (f"{server}__", f"{server}/", f"@{server}/", f"mcp_{server}_", f"mcp__{server}__", "mcp__*__"):
+            yield pattern.removeprefix(prefix)
+        if pattern in (f"mcp__{server}", f"mcp__{server}*", "mcp__*"):
+            yield "*"
+
+
+@dataclass(frozen=True)
+class Restrictions:
+    """What the top of a settings file says of all its servers."""
+
+    servers: Filter
+    tools: Filter
+    sandbox_key: str | None
+    passed_over: list[str]
+
+
+def of_file(document: Json) -> Restrictions:
+    """A client's settings have many keys that concern no server, so an unknown one is judged by its name."""
+    settings = list(_settings(document))
+    known = _ONLY_TOOLS | _NOT_TOOLS | _ONLY_SERVERS | _NOT_SERVERS | _SANDBOX | _HARMLESS_AT_TOP
+    unknown = [key for key, _ in settings if _folded(key) not in known and not _COMMENT.match(key)]
+    for key in unknown:
+        if _MAY_CONFINE.search(_folded(key)):
+            raise _unknown(key)
+    servers = _filter(settings, _ONLY_SERVERS, _NOT_SERVERS)
+    tools = _filter(settings, _ONLY_TOOLS - _HARMLESS_AT_TOP, _NOT_TOOLS)
+    return Restrictions(servers, tools, _sandbox_key(settings), unknown)
+
+
+def of_entry(other_keys: Json, shared: Restrictions, *, is_local: bool) -> Filter:
+    """The filter of a server's tools, from those keys of its entry that do not say how to reach it."""
+    settings = [(key, value) for key, value in other_keys.items() if value is not None]
+    known = _ONLY_TOOLS | _NOT_TOOLS | _SANDBOX | _HARMLESS_IN_ENTRY
+    for key, _ in settings:
+        if _folded(key) not in known and not _COMMENT.match(key):
+            raise _unknown(key)
+    if sandbox := _sandbox_key(settings) or (shared.sandbox_key if is_local else None):
+        raise ValueError(
+            f"`{printable(sandbox)}` asks for a sandbox, and apc has none; "
+            "start the server through a sandbox program in `command`, and remove the key"
+        )
+    own = _filter(settings, _ONLY_TOOLS, _NOT_TOOLS)
+    return Filter(own.only + shared.tools.only, own.never + shared.tools.never)
+
+
+def _settings(section: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        if isinstance(value, dict) and _folded(prefix + key) in _SECTIONS:
+            yield from _settings(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value
+
+
+def _filter(settings: list[tuple[str, Any]], only_keys: set[str], never_keys: set[str]) -> Filter:
+    only = (_names(key, value) for key, value in settings if _folded(key) in only_keys)
+    never = (name for key, value in settings if _folded(key) in never_keys for name in _names(key, value))
+    return Filter(tuple(only), tuple(never))
+
+
+def _names(key: str, value: object) -> tuple[str, ...]:
+    names = [value] if value == "*" else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"`{printable(key)}` must be a list of names, each in quotes")
+    if key == "permissions.deny":  # Its other entries are the client's own tools, such as `Read`.
+        names = [name for name in names if name.startswith("mcp__")]
+    # `name(arguments)` stands for the whole tool.
+    return tuple(spelling.strip() for name in names for spelling in dict.fromkeys([name, name.partition("(")[0]]))
+
+
+def _sandbox_key(settings: list[tuple[str, Any]]) -> str | None:
+    asking = (key for key, value in settings if value is not False and value != {"enabled": False})
+    return next((key for key in asking if _folded(key) in _SANDBOX), None)
+
+
+def _unknown(key: str) -> ValueError:
+    return ValueError(
+        f"apc cannot honour the key `{printable(key)}`, which may confine a server; remove it to go without"
+    )
