@@ -36,8 +36,52 @@ def test_a_denial_is_the_documented_json_with_the_decisions_message(talk):
     assert (answer.status, json.loads(answer.out)) == (0, {"hookSpecificOutput": output})
 
 
-def test_other_events_are_ignored(shared):
-    assert shared.send({"hook_event_name": "SessionStart", "source": "compact"}).outcome == "admitted"
+CLAUDES = {"session_id": "s", "transcript_path": "/t.jsonl", "cwd": "/"}
+COMMAND = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("SessionStart", {"source": "compact"}),
+        ("PreCompact", {}),
+        ("Stop", {}),
+        ("PermissionRequest", CLAUDES | COMMAND),
+        ("PostToolBatch", CLAUDES | {"tool_calls": []}),
+        ("UserPromptExpansion", CLAUDES | {"command_name": "review"}),
+        ("ThemeChanged", CLAUDES),
+    ],
+)
+def test_claude_codes_other_events_are_ignored(shared, name, fields):
+    assert shared.send({"hook_event_name": name} | fields).outcome == "admitted"
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("BeforeTool", CLAUDES | COMMAND),
+        ("preToolUse", CLAUDES | COMMAND),
+        ("pre_tool_call", CLAUDES | COMMAND),
+        ("PreToolUse ", CLAUDES | COMMAND),
+        ("beforeShellExecution", {"conversation_id": "c", "command": "ls"}),
+        ("beforeMCPExecution", {"tool_name": "send", "tool_input": "{}"}),
+        ("beforeReadFile", CLAUDES | {"file_path": "/a"}),
+        ("BeforeRead", CLAUDES),
+        ("Guard", CLAUDES | COMMAND),
+        ("Guard", {}),
+    ],
+)
+def test_another_clients_event_blocks(shared, name, fields):
+    assert shared.send({"hook_event_name": name} | fields).blocks(f"`{name}` is no event of Claude Code")
+
+
+def test_so_does_one_without_a_name(shared):
+    copilot = {"timestamp": 1, "cwd": "/", "toolName": "bash", "toolArgs": '{"command": "ls"}'}
+    windsurf = {"agent_action_name": "pre_run_command", "tool_info": {"command_line": "ls"}}
+    for event in (copilot, windsurf, CLAUDES | COMMAND):
+        assert shared.send(event).blocks("hook_event_name")
+    cline = shared.send({"clineVersion": "3.40.0", "hookName": "PreToolUse", "preToolUse": {"toolName": "read_file"}})
+    assert (cline.status, json.loads(cline.out)["cancel"]) == (2, True)
 
 
 def test_a_sub_agent_is_in_its_parents_session_and_another_session_is_not(shared, talk):
@@ -115,6 +159,37 @@ def test_a_result_brings_the_labels_that_were_written_meanwhile(shared, talk, na
     assert [writer.call(*SEARCH).outcome, writer.call("Write", file).outcome] == ["admitted"] * 2
     assert talk.call("Read", file, name, tool_response="text").outcome == "admitted"
     assert talk.call(*SECRET).outcome == "denied"
+
+
+@pytest.mark.parametrize("loss", ["no report", "changed input", "unreadable report", "new sidecar"])
+def test_a_result_that_was_not_reported_brings_them_before_the_next_call(shared, talk, loss):
+    file, writer = {"file_path": f"/notes/{loss}"}, shared.session()
+    assert [talk.call("Read", file).outcome, talk.call("note", {}).outcome] == ["admitted"] * 2
+    assert [writer.call(*SEARCH).outcome, writer.call("Write", file).outcome] == ["admitted"] * 2
+    if loss == "changed input":
+        assert talk.call("Read", file | {"limit": 9}, "PostToolUse", tool_response="text").outcome == "admitted"
+    elif loss == "unreadable report":
+        assert talk.call("Read", file, "PostToolUse", tool_response=float("nan")).blocks("NaN")
+    elif loss == "new sidecar":
+        shared.close()
+    assert talk.call(*SECRET).outcome == "denied"
+
+
+def test_a_write_after_the_result_brings_none(shared, talk):
+    file, writer = {"file_path": "/notes/afterwards"}, shared.session()
+    assert [talk.call("Read", file, name).outcome for name in ("PreToolUse", "PostToolUse")] == ["admitted"] * 2
+    assert [writer.call(*SEARCH).outcome, writer.call("Write", file).outcome] == ["admitted"] * 2
+    assert talk.call("note", {}).outcome == "admitted"
+    shared.close()
+    assert talk.call(*SECRET).outcome == "admitted"
+
+
+def test_an_approved_command_runs_only_in_its_folder(project, apc):
+    (project.root / "policies" / "coder.yaml").write_text(MANIFEST.replace("[deploy]", "[deploy, Bash]"))
+    talk, elsewhere = project.session(), str(project.home)
+    asked = talk.call("Bash", {"command": "rm -r build"})
+    assert apc("approvals", "approve", asked.request, "--store", project.root / ".apc" / "state.db").exit_code == 0
+    assert [talk.bash("rm -r build", cwd=elsewhere), talk.bash("rm -r build")] == ["asks", "admitted"]
 
 
 @pytest.mark.parametrize(

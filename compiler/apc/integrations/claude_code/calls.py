@@ -24,6 +24,10 @@ def arguments_and_facts(event: Event, guarded: Guarded) -> tuple[dict[str, Any],
         paths = _settle_path(event, args)
     elif event.tool in _SHELLS and isinstance(args.get("command"), str):
         paths, is_whole = command_paths.named_by(args["command"], event.cwd or guarded.project)
+        # An approval is bound to the arguments, and `rm -r build` in another folder is another act.
+        args.pop("cwd", None)
+        if event.cwd and os.path.realpath(event.cwd) != os.path.realpath(guarded.project):
+            args["cwd"] = event.cwd
     named = guarded.at(paths)
     if event.tool == "Grep":
         named |= guarded.searched(paths, args.get("glob"))

@@ -18,13 +18,14 @@ class _Late(BaseException):
 
 
 def run(words: list[str]) -> int:
-    handlers = {}
+    handlers, event = {}, b""
     try:
         try:
             handlers = {number: _signal.signal(number, _interrupt) for number in _SIGNALS}
             flags = Flags(words, project_folder())
             _signal.setitimer(_signal.ITIMER_REAL, flags.deadline + flags.wait)
-            _write("stdout", _ask(flags))
+            event = _read_event()
+            _write("stdout", _ask(flags, event))
         finally:
             _signal.setitimer(_signal.ITIMER_REAL, 0)
             for number, handler in handlers.items():
@@ -33,6 +34,9 @@ def run(words: list[str]) -> int:
         why = str(error) if isinstance(error, ApcError | OSError | _Late) else repr(error)
         try:
             _write("stderr", f"apc could not check this call. Tell the user: {why}\n".encode(errors="replace"))
+            if b'"clineVersion"' in event:
+                # Cline goes by this alone, whatever the status.
+                _write("stdout", b'{"cancel": true, "errorMessage": "This hook can guard only Claude Code."}\n')
         except Exception:
             pass
         return BLOCK
@@ -45,12 +49,16 @@ def _interrupt(number: int, _frame: object) -> None:
     raise Unavailable(f"the hook was stopped by signal {number}")
 
 
-def _ask(flags: Flags) -> bytes:
+def _read_event() -> bytes:
     if None in (sys.stdin, sys.stdout, sys.stderr):
         raise InvalidInput("standard input, output or error is closed")
     event = sys.stdin.buffer.read(sockets.LARGEST_EVENT + 1)
     if len(event) > sockets.LARGEST_EVENT:
         raise InvalidInput(f"the event is over {sockets.LARGEST_EVENT >> 20} MiB")
+    return event
+
+
+def _ask(flags: Flags, event: bytes) -> bytes:
     path = sockets.socket_for(flags)
     link = sockets.connect(path)
     if link is None:

@@ -1,13 +1,24 @@
 """Reading what Claude Code sends to a hook."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from apc.errors import InvalidInput
 from apc.integrations.claude_code.parsing import strict_json
+from apc.language.text import printable, shortened
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 TOOL_EVENTS = (BEFORE, AFTER, FAILED)
+
+_OTHER_EVENTS = re.compile(
+    "Setup|Session(Start|End)|UserPrompt(Submit|Expansion)|Permission(Request|Denied)|PostToolBatch|Notification"
+    "|MessageDisplay|Subagent(Start|Stop)|Task(Created|Completed)|Stop|StopFailure|TeammateIdle|InstructionsLoaded"
+    "|ConfigChange|CwdChanged|DirectoryAdded|FileChanged|Worktree(Create|Remove)|(Pre|Post)(Compact|ModelSwitch)"
+    "|Elicitation|ElicitationResult"
+)
+_CLAUDES_FORM = re.compile("(?!Before|Pre)[A-Z][A-Za-z]+")
+_ABOUT_A_CALL = re.compile("tool|command|exec|shell|call|mcp|function|arg|input", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,7 +37,7 @@ class Event:
 
 
 def read_event(content: bytes) -> Event | None:
-    """None for an event that is not about a tool call."""
+    """None for an event of Claude Code that needs no answer. Raises for another client's, which blocks its call."""
     try:
         fields = strict_json(content)
     except (ValueError, RecursionError) as error:
@@ -35,7 +46,12 @@ def read_event(content: bytes) -> Event | None:
         raise InvalidInput("the event is not a JSON object")
     name = _text(fields, "hook_event_name", required=True)
     if name not in TOOL_EVENTS:
-        return None
+        if _OTHER_EVENTS.fullmatch(name) or _may_be_of_a_later_release(name, fields):
+            return None
+        raise InvalidInput(
+            f"`{shortened(printable(name), 60)}` is no event of Claude Code, the only client that this hook can guard; "
+            "take the hook out of this client's settings"
+        )
     if not isinstance(fields.get("tool_input"), dict):
         raise InvalidInput("the event's `tool_input` is not an object")
     return Event(
@@ -46,6 +62,12 @@ def read_event(content: bytes) -> Event | None:
         result=fields.get("tool_response") if name == AFTER else None,
         **{key: _text(fields, key) for key in ("cwd", "tool_use_id", "agent_id", "agent_type", "permission_mode")},
     )
+
+
+def _may_be_of_a_later_release(name: str, fields: dict[str, Any]) -> bool:
+    """It has the form of Claude Code's events, and nothing in it speaks of a call."""
+    has_the_form = _CLAUDES_FORM.fullmatch(name) and {"session_id", "transcript_path"} <= fields.keys()
+    return bool(has_the_form) and not any(map(_ABOUT_A_CALL.search, [name, *fields]))
 
 
 def _text(fields: dict[str, Any], key: str, *, required: bool = False) -> str:

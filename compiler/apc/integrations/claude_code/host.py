@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from apc.errors import ApcError
+from apc.gate import Session
 from apc.integrations.claude_code.calls import arguments_and_facts
 from apc.integrations.claude_code.events import BEFORE, Event, read_event
 from apc.integrations.claude_code.flags import Flags
@@ -25,6 +25,8 @@ class Host:
         self._flags, self._gates = flags, gates
         self._lock = threading.Lock()
         self._unfinished: dict[bytes, list[str | None]] = {}
+        # For each session that this sidecar has met, the calls with no result yet that may bring labels.
+        self._reading: dict[str, set[str]] = {}
 
     def answer(self, content: bytes, wait: float, may_wait: Callable[[], bool]) -> str:
         """What the hook prints. An admission prints nothing, since `allow` would skip the user's own prompts."""
@@ -48,7 +50,23 @@ class Host:
 
     def _decide(self, event: Event) -> Decision:
         gate = self._gates.current()
-        return gate.session(event.session_id).decide(event.tool, *arguments_and_facts(event, gate.guarded))
+        session = gate.session(event.session_id)
+        self._refresh_labels(session)
+        decision = session.decide(event.tool, *arguments_and_facts(event, gate.guarded))
+        if decision:
+            with self._lock:
+                self._reading[session.id].add(str(decision.id))
+        return decision
+
+    def _refresh_labels(self, session: Session) -> None:
+        """A hook cannot withhold a result, so the model may have seen that of any call whose report is missing."""
+        with self._lock:
+            asked = self._reading[session.id].copy() if session.id in self._reading else None
+        if asked is None or asked:
+            reading = session.refresh_labels(asked)
+            with self._lock:
+                known = self._reading.setdefault(session.id, set(reading))
+                known -= (asked or set()).difference(reading)
 
     def _is_answered(self, event: Event, asked: Decision, until: float, may_wait: Callable[[], bool]) -> bool:
         """False too if the client has gone, so that no approval is spent on a call that will not run."""
@@ -61,18 +79,18 @@ class Host:
     def _report(self, event: Event) -> None:
         key = _call_key(event)
         with self._lock:
-            if key not in self._unfinished:
-                return
-            decision_id = self._unfinished[key].pop()
-            if not self._unfinished[key]:
-                del self._unfinished[key]
+            admitted = self._unfinished.pop(key, [])
+            if admitted[1:]:
+                self._unfinished[key] = admitted[:-1]
         gate = self._gates.current()
         session = gate.session(event.session_id)
-        try:
-            session.record_result(decision_id, event.result)
-        except ApcError:
-            # A result that is too large vouches for nothing, but the labels of what was read must still count.
-            session.record_result(decision_id, None)
+        if not admitted:
+            # An earlier sidecar admitted it, or another hook has changed its input.
+            self._refresh_labels(session)
+            return
+        session.record_result(admitted[-1], event.result)
+        with self._lock:
+            self._reading.get(session.id, set()).discard(str(admitted[-1]))
 
     def _denial(self, decision: Decision) -> str:
         """Never `ask`: some modes approve that unseen, and the call would run without entering the history."""
