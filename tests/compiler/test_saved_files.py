@@ -115,7 +115,7 @@ def test_a_tool_list_keeps_its_accents_and_says_how_to_name_them(tmp_path):
         *((kind, "\n  ", ' // "a" note\n/* and\nanother */') for kind in JSON_KINDS),
         *((kind, "}}", ",},}") for kind in ("JSON manifest", "registry")),
         ("registry", '"tools"', f'"{"k" * 1500}": 1, "tools"'),
-        ("servers", '"timeout"', f'"{"k" * 1500}"'),
+        ("servers", '"timeout"', f'"_{"k" * 1500}"'),
         ("JSON manifest", '"session"', f'"x-{"k" * 1500}"\n: "\\ud83d\\ude00\u2028", "session"'),
         ("table", "0.50", '"0,50"'),
         ("records", "0.50", '"0,50"'),

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from apc.language.canonical import Json
-from apc.language.text import printable
+from apc.language.text import printable, shortened
 
 
 def _folded(key: str) -> str:
@@ -149,6 +149,5 @@ def _sandbox_key(settings: list[tuple[str, Any]]) -> str | None:
 
 
 def _unknown(key: str) -> ValueError:
-    return ValueError(
-        f"apc cannot honour the key `{printable(key)}`, which may confine a server; remove it to go without"
-    )
+    shown = shortened(printable(key), 80)
+    return ValueError(f"apc cannot honour the key `{shown}`, which may confine a server; remove it to go without")
