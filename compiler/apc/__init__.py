@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from apc.async_gate import AsyncGate, AsyncSession
     from apc.gate import Gate, Session
     from apc.guarding.decorator import ApprovalRequired
+    from apc.guarding.outputs import ResultWithheld
     from apc.manifest.diagnostics import ManifestError
     from apc.sidecar.decision import Decision, Denied, Reason
 
@@ -38,6 +39,7 @@ __all__ = [
     "NotFound",
     "OpaUnavailable",
     "Reason",
+    "ResultWithheld",
     "Session",
     "SidecarUnavailable",
     "StoreError",
@@ -50,6 +52,7 @@ _HOMES = {
     "AsyncGate": "apc.async_gate",
     "AsyncSession": "apc.async_gate",
     "ApprovalRequired": "apc.guarding.decorator",
+    "ResultWithheld": "apc.guarding.outputs",
     "ManifestError": "apc.manifest.diagnostics",
     "Decision": "apc.sidecar.decision",
     "Denied": "apc.sidecar.decision",

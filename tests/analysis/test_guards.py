@@ -2,7 +2,6 @@
 
 import pytest
 
-from apc.analysis.calls.automata import matches
 from apc.analysis.calls.concrete import Example
 from apc.analysis.calls.hosts import permitted_resources
 from apc.analysis.diff.comparison import compare
@@ -10,6 +9,7 @@ from apc.analysis.diff.rendering import as_text
 from apc.analysis.sessions.setting import Setting
 from apc.analysis.sessions.stage import staged
 from apc.analysis.verify.report import verify
+from apc.language.automata import matches
 from tests.analysis.test_trust import LIMITS, C, agent, arrows, folder, of_case, passes, stating, together
 
 ASK = {"effect": "require_approval"}
@@ -79,7 +79,7 @@ LOOSENED = {
     "a host for links": (sending(**CORP), sending(egress={"allow": ["*.corp.example", "b.example"]})),
     "a host for resources": (getting(**CORP), getting(egress={"allow": ["*.example"]})),
     "fewer text_args": (sending({"text_args": ["body", "title"]}, **CORP), sending(**CORP)),
-    "no longer a host": (getting(**CORP), getting({"resource": "site:{url|host}"}, **CORP)),
+    "no longer a host": (getting(**CORP), getting({"resource": "site:{url}"}, **CORP)),
     "a kind goes": (sending(content={"deny": ["payment_card", "iban"]}), sending(**CARDS)),
     "a pattern goes": (sending(content={"deny": [{"name": "badge", "pattern": r"EMP-\d{6}"}]}), sending()),
     "content only asks": (sending(**CARDS), sending(content=CARDS["content"] | ASK)),
@@ -96,6 +96,11 @@ OTHERWISE = {
         sending(**CARDS, **CORP, **TERSE, **READING),
         sending(**CARDS, **CORP, **TERSE, **READING, session={"max_sensitivity": "restricted"}),
         "equivalent",
+    ),
+    "a URL becomes a text": (
+        getting({"resource": "site:{url|host}"}, **CORP),
+        getting({"resource": "site:{url}", "text_args": ["url"]}, **CORP),
+        "incomparable",
     ),
     "a move to a role": (sending(**CARDS, **CORP, **TERSE), in_role(CARDS | CORP | TERSE), "equivalent"),
     "a scope that a role withholds": (in_role(READING, **READING), in_role(READING, **WRITING), "equivalent"),

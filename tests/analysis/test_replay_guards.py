@@ -49,6 +49,13 @@ def test_what_is_not_kept_is_unknown(recorded, replay):
     assert unknown(result) == [("pay", "deny", "counts"), ("send", "allow", "args", "facts"), ("send", "deny", "args")]
 
 
+def test_a_lost_url_is_unknown_under_a_new_egress(studio, replay):
+    plain = "agent: clerk\ntools: {get: {props: [], resource: 'site:{url|host}'}}\n"
+    assert studio.gate(plain).open_session("clerk").decide("get", {"url": "https://evil.example"})
+    result = replay(plain + "egress: {allow: [corp.example]}", "--recorded-under", studio.folders[0])
+    assert (flips(result), unknown(result)) == ([], [("get", "allow", "args")])
+
+
 def test_a_lost_amount_is_not_counted_as_the_most(studio, replay):
     plain = "agent: clerk\ntools: {pay: {props: [], scope: amount < 50}}\n"
     session = studio.gate(plain).open_session("clerk")

@@ -1,6 +1,6 @@
 """What the real gate admits with one more role or one more hop, it also admits without it.
 
-The model only picks calls that are likely to pass, and recognises the language's own exceptions.
+The model only picks calls that are likely to pass.
 """
 
 from collections import Counter
@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 
 from tests.properties import worlds
-from tests.properties.model.calls import EGRESS
 from tests.properties.model.findings import ALLOW, ASK, DENY
 from tests.properties.model.policies import Manifests
 from tests.properties.model.session import Session
@@ -27,6 +26,9 @@ def world_with_twins(dice):
     manifests = Manifests(documents)
     for team in range(worlds.TEAMS):
         lead = manifests.agent(f"lead{team}")
+        # A tool that is for sub-agents alone cannot be compared with and without one.
+        for limits in filter(None, lead["tools"].values()):
+            limits.pop("delegate_only", None)
         lead["delegation"] = lead.get("delegation", {}) | {"may_call": [f"aide{team}"]}
         documents.append({"role": f"extra{team}", **worlds.policy(dice, 0.2)})
         documents.append(lead | {"agent": f"twin{team}", "roles": [*lead.get("roles", []), f"extra{team}"]})
@@ -51,29 +53,6 @@ class Run:
         taken.on(self.model)
         return taken.on(self.real)
 
-    def held(self):
-        return {prop for call in self.model.history for prop in call.props}
-
-
-def excused_codes(proposal, tight, loose):
-    """The language itself has three ways for an added layer to loosen. These are the ones that this call meets."""
-    tight_call, _ = tight.model.judge(tight.caller, *proposal)
-    loose_call, _ = loose.model.judge(loose.caller, *proposal)
-    if tight_call is None:
-        return
-    if loose_call is None:
-        # A tool that is for sub-agents only needs the hop below.
-        if loose.agents[-1] in tight.agents[:-1]:
-            yield "delegate_only"
-        return
-    # scope.data is a list and not a ceiling, so a raised sensitivity can land inside it.
-    if tight_call.sensitivity != loose_call.sensitivity:
-        yield "data_scope"
-    # The layer's `resources` brought the call's properties in earlier, on an exempt call, so now it adds none.
-    added_when_loose = loose_call.props - loose.held()
-    if added_when_loose and tight_call.props <= tight.held() and EGRESS not in tight_call.props:
-        yield "rule_of_two"
-
 
 def check_each_admission(dice, tight, looser):
     """Gives each call that `tight` admits to the looser runs too. Yields the name of each one that admits it."""
@@ -84,16 +63,12 @@ def check_each_admission(dice, tight, looser):
                 run.take(step("wait", seconds))
                 run.take(step("charge", run.caller, tokens, "0.1"))
         _, *proposal = likely_call(dice, tight.model, tight.caller, (DENY, ASK)).arguments
-        excused = {name: set(excused_codes(proposal, tight, loose)) for name, loose in looser.items()}
         if tight.take(step("call", tight.caller, *proposal)).effect != ALLOW:
             continue
-        for name, loose in list(looser.items()):
+        for name, loose in looser.items():
             answer = loose.take(step("call", loose.caller, *proposal))
-            if answer.effect == ALLOW:
-                yield name
-            else:
-                assert answer.codes <= excused[name], f"only {tight.agents}, not {loose.agents}, may call {proposal}"
-                del looser[name]
+            assert answer.effect == ALLOW, f"only {tight.agents}, not {loose.agents}, may call {proposal}"
+            yield name
 
 
 @pytest.mark.parametrize("seed", seeds(SEEDS))

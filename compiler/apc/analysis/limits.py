@@ -9,9 +9,6 @@ DEFAULT_STATES = 200_000
 DEFAULT_SECONDS = 60.0
 
 
-__all__ = ["Limits", "OutOfReach"]
-
-
 @dataclass
 class Limits:
     """For one question, such as one outcome."""

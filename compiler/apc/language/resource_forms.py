@@ -14,7 +14,7 @@ _GROUPS = f"(?:{_GROUP}(?::{_GROUP})*)"
 NAME = rf"(?:(?:{_LABEL}\.)*[0-9]*[a-z_\-][a-z0-9_\-]*|{_OCTET}(?:\.{_OCTET}){{3}})"
 IPV6 = f"(?:{_GROUPS}?::{_GROUPS}?|{_GROUP}(?::{_GROUP}){{7}})"
 HOST = f"(?:{NAME}|{IPV6})"
-ADDRESS = f"[^A-Z@:<>,; ]+@{NAME}"
+ADDRESS = f'(?:[^A-Z@:<>,; ]+|"[^A-Z@:<>,;]+")@{NAME}'
 LINK = rf"(?:[a-z][a-z0-9+.\-]*://)?(?:{NAME}|\[{IPV6}\])(?::[0-9]+)?/.*"
 
 _SPELLING_FILTERS = ("path", "relpath", "host", "email", "shell")

@@ -1,5 +1,7 @@
 """What a model is told about a denial. It learns what to do instead, and nothing of the policy's values."""
 
+from apc.sidecar.erased import WHAT_HAPPENED
+
 _STOP = "Stop, and tell the user that this session cannot go on."
 _LATER = "The policy check is unavailable. Try again later, or tell the user."
 _ELSEWHERE = "One session may not combine these things. Finish without it, or ask the user to do it."
@@ -37,6 +39,8 @@ _ADVICE = {
 
 
 def for_model(code: str, message: str) -> str:
+    if code == "evidence_unavailable" and WHAT_HAPPENED in message:
+        return "This session's history was erased. Stop, and tell the user to start a new conversation."
     if code == "invalid_arguments":
         return f"It could not be checked: {message}. Correct that if you can, and try again."
     if code == "content":

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from tests.properties.model import globs
 from tests.properties.model.conditions import evaluate, exact
+from tests.properties.model.policies import name_of
 
 UNTRUSTED, SENSITIVE, EGRESS = PROPS = ("untrusted_input", "sensitive_data", "state_change_or_egress")
 SENSITIVITIES = ("public", "internal", "confidential", "restricted")
@@ -23,12 +24,17 @@ class Inputs:
     args: dict
     context: dict
     facts: dict
-    vouched: bool = False
+    # Each answer that an agent of the chain gives to vouched().
+    vouched: frozenset = frozenset({False})
 
     def test(self, condition):
-        return evaluate(
-            condition.replace("vouched()", f"(1 == {int(self.vouched)})"), self.args, self.context, self.facts
-        )
+        readings = (condition.replace("vouched()", f"(1 == {int(answer)})") for answer in self.vouched)
+        results = {evaluate(reading, self.args, self.context, self.facts) for reading in readings}
+        return results.pop() if len(results) == 1 else None
+
+    def facts_read_by(self, conditions):
+        names = {name for condition in conditions for name in re.findall(r"\bfacts\.(\w+)", condition)}
+        return frozenset((name, self.facts.get(name)) for name in names)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,21 @@ class Call:
     irreversible: bool
     writes: frozenset
     labels: frozenset
+    # The conditions of its tool's cases.
+    cases: tuple
+    # What each source says of it: "tool", "labels", or the name of a policy for its `resources`.
+    sources: tuple
+
+    def sources_of(self, prop):
+        return {source for source, said in self.sources if prop in said.get("props", [])}
+
+    def sensitivities_for(self, policy):
+        """The one that it has with this policy alone, and each higher one from another source."""
+        levels = {}
+        for source, said in self.sources:
+            levels[source] = max(levels.get(source, 0), SENSITIVITIES.index(_sensitivity(said)))
+        own = max(levels["tool"], levels.get(policy, 0))
+        return {SENSITIVITIES[level] for level in levels.values() if level >= own}
 
     def stays_within(self, permitted):
         if not self.resources:
@@ -60,26 +81,28 @@ def describe(tool, facts, inputs, policies, stored=()):
         raise InvalidArguments
     facts = facts | _first_true_case(facts.get("cases", []), inputs)
     resources = _resources(facts.get("resource", []), inputs.args)
-    risks = [(glob, risk) for policy in policies for glob, risk in policy.get("resources", {}).items()]
-    matching = [[risk for glob, risk in risks if globs.forbids(glob, resource)] for resource in resources]
+    risks = [(glob, name_of(policy), risk) for policy in policies for glob, risk in policy.get("resources", {}).items()]
+    matching = [[(name, risk) for glob, name, risk in risks if globs.forbids(glob, each)] for each in resources]
     writes, reads = (_resources(facts.get(key, []), inputs.args) for key in ("writes", "reads"))
     labels = [label for name, label in stored if any(_is_read(name, pattern) for pattern in reads)]
-    sources = [facts, {"props": labels}, *(risk for group in matching for risk in group)]
+    sources = (("tool", facts), ("labels", {"props": labels}), *(risk for group in matching for risk in group))
     return Call(
         tool=tool,
         inputs=inputs,
         action=facts.get("class", tool),
-        props=frozenset(prop for source in sources for prop in source.get("props", [])),
-        sensitivity=max(map(_sensitivity, sources), key=SENSITIVITIES.index),
+        props=frozenset(prop for _, said in sources for prop in said.get("props", [])),
+        sensitivity=max((_sensitivity(said) for _, said in sources), key=SENSITIVITIES.index),
         resources=resources,
         touches_nothing=facts.get("resource") == [],
         domain=facts.get("domain"),
-        blast=_blast(facts) + sum(max(map(_blast, group), default=0) for group in matching),
+        blast=_blast(facts) + sum(max((_blast(risk) for _, risk in group), default=0) for group in matching),
         cost=exact(facts.get("cost_usd", 0)),
         impact=facts.get("impact"),
         irreversible=any(globs.any_forbids(policy.get("irreversible", []), [tool]) for policy in policies),
         writes=writes,
         labels=frozenset(labels),
+        cases=tuple(case["when"] for case in facts.get("cases", [])),
+        sources=sources,
     )
 
 

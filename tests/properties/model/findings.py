@@ -20,11 +20,14 @@ class Finding(NamedTuple):
     entry: int | None = None
     policy: str | None = None
     suspends_hop: int | None = None
+    # The conditions that it rests on. An approval is bound to the facts that they read.
+    conditions: tuple = ()
 
 
 def of_policy(policy, call, history, held, overridden_pairs):
+    """`held` has the sources of each property that the caller holds."""
     found = [
-        *_scope(policy.get("scope", {}), call),
+        *_scope(policy, call),
         *_tool_limits(policy.get("tools", {}).get(call.tool) or {}, call),
         *_rules(policy, call),
         *_rule_of_two(policy, call, held),
@@ -40,17 +43,18 @@ def of_intent(intent, call):
         yield Finding("intent")
     permitted = intent.get("action_resources", {}).get(call.action, intent.get("resources"))
     if call.action not in intent["actions"] or (permitted is not None and not call.stays_within(permitted)):
-        yield Finding("intent", INTENT_EFFECTS[intent.get("mode", "strict")])
+        yield Finding("intent", INTENT_EFFECTS[intent.get("mode", "strict")], conditions=call.cases)
 
 
-def _scope(scope, call):
+def _scope(policy, call):
+    scope = policy.get("scope", {})
     if globs.any_forbids(scope.get("deny", []), call.resources):
         yield Finding("resource_scope")
     if "resources" in scope and not call.stays_within(scope["resources"]):
         yield Finding("resource_scope")
     if "actions" in scope and call.action not in scope["actions"]:
         yield Finding("action_scope")
-    if "data" in scope and call.sensitivity not in scope["data"]:
+    if "data" in scope and not call.sensitivities_for(name_of(policy)) <= set(scope["data"]):
         yield Finding("data_scope")
 
 
@@ -83,28 +87,38 @@ def _rules(policy, call):
             and ("resources" not in rule or globs.any_forbids(rule["resources"], call.resources))
             and ("when" not in rule or call.inputs.test(rule["when"]) is not False)
         ):
-            yield Finding("rule", rule.get("effect", DENY), entry)
+            conditions = (rule.get("when", ""), *(call.cases if "classes" in rule else ()))
+            yield Finding("rule", rule.get("effect", DENY), entry, conditions=conditions)
 
 
-def _rule_of_two(policy, call, before):
+def _rule_of_two(policy, call, held):
     if "agent" not in policy and "properties" not in policy:
         return
     settings = policy.get("properties", {})
-    after = before | call.props
+    after = held.keys() | call.props
     pair_allowed = "allowed_pairs" not in settings or after in map(set, settings["allowed_pairs"])
     within_bounds = len(after) <= 1 or (len(after) == 2 and pair_allowed)
-    checked = EGRESS in call.props or (after != before and settings.get("check") != "egress")
-    if checked and not within_bounds and not any(_exempts(each, call) for each in settings.get("exempt", [])):
-        yield Finding("rule_of_two", settings.get("on_third", ASK))
+    # It adds a property if it would do so with no other policy in force but the one that gives it that property.
+    adds = any(
+        held.get(prop, set()).isdisjoint({"tool", name_of(policy), source})
+        for prop in call.props
+        for source in call.sources_of(prop)
+    )
+    checked = EGRESS in call.props or (adds and settings.get("check") != "egress")
+    exemptions = [each for each in settings.get("exempt", []) if _is_about(each, call)]
+    if checked and not within_bounds and not any(_exempts(each, call) for each in exemptions):
+        conditions = (*(each.get("when", "") for each in exemptions), *call.cases)
+        yield Finding("rule_of_two", settings.get("on_third", ASK), conditions=conditions)
+
+
+def _is_about(exemption, call):
+    is_its_tool = "tools" not in exemption or globs.any_permits(exemption["tools"], call.tool)
+    return is_its_tool and call.action in exemption.get("classes", [call.action])
 
 
 def _exempts(exemption, call):
-    return (
-        ("tools" not in exemption or globs.any_permits(exemption["tools"], call.tool))
-        and ("classes" not in exemption or call.action in exemption["classes"])
-        and ("resources" not in exemption or (call.resources and call.stays_within(exemption["resources"])))
-        and ("when" not in exemption or call.inputs.test(exemption["when"]) is True)
-    )
+    is_within = "resources" not in exemption or (call.resources and call.stays_within(exemption["resources"]))
+    return is_within and ("when" not in exemption or call.inputs.test(exemption["when"]) is True)
 
 
 def _pairs(policy, call, history, overridden):
@@ -112,7 +126,7 @@ def _pairs(policy, call, history, overridden):
         rule = written if isinstance(written, dict) else {"pair": written}
         pair = set(rule["pair"])
         if pair not in map(set, overridden) and any({earlier.action, call.action} == pair for earlier in history):
-            yield Finding("prohibited_pair", rule.get("effect", DENY), entry)
+            yield Finding("prohibited_pair", rule.get("effect", DENY), entry, conditions=call.cases)
 
 
 def _sequences(policy, call, history):
@@ -120,7 +134,7 @@ def _sequences(policy, call, history):
         rule = written if isinstance(written, dict) else {"sequence": written}
         *earlier_steps, last_step = rule["sequence"]
         if _fills(last_step, call) and _occur_in_order(earlier_steps, history):
-            yield Finding("prohibited_sequence", rule.get("effect", DENY), entry)
+            yield Finding("prohibited_sequence", rule.get("effect", DENY), entry, conditions=call.cases)
 
 
 def _occur_in_order(steps, calls):

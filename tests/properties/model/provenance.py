@@ -1,5 +1,6 @@
 """Which values of a call nothing vouches for. Values are plain words, and a text is one link."""
 
+import itertools
 from typing import NamedTuple
 
 from tests.properties.model import globs
@@ -19,19 +20,33 @@ class Vouchers:
         self._known = set()
 
     def doubts(self, agents, facts, call):
+        return [doubt for doubts in self._doubts_by_agent(agents, facts, call) for doubt in doubts]
+
+    def answers(self, agents, facts, call):
+        """What vouched() is for the chain, and true as well if it is so for one agent that checks."""
+        if all(call.inputs.args.get(argument) is None for argument in facts.get("trusted_args", {})):
+            return frozenset({False})
+        each = [not doubts for doubts in self._doubts_by_agent(agents, facts, call)]
+        return frozenset({all(each), any(each)})
+
+    def _doubts_by_agent(self, agents, facts, call):
         trusted = list(facts.get("trusted_args", {}).items())
         links = [(argument, "url") for argument in facts.get("text_args", [])]
-        is_left_to_others = (agents[0]["tools"][call.tool] or {}).get("delegate_only") and any(
-            "provenance" in agent for agent in agents
+        above = list(itertools.takewhile(lambda agent: "provenance" not in agent, agents))
+        is_left_to_others = above != agents and all(
+            (each["tools"][call.tool] or {}).get("delegate_only") for each in above
         )
         for hop, agent in enumerate(agents):
-            checked = (
-                trusted + links if "provenance" in agent else trusted if hop == 0 and not is_left_to_others else []
-            )
-            for argument, kind in checked:
-                terms, text = agent.get("provenance", {}).get("kinds", {}).get(kind, {}), call.inputs.args.get(argument)
-                if text is not None and not self._vouches(terms, kind, text, call.action):
-                    yield Doubt(agent["agent"], argument, kind, text)
+            if "provenance" in agent:
+                yield list(self._doubts_of(agent, trusted + links, call))
+            elif hop == 0 and not is_left_to_others:
+                yield list(self._doubts_of(agent, trusted, call))
+
+    def _doubts_of(self, agent, checked, call):
+        for argument, kind in checked:
+            terms, text = agent.get("provenance", {}).get("kinds", {}).get(kind, {}), call.inputs.args.get(argument)
+            if text is not None and not self._vouches(terms, kind, text, call.action):
+                yield Doubt(agent["agent"], argument, kind, text)
 
     def approve(self, doubts):
         self._known |= {(doubt.kind, doubt.text, None) for doubt in doubts}

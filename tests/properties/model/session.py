@@ -11,7 +11,7 @@ from tests.properties.model.approvals import Approvals
 from tests.properties.model.calls import EGRESS, UNTRUSTED, Call, Inputs, InvalidArguments, describe
 from tests.properties.model.conditions import exact
 from tests.properties.model.findings import ALLOW, ASK, DENY, Finding
-from tests.properties.model.policies import setting, stated
+from tests.properties.model.policies import name_of, setting, stated
 from tests.properties.model.provenance import Vouchers
 
 DEEPEST = 16
@@ -84,11 +84,13 @@ class Session:
         answer = _answer(found)
         if answer.effect == DENY:
             self._suspend(by, [finding for finding in found if finding.effect == DENY])
+        elif self.approvals.was_rejected(self._identity(by, call)):
+            answer = _answer([*found, Finding("approval_rejected")])
         elif answer.effect == ASK:
             answer = self._seek_approval(by, call, found)
         if answer.effect == ALLOW:
             self.events.append(Event(self.principals[by].path, steps=1, spend=call.cost, call=call))
-            self.labels |= {(name, label) for name in call.writes for label in self._held(by) - {EGRESS}}
+            self.labels |= {(name, label) for name in call.writes for label in self._held(by).keys() - {EGRESS}}
             self.vouchers.approve(self._doubts(by, call))
             if UNTRUSTED not in call.labels:
                 self.vouchers.take(self.manifests.facts(self.principals[by].agent, tool), result)
@@ -110,7 +112,7 @@ class Session:
         except InvalidArguments:
             return None, [Finding("invalid_arguments")]
         doubts = self._doubts(by, call)
-        call = replace(call, inputs=replace(call.inputs, vouched="trusted_args" in stated_facts and not doubts))
+        call = replace(call, inputs=replace(call.inputs, vouched=self._vouched(by, call)))
         asking = [Finding("provenance", ASK, doubt.argument, doubt.agent) for doubt in doubts]
         return call, [*self._findings(by, call), *asking]
 
@@ -160,14 +162,20 @@ class Session:
         agents = [self.manifests.agent(name) for name in self._agents(by)]
         return list(self.vouchers.doubts(agents, self.manifests.facts(agents[-1]["agent"], call.tool), call))
 
+    def _vouched(self, by, call):
+        agents = [self.manifests.agent(name) for name in self._agents(by)]
+        return self.vouchers.answers(agents, self.manifests.facts(agents[-1]["agent"], call.tool), call)
+
     def _held(self, by):
-        """Untrusted input reaches those at or below the last hand-off above its caller."""
-        return {
-            prop
-            for event in self.events
-            for prop in (event.call.props if event.call else ())
-            if prop != UNTRUSTED or self._last_hand_off(event.path) in self.principals[by].path
-        }
+        """Each property, with its sources. Untrusted input stays below the last hand-off above its caller."""
+        held = {}
+        for event in self.events:
+            for prop in event.call.props if event.call else ():
+                if prop != UNTRUSTED or self._last_hand_off(event.path) in self.principals[by].path:
+                    sources = event.call.sources_of(prop)
+                    # A label that is the first to bring a property in does so under any policies, as a tool does.
+                    held[prop] = held.get(prop, {"tool"} if "labels" in sources else set()) | sources
+        return held
 
     def _last_hand_off(self, path):
         for parent, child in reversed(list(itertools.pairwise(path))):
@@ -209,19 +217,28 @@ class Session:
             for hop in {denial.suspends_hop for denial in denials} - {None}:
                 self._chain(by)[hop].stopped.add("suspended")
 
-    def _seek_approval(self, by, call, found):
+    def _identity(self, by, call):
         ignored = self.manifests.facts(self.principals[by].agent, call.tool).get("ignore_args", [])
-        identity = (call.tool, _typed({name: value for name, value in call.inputs.args.items() if name not in ignored}))
-        asking = {(finding.policy, finding.code, finding.entry) for finding in found if finding.effect == ASK}
-        if self.approvals.was_rejected(identity):
-            return _answer([*found, Finding("approval_rejected")])
-        if self.approvals.use(by, identity, asking, self.now, self._ttl(by)):
+        return call.tool, _typed({name: value for name, value in call.inputs.args.items() if name not in ignored})
+
+    def _seek_approval(self, by, call, found):
+        identity, questions = self._identity(by, call), [finding for finding in found if finding.effect == ASK]
+        asking = {
+            (each.policy, each.code, each.entry, call.inputs.facts_read_by(each.conditions)) for each in questions
+        }
+        if self.approvals.use(by, identity, asking, self.now, self._ttl(by, questions)):
             return _answer(found)._replace(effect=ALLOW)
         return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now))
 
-    def _ttl(self, by):
-        root, *below = [stated(self.manifests.at_hop(agent), "approvals", "ttl_seconds") for agent in self._agents(by)]
-        return min(exact(ttl) for ttls in [root or [DEFAULT_TTL], *below] for ttl in ttls)
+    def _ttl(self, by, questions):
+        """Any policy shortens it. The root agent lengthens it, and its roles and layers do for their own findings."""
+        agents = self._agents(by)
+        in_force = [policy for _, policy in self.manifests.in_force(agents)]
+        at_root = {
+            name_of(each): setting(each, "approvals", "ttl_seconds") for each in self.manifests.at_hop(agents[0])
+        }
+        longest = [at_root[f"agent {agents[0]}"] or at_root.get(each.policy) or DEFAULT_TTL for each in questions]
+        return min(map(exact, [*longest, *stated(in_force, "approvals", "ttl_seconds")]))
 
     def _delegation_findings(self, by, agent):
         chain = self._chain(by)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from apc.analysis.calls import automata, logic, overlaps, schemas, slots, templates
+from apc.analysis.calls import logic, overlaps, schemas, slots, templates
 from apc.analysis.calls.groups import grouped
 from apc.analysis.calls.probes import Probes
 from apc.analysis.calls.values import Comparisons
-from apc.analysis.limits import OutOfReach
-from apc.language import globs
+from apc.errors import OutOfReach
+from apc.language import automata, globs
 from apc.language.text import fold_case
 from apc.language.units import MILLION
 from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS

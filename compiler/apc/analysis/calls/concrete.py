@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from apc.analysis.calls import automata, logic, schemas
+from apc.analysis.calls import logic, schemas
 from apc.analysis.calls.candidates import Assignment, Candidates, Place
 from apc.analysis.calls.probes import Mark, Marks, Probes, bundled
 from apc.analysis.limits import Limits
+from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.sidecar.arguments import Call, ToolReader, parse_call

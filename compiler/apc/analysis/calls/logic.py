@@ -7,8 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from apc.analysis.calls import automata
-from apc.language import globs
+from apc.language import automata, globs
 from apc.manifest.expressions import Expression, Literal, Lookup, LoopItem
 
 

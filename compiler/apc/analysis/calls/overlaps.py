@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Collection
 from functools import lru_cache
 
-from apc.analysis.calls.automata import partition
-from apc.analysis.limits import OutOfReach
+from apc.errors import OutOfReach
+from apc.language.automata import partition
 
 _MOST_WAYS = 20_000
 

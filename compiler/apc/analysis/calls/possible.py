@@ -10,7 +10,7 @@ from apc.analysis.calls import logic, overlaps, schemas, templates
 from apc.analysis.calls.groups import grouped
 from apc.analysis.calls.probes import Mark, Marks, Probes, bundled
 from apc.analysis.calls.terms import Terms
-from apc.analysis.limits import OutOfReach
+from apc.errors import OutOfReach
 from apc.language.canonical import canonical_json
 from apc.manifest.expressions import Expression
 

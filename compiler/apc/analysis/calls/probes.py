@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from apc.analysis.calls import automata, hosts
+from apc.analysis.calls import hosts
 from apc.analysis.calls.slots import Slot, slots_of
+from apc.language import automata
 from apc.language.canonical import Json
 from apc.manifest.expressions import VOUCHED, Expression, Literal, Operation, contains
 

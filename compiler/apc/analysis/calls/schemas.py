@@ -5,10 +5,10 @@ from contextlib import suppress
 from operator import ge, gt, le, lt
 from typing import Any
 
-from apc.analysis.calls import automata
 from apc.analysis.calls.logic import is_number
 from apc.analysis.calls.values import Comparisons
-from apc.analysis.limits import OutOfReach
+from apc.errors import OutOfReach
+from apc.language import automata
 from apc.language.canonical import Json, canonical_json
 from apc.language.schema_formats import CHECKED_FORMATS, INTEGER_FORMATS
 from apc.sidecar.argument_schema import ArgumentSchema

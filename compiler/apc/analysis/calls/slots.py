@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from apc.analysis.calls import overlaps, templates
 from apc.analysis.calls.schemas import Argument
-from apc.analysis.limits import OutOfReach
+from apc.errors import OutOfReach
 from apc.language.canonical import Json
 from apc.language.vocabulary import EMAIL, URL
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from apc.analysis.calls import automata, overlaps
+from apc.analysis.calls import overlaps
 from apc.analysis.calls.schemas import Argument
+from apc.language import automata
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALL_UNDER, RECIPIENT_ARGUMENTS
 from apc.sidecar import resources

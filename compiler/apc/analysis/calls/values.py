@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from apc.analysis.calls import automata
 from apc.analysis.calls.logic import is_number
+from apc.language import automata
 
 
 @dataclass

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from apc.analysis.calls import automata, hosts
+from apc.analysis.calls import hosts
 from apc.analysis.diff import reviews
 from apc.analysis.sessions import rails
 from apc.analysis.sessions.chains import Chain
 from apc.analysis.sessions.moves import Move
 from apc.analysis.sessions.rails import Rail
 from apc.analysis.sessions.spaces import Option
+from apc.language import automata
 from apc.language.canonical import Json, canonical_json
 from apc.language.units import UNBOUNDED
 from apc.language.vocabulary import DENY, RANKS, REQUIRE_APPROVAL
@@ -32,6 +33,9 @@ class View(NamedTuple):
     def texts(self) -> set[tuple[str | None, ...]]:
         return rails.texts_of(self.chain, self.tool)
 
+    def read_as(self, part: str) -> set[tuple[str | None, ...]]:
+        return rails.texts_of(self.chain, self.tool, [part])
+
     def terms(self, code: str) -> list[Json]:
         return [terms for rail, terms in self.binding.items() if rail.code == code]
 
@@ -39,7 +43,7 @@ class View(NamedTuple):
         """All but its terms that decides what the guard rail makes of the call."""
         terms = self.binding[rail]
         if rail.code != "limit":
-            return (self.texts, terms["at_most"], terms["at_least"]) if rail.code == "style" else None
+            return (self.read_as("texts"), terms["at_most"], terms["at_least"]) if rail.code == "style" else None
         by_resource = "distinct" in terms or terms["per"] == "resource"
         return by_resource and placing(self.chain.listing(self.tool) or {}), self.holders(rail)
 
@@ -100,7 +104,9 @@ def _stops_as_much(other: Rail, rail: Rail, met: Met, calls: Sequence[Met]) -> b
         return _counts_as_much(other, rail, met) and _frees_no_resource(other, rail, met, calls)
     if rail.code == "content":
         return other.name == rail.name
-    if not tight.texts <= loose.texts:
+    # A bare `wiki.lan` is a host as a URL and none as a text, so neither reading stands in for the other.
+    parts = ("texts", "urls") if rail.code == "egress" else ("texts",)
+    if not all(tight.read_as(part) <= loose.read_as(part) for part in parts):
         return False
     own, theirs = tight.binding[rail], loose.binding[other]
     if rail.code == "egress":
@@ -209,4 +215,4 @@ def reads_less_text(met: Met) -> bool:
 def _measured(view: View) -> tuple[set[tuple[str | None, ...]], set[tuple[str | None, ...]]]:
     links = view.texts if rails.stated(view.chain.policies, "egress") else set()
     is_styled = any(style["bounds"] for style in rails.stated(view.chain.policies, "style").values())
-    return links, view.texts if is_styled else links
+    return links, links | view.read_as("texts") if is_styled else links

@@ -8,16 +8,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from apc.analysis.calls import automata, templates
+from apc.analysis.calls import templates
 from apc.analysis.calls.candidates import Assignment
 from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending, another
 from apc.analysis.diff.endings import endings
 from apc.analysis.diff.rails import Met, View, as_strict, new_host
-from apc.analysis.limits import OutOfReach
 from apc.analysis.sessions.casting import Call
 from apc.analysis.sessions.rails import FEWEST_WORDS_MEASURED, Rail
 from apc.analysis.sessions.spaces import Option
 from apc.analysis.sessions.stage import from_millionths
+from apc.errors import OutOfReach
+from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import DENY

@@ -14,7 +14,7 @@ from apc.analysis.diff.rail_widenings import around_style, through_rails
 from apc.analysis.diff.rails import placing
 from apc.analysis.diff.reuse import through_reuse
 from apc.analysis.diff.standing import wider_standing
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import labels, questions, search
 from apc.analysis.sessions.chains import Chain
 from apc.analysis.sessions.histories import Ruling
@@ -24,6 +24,7 @@ from apc.analysis.sessions.setting import WIDEST, Setting, settings_of, under_wi
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.subject import Subject
 from apc.analysis.wording import show_calls, show_intent
+from apc.errors import OutOfReach
 from apc.language.canonical import Json
 from apc.language.vocabulary import RANKS, REQUIRE_APPROVAL
 

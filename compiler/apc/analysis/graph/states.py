@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from apc.analysis.graph.moves import Kind, Move, kinds_of, merged
-from apc.analysis.limits import OutOfReach
 from apc.analysis.sessions.setting import under_widest_intent
 from apc.analysis.subject import Subject
-from apc.errors import InvalidInput
+from apc.errors import InvalidInput, OutOfReach
 from apc.language.canonical import Json
 from apc.language.text import with_suggestion
 from apc.language.vocabulary import DENY, PROPERTIES, RANKS

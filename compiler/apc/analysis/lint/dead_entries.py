@@ -6,7 +6,7 @@ from functools import partial
 
 from apc.analysis.calls import probes
 from apc.analysis.calls.possible import possible_marks
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.lint.findings import Finding, finding
 from apc.analysis.sessions import questions
 from apc.analysis.sessions.moves import kind_of
@@ -16,6 +16,7 @@ from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.subject import Subject
 from apc.analysis.verify.outcomes import Verifier
 from apc.analysis.verify.reach import Reach, reach_of
+from apc.errors import OutOfReach
 from apc.language.canonical import Json
 from apc.manifest.model import Document, Entry
 

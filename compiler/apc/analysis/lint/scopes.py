@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from apc.analysis.calls import automata
-from apc.analysis.limits import OutOfReach
 from apc.analysis.lint.findings import Finding, finding
 from apc.analysis.lint.unbounded import WORK_CEILINGS
-from apc.language import globs
+from apc.errors import OutOfReach
+from apc.language import automata, globs
 from apc.manifest.diagnostics import Name, Span
 from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Document

@@ -139,10 +139,11 @@ def _content(call: Json, gaps: Gaps) -> Iterator[Doubt]:
 
 
 def _links(call: Json, gaps: Gaps) -> Iterator[Doubt]:
-    earlier = stated(_checked_by(gaps), "egress") if _has_the_same_texts(gaps) else {}
+    earlier = stated(_checked_by(gaps), "egress") if _reads_the_same(gaps, "texts", "urls") else {}
     refusing = {found["policy"]: found["detail"]["hosts"] for found in _found(gaps.record, "egress")}
     lists = {egress["regex"]: refusing.get(label, []) for label, egress in earlier.items()}
-    in_force = stated(gaps.new.policies, "egress").values() if gaps.new.reading("texts") else ()
+    has_links = gaps.new.reading("texts") or gaps.new.reading("urls")
+    in_force = stated(gaps.new.policies, "egress").values() if has_links else ()
     # A refused host may have been a resource, which only the same `resource` would give again.
     if any(lists.values()) and gaps.old and gaps.old.reading("templates") != gaps.new.reading("templates"):
         lists = {}
@@ -153,10 +154,10 @@ def _links(call: Json, gaps: Gaps) -> Iterator[Doubt]:
 
 def _style(call: Json, gaps: Gaps) -> Iterator[Doubt]:
     call["texts"] = []
-    # It is measured only where nothing else has objected.
+    # Where something else objected, it may have been skipped.
     others = (each for each in gaps.record["reasons"] if each["code"] not in _AFTER_STYLE)
     was_measured = all(each["effect"] == ALLOW for each in others)
-    earlier = stated(_checked_by(gaps), "style") if was_measured and _has_the_same_texts(gaps) else {}
+    earlier = stated(_checked_by(gaps), "style") if was_measured and _reads_the_same(gaps, "texts") else {}
     in_force = stated(gaps.new.policies, "style") if gaps.new.reading("texts") else {}
     failed = {(found["policy"], found["detail"].get("metric")) for found in _found(gaps.record, "style")}
     for label, style in in_force.items():
@@ -189,8 +190,8 @@ def _checked_by(gaps: Gaps) -> dict[str, Json]:
     return gaps.old.policies if gaps.old and gaps.profile else {}
 
 
-def _has_the_same_texts(gaps: Gaps) -> bool:
-    return gaps.old is not None and gaps.old.reading("texts") == gaps.new.reading("texts")
+def _reads_the_same(gaps: Gaps, *parts: str) -> bool:
+    return gaps.old is not None and all(gaps.old.reading(part) == gaps.new.reading(part) for part in parts)
 
 
 def _limits_of(policies: dict[str, Json]) -> list[Json]:

@@ -15,7 +15,6 @@ from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 from apc.sidecar.arguments import ToolReader
 
 DEEPEST_HOP = 16
-_DEFAULT_TTL = 300 * MILLION
 
 # A finding that asks: its policy and its code.
 Question = tuple[str, str]
@@ -117,11 +116,6 @@ class Chain:
     @cached_property
     def keeps_to_one_domain(self) -> bool:
         return any("single_domain" in policy for policy in self.enforced.values())
-
-    @cached_property
-    def ttl(self) -> int:
-        stated = {label: policy["ttl"] for label, policy in self.policies.items() if "ttl" in policy}
-        return int(min([*stated.values(), *([] if any(self.hops[label] == 0 for label in stated) else [_DEFAULT_TTL])]))
 
     @property
     def reviewer_rules(self) -> list[Json]:

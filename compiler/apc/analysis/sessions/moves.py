@@ -5,10 +5,11 @@ from enum import IntEnum
 from operator import itemgetter
 from typing import NamedTuple
 
-from apc.analysis.calls import automata, probes
+from apc.analysis.calls import probes
 from apc.analysis.calls.probes import Marks
 from apc.analysis.sessions.chains import Chain, Question
 from apc.analysis.sessions.setting import Step
+from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, SENSITIVE_DATA, SENSITIVITIES, STATE_CHANGE_OR_EGRESS

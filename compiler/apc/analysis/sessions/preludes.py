@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from apc.analysis.calls import automata, templates
+from apc.analysis.calls import templates
 from apc.analysis.calls.concrete import Example
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import histories, labels, search
 from apc.analysis.sessions.casting import Cast, cast, read
 from apc.analysis.sessions.histories import Ruling
@@ -18,6 +18,8 @@ from apc.analysis.sessions.search import Goal, Histories
 from apc.analysis.sessions.setting import Setting, settings_of
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.subject import Subject
+from apc.errors import OutOfReach
+from apc.language import automata
 from apc.language.text import fold_case
 from apc.language.vocabulary import DENY, LABELS
 

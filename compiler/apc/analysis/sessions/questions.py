@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from apc.analysis.calls import automata
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import search
 from apc.analysis.sessions.casting import Cast, cast
@@ -16,6 +15,7 @@ from apc.analysis.sessions.search import Goal, Trace
 from apc.analysis.sessions.setting import Setting, Step
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.sessions.stage import Stage, staged
+from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
 

@@ -3,7 +3,7 @@
 The search knows only `egress` on resources and plain counts. It takes every other guard rail to pass.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from apc.analysis.calls import probes
@@ -30,10 +30,10 @@ def stated(policies: Mapping[str, Json], key: str) -> dict[str, Any]:
     return {label: policy["guards"][key] for label, policy in policies.items() if key in policy.get("guards", ())}
 
 
-def texts_of(chain: Chain, tool: str) -> set[tuple[str | None, ...]]:
-    """The arguments that `egress` reads. `style` reads no more."""
+def texts_of(chain: Chain, tool: str, parts: Sequence[str] = ("texts", "urls")) -> set[tuple[str | None, ...]]:
+    """The arguments that `egress` reads. `style` reads only `texts`."""
     reading = (chain.listing(tool) or {}).get("reading", {})
-    return set(map(tuple, (*reading.get("texts", ()), *reading.get("urls", ()))))
+    return {tuple(path) for part in parts for path in reading.get(part, ())}
 
 
 def binding(chain: Chain, tool: str, move: Move) -> dict[Rail, Json]:
@@ -51,6 +51,7 @@ def _binding(chain: Chain, tool: str, move: Move) -> Iterator[tuple[Rail, Json]]
     if texts_of(chain, tool):
         for label, egress in stated(chain.enforced, "egress").items():
             yield Rail(label, "egress", "", DENY), egress
+    if texts_of(chain, tool, ["texts"]):
         for label, style in stated(chain.enforced, "style").items():
             for metric, bounds in style["bounds"].items():
                 yield Rail(label, "style", metric, REQUIRE_APPROVAL), bounds

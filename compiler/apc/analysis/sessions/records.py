@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from apc.analysis.calls import automata
+from apc.language import automata
 from apc.language.canonical import Json
 
 Path = tuple[str | None, ...]

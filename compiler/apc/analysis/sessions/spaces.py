@@ -8,12 +8,13 @@ from functools import cached_property
 from apc.analysis.calls.concrete import Example, concrete_marks
 from apc.analysis.calls.possible import possible_marks
 from apc.analysis.calls.probes import Marks, Probes
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import labels
 from apc.analysis.sessions.chains import Chain
 from apc.analysis.sessions.moves import Doubt, Move, kind_of, move_of
 from apc.analysis.sessions.setting import Setting, Step
 from apc.analysis.sessions.vouching import Source, Supply, Vouching
+from apc.errors import OutOfReach
 from apc.language.vocabulary import UNTRUSTED_INPUT
 
 MOST_CHAINS = 200

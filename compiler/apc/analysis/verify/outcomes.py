@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions
 from apc.analysis.sessions.questions import Witness
 from apc.analysis.sessions.search import Goal
@@ -12,6 +12,7 @@ from apc.analysis.sessions.setting import Step, settings_of, steps_of
 from apc.analysis.sessions.spaces import Space
 from apc.analysis.subject import Subject
 from apc.analysis.wording import show_calls, show_intent
+from apc.errors import OutOfReach
 from apc.manifest import model
 
 PROVED = "proved"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.subject import Subject
 from apc.analysis.verify.outcomes import PROVED, UNKNOWN, VIOLATED, Result, Verifier
 from apc.analysis.verify.reach import reach_of
 from apc.analysis.verify.suggestions import Suggestion, suggest
 from apc.analysis.wording import session_lines, show_sequence
-from apc.errors import InvalidInput
+from apc.errors import InvalidInput, OutOfReach
 from apc.explain.text import Paint
 from apc.language.canonical import Json
 from apc.language.text import printable, with_suggestion

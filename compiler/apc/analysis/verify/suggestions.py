@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from apc.analysis.limits import Limits, OutOfReach
+from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions, search
 from apc.analysis.sessions.setting import Prohibition, denying, steps_of
 from apc.analysis.verify.outcomes import PROVED, Claim, Result, Verifier
+from apc.errors import OutOfReach
 from apc.language.canonical import Json
 from apc.manifest.model import Step
 
