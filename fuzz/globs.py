@@ -16,7 +16,7 @@ from apc.sidecar.strict_json import Unreadable
 from fuzz.rounds import mutated, require, text_of, trying
 from tests.properties.model import globs as model
 from tests.properties.real import real_sessions
-from tests.properties.test_globs import documents_for, readings
+from tests.properties.test_globs import compiles, documents_for, readings
 from tests.support.opa import OPA_VERSIONS
 
 _GLOBS = 600
@@ -36,8 +36,8 @@ def play(draw: Random, counts: Counter[str]) -> None:
             with trying(glob, text):
                 counts["matches" if _check_engines(glob, text) else "mismatches"] += 1
                 _check_folders(glob, text)
-    # A manifest takes no glob with a pasted character at either end.
-    played = [glob for glob in texts if glob.isprintable()][:_ON_OPA]
+    # A manifest takes no glob with a pasted character at either end, and none in another product's syntax.
+    played = [glob for glob in texts if glob.isprintable() and compiles(glob)][:_ON_OPA]
     resources = [text for glob in played for text in texts[glob] if _is_a_resource(text)]
     documents, version = documents_for(played), draw.choice(OPA_VERSIONS)
     with TemporaryDirectory() as folder, real_sessions(Path(folder), documents, version) as new_session:

@@ -296,7 +296,7 @@ def test_the_analysis_knows_every_key_of_the_compiled_data():
     keys |= set(compiled["readings"]["additionalProperties"]["properties"])
     guards = policy["guards"]["properties"]
     keys |= {*guards, *guards["limits"]["items"]["properties"], *guards["content"]["properties"]}
-    # `named` is for twins in another letter case, which the docs say are not considered.
+    # Both `named` keys are for twins in another letter case, which the docs say are not considered.
     decide_nothing = {
         "name",
         "origin",
@@ -305,6 +305,8 @@ def test_the_analysis_knows_every_key_of_the_compiled_data():
         "basis",
         "marks_hops",
         "named",
+        "named_by_policies",
+        "digest_without_formats",
     }
     folders = (REPOSITORY / "compiler" / "apc" / "analysis" / name for name in ("calls", "sessions", "diff"))
     source = "".join(path.read_text() for folder in folders for path in folder.glob("*.py"))

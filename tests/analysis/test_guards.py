@@ -79,7 +79,6 @@ LOOSENED = {
     "a host for links": (sending(**CORP), sending(egress={"allow": ["*.corp.example", "b.example"]})),
     "a host for resources": (getting(**CORP), getting(egress={"allow": ["*.example"]})),
     "fewer text_args": (sending({"text_args": ["body", "title"]}, **CORP), sending(**CORP)),
-    "no longer a host": (getting(**CORP), getting({"resource": "site:{url}"}, **CORP)),
     "a kind goes": (sending(content={"deny": ["payment_card", "iban"]}), sending(**CARDS)),
     "a pattern goes": (sending(content={"deny": [{"name": "badge", "pattern": r"EMP-\d{6}"}]}), sending()),
     "content only asks": (sending(**CARDS), sending(content=CARDS["content"] | ASK)),
@@ -100,8 +99,9 @@ OTHERWISE = {
     "a URL becomes a text": (
         getting({"resource": "site:{url|host}"}, **CORP),
         getting({"resource": "site:{url}", "text_args": ["url"]}, **CORP),
-        "incomparable",
+        "unknown",
     ),
+    "no longer a host": (getting(**CORP), getting({"resource": "site:{url}"}, **CORP), "wider"),
     "a move to a role": (sending(**CARDS, **CORP, **TERSE), in_role(CARDS | CORP | TERSE), "equivalent"),
     "a scope that a role withholds": (in_role(READING, **READING), in_role(READING, **WRITING), "equivalent"),
     "a new id in a session": (limited(), limited(id="other"), "equivalent"),

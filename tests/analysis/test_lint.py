@@ -37,7 +37,8 @@ def test_the_docs_show_what_to_avoid_and_what_to_prefer(rules_broken, rule):
 @pytest.mark.parametrize(
     ("text", "rule"),
     [
-        (TOOLS + "rules: [{resources: ['file:**']}]", "rule-never-fires"),
+        (TOOLS + "rules: [{resources: ['file:**']}]", "compile-error"),
+        (TOOLS + "---\nglobal: g\nrules: [{resources: ['file:**']}]", "rule-never-fires"),
         (TOOLS + "rules: [{tools: [read], classes: [send]}]", "rule-never-fires"),
         (TOOLS + "rules: [{when: 'n > 5 and n < 3', effect: require_approval}]", "rule-never-fires"),
         ("tools: {t: {props: [], args: {properties: {a: {}}}}}\nrules: [{when: has(force)}]", "rule-never-fires"),

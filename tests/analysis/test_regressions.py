@@ -155,7 +155,11 @@ def test_a_relative_path_has_no_leading_slash(verified):
     (outcome,) = verified("""
         agent: a
         tools: {edit: {props: [], resource: "file:{path|relpath}"}}
-        outcomes: {never: [{id: outside, sequence: [{class: edit, resource: "file:/etc/**"}]}]}
+        roles: [r]
+        outcomes: {never: [{id: outside, sequence: [edit]}]}
+        ---
+        role: r
+        scope: {resources: ["file:/**"]}
     """)["outcomes"]
     assert outcome["status"] == "proved"
 

@@ -392,7 +392,8 @@ def test_a_store_of_an_older_format_is_not_migrated(apc):
     stored = REPOSITORY / "tests" / "stored"
     with closing(sqlite3.connect("old.db")) as connection:
         connection.executescript((stored / "format-1.sql").read_text())
-    refused = apc("replay", "--manifests", stored, "--store", "old.db")
+    manifests = write_folder(Path("m"), (stored / "agent.yaml").read_text())
+    refused = apc("replay", "--manifests", manifests, "--store", "old.db")
     assert (refused.exit_code, "only reads the store" in refused.stderr) == (3, True)
     assert sql("old.db", "PRAGMA user_version") == [(1,)]
 

@@ -53,7 +53,7 @@ def test_a_lost_url_is_unknown_under_a_new_egress(studio, replay):
     plain = "agent: clerk\ntools: {get: {props: [], resource: 'site:{url|host}'}}\n"
     assert studio.gate(plain).open_session("clerk").decide("get", {"url": "https://evil.example"})
     result = replay(plain + "egress: {allow: [corp.example]}", "--recorded-under", studio.folders[0])
-    assert (flips(result), unknown(result)) == ([], [("get", "allow", "args")])
+    assert (flips(result), unknown(result)) == ([], [("get", "allow", "args", "facts")])
 
 
 def test_a_lost_amount_is_not_counted_as_the_most(studio, replay):

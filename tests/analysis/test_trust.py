@@ -95,7 +95,6 @@ HAPPENS = {
         ["browse", "secrets", "pay"],
         {"request"},
     ),
-    "by a label that the scope needs": (sharing(scope={"data": ["confidential"]}), ["load"], {"open"}),
     "by the parent of a hand-off": (handing_off(tools=ONLY_BELOW), LEAK, {"delegate"}),
     "by a fresh sibling": (
         handing_off(tools={name: facts | {"delegate_only": True} for name, facts in BASIC.items()}),
@@ -118,6 +117,7 @@ CANNOT = {
     "a pair": (paying({"from_request": True}, prohibited_pairs=[["find", "pay"]]), ["find", "pay"]),
     "a tool without trusted arguments": (paying({"from_request": True}, tools=BASIC, **WAIVED), LEAK),
     "the Rule of Two beside labels": ([agent(BASIC | {"load": LOAD, "save": SAVE})], LEAK),
+    "a label lifts no scope": (sharing(scope={"data": ["confidential"]}), ["load"]),
     "no hand-off": (handing_off(on=False), LEAK),
     "sensitive data flows back": (handing_off(properties={"allowed_pairs": [[A, B], [A, C]]}), ["secrets", "send"]),
 }
@@ -217,13 +217,13 @@ OTHERWISE = {
         "incomparable",
     ),
     "writes elsewhere": (sharing(), sharing(save=SAVE | {"writes": "notes:{key}"}), "wider"),
-    "a label that another agent now stores": (
+    "a label that lifts no scope is now stored": (
         sharing(
             save={"props": [], "args": {"required": ["key"], "properties": {"key": {}}}},
             scope={"data": ["confidential"]},
         ),
         sharing(scope={"data": ["confidential"]}),
-        "wider",
+        "equivalent",
     ),
     "reads elsewhere": (sharing(), sharing(load=LOAD | {"reads": "notes:{key}"}), "wider"),
     "writes that nothing here reads": (

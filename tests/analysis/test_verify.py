@@ -264,7 +264,8 @@ def test_an_agent_that_is_an_entry_too_is_also_held_against_its_parents_history(
 
 
 def test_a_proof_says_what_it_rests_on(verify):
-    typo = manifest(tools={"read": FILE}, never=[on("read", "files:/hr/**")])
+    only_docs = FILE | {"args": {"required": ["path"], "properties": {"path": {"enum": ["/docs/a"]}}}}
+    typo = manifest(tools={"read": only_docs}, never=[on("read", "file:/hr/**")])
     for text, caveat in ((typo, "is the glob right"), (PROVED["a required intent"], "under the named intents")):
         [outcome] = verify(text)["outcomes"]
         assert (outcome["status"], [caveat in found for found in outcome["caveats"]]) == ("proved", [True])

@@ -10,5 +10,5 @@ def test_it_tells_a_killed_mutant_from_a_survivor():
     command = [sys.executable, "-m", "benchmarks.mutants", *words]
     run = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=False)
     assert run.returncode == 1
-    assert "condition _all_shown(grant.shown) is killed by reviewers: " in run.stdout
+    assert "condition every found in questions { is killed by reviewers: " in run.stdout
     assert any("grant.class == call.class" in line for line in run.stdout.splitlines() if line.startswith("survives"))

@@ -132,7 +132,7 @@ def test_what_decided_is_shown_and_the_remedy_can_work(gate_for):
         return str(gate.explain(session.decide(tool, args).id))
 
     assert "out of bounds by itself" in explained("everything")
-    assert "N, which differs only in letter case, = 2" in explained("upload", {"n": 1, "N": 2})
+    assert "`N`, which differs from `n` only in letter case" in explained("upload", {"n": 1, "N": 2})
     assert re.search(
         r'in catalog c\n.*\n.*files\[\].size = \[1, "x"\]', explained("upload", {"files": [{"size": 1}, {"size": "x"}]})
     )

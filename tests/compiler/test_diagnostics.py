@@ -6,6 +6,7 @@ from apc import ManifestError
 from tests.support.manifests import compile_text
 
 AGENT = "agent: a\ntools: {read: {props: []}, send: {props: []}}\n"
+PLACED = "agent: a\ntools: {read: {props: [], resource: b}}\n"
 DOUBLING = "0 < (" * 21 + "1" + ") < 2" * 21
 WITH_ARGS = "agent: a\ntools:\n  t:\n    props: []\n    args: {properties: {to: {type: string}}}\n    "
 
@@ -111,12 +112,17 @@ ERRORS = [
     (tool("args: {maximum: .inf}"), "JSON cannot hold", ".inf", "finite"),
     (tool("definition_sha256: x"), "not a SHA-256", "x", "64 hexadecimal"),
     (AGENT + "limits: [{max: 1}]", "this limit has no selector", "max", "`tools` or `classes`"),
-    (AGENT + "limits: [{tools: [a], max: 1.5}]", "a count is a whole number", "max", "`sum`"),
-    (AGENT + "limits: [{sum: a, distinct: b, max: 1}]", "not both", "distinct", "two limits"),
-    (AGENT + "limits: [{distinct: b, per: resource, max: 1}]", "one distinct resource", "per", "per session"),
-    (AGENT + "limits: [{tools: [a], max: 1, per: users}]", "unknown scope", "users", "did you mean `user`?"),
-    (AGENT + "limits: [{tools: [a], max: 1, window_seconds: 0}]", "must be above zero", "0", "for good"),
-    (AGENT + "limits: [{id: x, tools: [a], max: 1}]\nrules: [{id: x, tools: [a]}]", "repeated id `x`", "x", "rename"),
+    (AGENT + "limits: [{tools: [read], max: 1.5}]", "a count is a whole number", "max", "`sum`"),
+    (PLACED + "limits: [{sum: a, distinct: b, max: 1}]", "not both", "distinct", "two limits"),
+    (PLACED + "limits: [{distinct: b, per: resource, max: 1}]", "one distinct resource", "per", "per session"),
+    (AGENT + "limits: [{tools: [read], max: 1, per: users}]", "unknown scope", "users", "did you mean `user`?"),
+    (AGENT + "limits: [{tools: [read], max: 1, window_seconds: 0}]", "must be above zero", "0", "for good"),
+    (
+        AGENT + "limits: [{id: x, tools: [read], max: 1}]\nrules: [{id: x, tools: [read]}]",
+        "repeated id `x`",
+        "x",
+        "rename",
+    ),
     (AGENT + "egress: {allow: ['https://a.example']}", "not a glob of hosts", "'https://a.example'", "no scheme"),
     (AGENT + "content: {deny: [card]}", "unknown kind `card`", "card", "`payment_card`"),
     (AGENT + "content: {deny: [{name: n, pattern: a(?=b)}]}", "not an RE2 pattern", "a(?=b)", "lookaround"),
@@ -131,11 +137,11 @@ ERRORS = [
     (AGENT + "session: {max_steps: 1.5}", "expected a whole number", "1.5", "whole number"),
     (AGENT + "session: {cross_domain: 'false'}", "expected true or false", "'false'", "without quotes"),
     (AGENT + "delegation: {blast_factor: 1.1}", "too large", "1.1", "0 to 1"),
-    (AGENT + "irreversible: [sned]", "not one of this agent's tools", "sned", "did you mean `send`?"),
+    (AGENT + "irreversible: [sned]", "matches no tool", "sned", "write `send`"),
     (AGENT + "rules: [{id: r}]", "no selector", "id", "at least one of"),
     (AGENT + "rules: [{tools: []}]", "empty selector", "[", "add an entry"),
-    (AGENT + "rules: [{tools: [x], effect: allow}]", "unknown effect", "allow", "`require_approval`"),
-    (AGENT + "rules: [{tools: [x], effect: Deny}]", "unknown effect", "Deny", "did you mean `deny`?"),
+    (AGENT + "rules: [{tools: [read], effect: allow}]", "unknown effect", "allow", "`require_approval`"),
+    (AGENT + "rules: [{tools: [read], effect: Deny}]", "unknown effect", "Deny", "did you mean `deny`?"),
     (AGENT + "rules: [{tools: [“x”]}]", "curly quotes", "“x”", "straight"),
     (AGENT + "rules: [{when: role == viewer}]", "compares two arguments", "viewer", 'args["viewer"]'),
     (AGENT + "properties: {exempt: [{reason: x}]}", "no selector", "reason", "at least one of"),
@@ -146,7 +152,7 @@ ERRORS = [
     (AGENT + f"prohibited_sequences: [{['read'] * 17}]", "2 to 16 steps", "[", "use a rule"),
     (AGENT + "scope: {actions: [raed]}", "unknown class", "raed", "`read`"),
     (
-        AGENT + "rules: [{id: x, tools: [y]}]\nprohibited_pairs: [{id: x, pair: [read, send]}]",
+        AGENT + "rules: [{id: x, tools: [read]}]\nprohibited_pairs: [{id: x, pair: [read, send]}]",
         *("repeated id", "x", "line 3"),
     ),
     (AGENT + "intents: {i: {objective: x}}", "`actions` is missing", "objective", "add `actions`"),
@@ -228,8 +234,8 @@ WARNINGS = [
     (tool("resource: 'm:{x}', ignore_args: [x]"), "ignored, but it names a resource", "x"),
     (AGENT + "delegation: {may_call: [ghost]}", "no manifest defines the agent", "ghost"),
     (tool("recipients: thread_only"), "`recipients` but no `args`", "recipients"),
-    (tool("class: c") + "scope: {resources: [x]}", "`scope.resources` of agent `a` always refuses it", "t"),
-    (tool("class: c") + "intents: {i: {actions: [c], resources: [x]}}", "the intent `i` always refuses it", "t"),
+    (tool("class: c") + "scope: {resources: []}", "`scope.resources` of agent `a` always refuses it", "t"),
+    (tool("class: c") + "intents: {i: {actions: [c], resources: []}}", "the intent `i` always refuses it", "t"),
     (tool("args: {properties: {a: {maxLenght: 1}}}"), "unknown JSON Schema keyword", "maxLenght"),
 ]
 

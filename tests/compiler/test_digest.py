@@ -11,7 +11,7 @@ catalogs: [work]
 tools:
   read: {scope: 'id != "x"'}
   send: {props: [state_change_or_egress, untrusted_input]}
-rules: [{id: one, tools: [a, b], reason: Why}, {classes: [send]}]
+rules: [{id: one, tools: [read, send], reason: Why}, {classes: [send]}]
 prohibited_sequences: [[read, send]]
 delegation: {may_call: [helper]}
 ---
@@ -38,7 +38,7 @@ def digest(folder, text):
 
 def test_the_digest_is_stable_across_releases(tmp_path):
     """Live sessions are bound to it. If this changes, every one of them gets policy_changed."""
-    assert digest(tmp_path, BASE) == "8f96d340ed4c5d78e1c67499ff53f0bec47316e5a1a2e7da1f2e5fca25844baa"
+    assert digest(tmp_path, BASE) == "8683ced9d192c79b4bb7396696d81f74a6d660b4ffc8c48b77a22614b66c19a3"
 
 
 @pytest.mark.parametrize(
@@ -50,9 +50,12 @@ def test_the_digest_is_stable_across_releases(tmp_path):
         ("description: Words", "description: Other words"),
         ("reason: Why", "reason: Because, effect: deny"),
         ("id: one", "id: renamed"),
-        ("[a, b]", "[b, a]"),
+        ("tools: [read, send]", "tools: [send, read]"),
         ('id != "x"', '(args["id"]!="x")'),
-        ("[{id: one, tools: [a, b], reason: Why}, {classes: [send]}]", "[{classes: [send]}, {tools: [a, b]}]"),
+        (
+            "[{id: one, tools: [read, send], reason: Why}, {classes: [send]}]",
+            "[{classes: [send]}, {tools: [read, send]}]",
+        ),
         ("[[read, send]]", "[{sequence: [{class: read}, send]}]"),
         ("send: {props", "send: {class: send, sensitivity: public, props"),
         ("agent: lead", "agent: lead\nproperties: {on_third: require_approval}\nscope: {}"),

@@ -1,6 +1,7 @@
 """The generated Rego passes OPA's own tools, and users' text stays text in it."""
 
 import json
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -42,7 +43,10 @@ CONDITIONS = [
 def awkward_manifest():
     def tool(text):
         literal = json.dumps(text, ensure_ascii=False)
-        condition = f"args[{literal}] == {literal} and matches(args[{literal}], {literal})"
+        glob = json.dumps(
+            re.sub(r"[][{}]", r"\\\g<0>", text).replace("\x1b\\", "\x1b").replace("|", "?"), ensure_ascii=False
+        )
+        condition = f"args[{literal}] == {literal} and matches(args[{literal}], {glob})"
         return {"props": [], "resource": "r:{id=none}", "scope": condition}
 
     tools = {text: tool(text) for text in AWKWARD}

@@ -113,7 +113,8 @@ IMPACT = "impact: {irreversibility: 0.5, blast: 0.5, sensitivity: 0.5}"
     ],
 )
 def test_a_tool_is_left_out_where_a_check_could_mind_any_call_of_it(tmp_path, policy, facts, is_routine):
-    text = f"agent: a\nclasses: [other]\n{policy}\ntools: {{keep: {{props: [], {facts}}}}}"
+    tools = f"tools: {{keep: {{props: [], {facts}}}}}"
+    text = f"agent: a\nroles: [r]\n{tools}\n---\nrole: r\nclasses: [other]\n{policy}"
     routine = lower_routine(lowered(tmp_path, text))
     assert any("keep" in agent["tools"] for agent in routine.values()) == is_routine
 

@@ -23,8 +23,10 @@ session: {max_spend_usd: 0.50, max_steps: 1000}
 tools:
   读:
     props: []
+    resource: "{unit}"
     scope: unit != "résumé" and amount in [1, 50]
     args: {properties: {unit: {enum: [é, EUR]}, amount: {enum: [1, 50], maximum: 1000}}}
+  lösche: {props: []}
 scope:
   deny: ["*.pem", key]
 rules:

@@ -62,7 +62,7 @@ class Gateway:
         review = {"approved_at": 0, "shown": [], "reviewers": []}
         inline = {"mode": "strict", "actions": {"read": {"limited": True, "regex": "^doc:a$"}}, "deny": {"regex": "^$"}}
         opening = {"action": "open", "agent": root, "intent": {"kind": "inline"} | inline, "halted": False}
-        opened = self.decide(opening | {"spent": {root: UNSPENT}})
+        opened = self.decide(opening | {"spent": {root: UNSPENT}, "user": "uma"})
         document = {
             "action": "call",
             "now": NOW,

@@ -138,7 +138,7 @@ def test_the_policy_allows_nothing_inline_and_nothing_foreign(desk):
 def test_a_login_works_on_another_replica(serve, store):
     one, other = serve(MANIFESTS), serve(MANIFESTS)
     with one.gate("host") as host:
-        session = host.open_session("billing")
+        session = host.open_session("billing", user="u-17")
         asked = ask(session, "refund", {})
     login = Login(one.url, one.token("reviewer", "ana"))
     form = {"csrf": login.csrf, "answer": "reject", "note": "two\r\nlines"}

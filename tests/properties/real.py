@@ -1,17 +1,17 @@
 """The real gate on a real OPA, behind the same methods as the model's session."""
 
-import json
 from contextlib import closing, contextmanager
 
 from apc import Conflict, Denied, Gate
 from apc.backends.local import LocalBackend
+from apc.bundle.build import compile_folder
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
+from tests.properties.dead_entries import write_without_dead_entries
 from tests.properties.model.conditions import exact
 from tests.properties.model.findings import ALLOW, ASK
 from tests.properties.model.policies import name_of
 from tests.properties.model.session import Answer
-from tests.support.manifests import compile_text
 from tests.support.opa import OPA_VERSIONS, start_opa
 
 START_MICROSECONDS = 1_800_000_000 * 10**6
@@ -20,7 +20,8 @@ START_MICROSECONDS = 1_800_000_000 * 10**6
 @contextmanager
 def real_sessions(folder, documents, version=OPA_VERSIONS[-1]):
     """Yields a maker of sessions, which share one OPA and one store."""
-    bundle = compile_text(folder, {f"{name_of(document)}.json": json.dumps(document) for document in documents})
+    files = {f"{name_of(document)}.json": [document] for document in documents}
+    bundle = compile_folder(write_without_dead_entries(folder, files))
     with closing(start_opa(bundle, version)) as engine, closing(open_store(":memory:")) as store:
         yield lambda: RealSession(engine, store)
 

@@ -5,7 +5,9 @@ from collections import Counter
 
 import pytest
 
+from apc.language.dead_globs import mistake_in
 from apc.language.globs import forbidding, permitting
+from apc.language.resource_forms import form_of
 from tests.properties.model import globs
 from tests.properties.real import real_sessions
 from tests.properties.seeds import Dice, seeds
@@ -26,7 +28,11 @@ def random_glob(dice):
 
     glob = "".join(dice.several(piece, 1, 4)) + dice.one("", "", "/**")
     # The model does not shorten these; the test below covers them.
-    return random_glob(dice) if "***" in glob or glob.endswith("**/**") else glob
+    return random_glob(dice) if "***" in glob or glob.endswith("**/**") or not compiles(glob) else glob
+
+
+def compiles(glob):
+    return not mistake_in(glob, frozenset(), (form_of(((),)),), permits=False, may_wait=False)
 
 
 def text_near(dice, glob):

@@ -27,7 +27,7 @@ LIMITS_OF = {
 # Each part of a manifest, with the values that it may have. None leaves it out.
 PARTS = {
     **{f"limit.{key}": values for key, values in LIMITS_OF.items()},
-    "distinct": [None, *({"distinct": "host:*", "max": 1, "tools": t, "effect": ASK} for t in (["pay"], ["*"]))],
+    "distinct": [None, *({"distinct": "*:*", "max": 1, "tools": t, "effect": ASK} for t in (["pay"], ["*"]))],
     "egress": [None, {"allow": ["a.example"]}, {"allow": ["*.example"]}],
     "content": [None, {"deny": ["us_ssn"]}, {"deny": ["us_ssn"], "effect": ASK}],
     "style": [None, *({"profile": {"limits": {"sentence_words": most}}} for most in (30, 90))],

@@ -45,7 +45,8 @@ class Checked:
         self.outcomes = {outcome["id"]: outcome for outcome in report["outcomes"] if outcome["agent"] == team.lead}
         self.tally = Counter()
         for kind, stated in team.agents[LEAD]["outcomes"].items():
-            for each in stated:
+            # One with a dead glob was not written.
+            for each in (each for each in stated if each["id"] in self.outcomes):
                 outcome = self.outcomes[each["id"]]
                 try:
                     self._check(kind, each["sequence"], outcome, folder)

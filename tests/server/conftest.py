@@ -10,7 +10,6 @@ agent: desk
 session: {max_steps: 3, max_tokens: 10}
 irreversible: [refund]
 approvals:
-  reviewers: {exclude_user: true}
   grants: [{classes: [refund], max_uses: 2, ttl_seconds: 600}]
 tools:
   think: {props: []}
@@ -18,6 +17,12 @@ tools:
   look: {props: [], scope: "facts.owner == session.customer"}
 """
 DESK += WITH_A_HELPER + "---\nagent: other\ntools: {think: {props: []}}\n"
+DESK += """---
+agent: four-eyes
+irreversible: [refund]
+approvals: {reviewers: {exclude_user: true}}
+tools: {refund: {props: []}}
+"""
 
 
 @pytest.fixture(scope="package")

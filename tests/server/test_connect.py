@@ -87,7 +87,7 @@ def test_a_whole_task(server):
 
 def test_errors_are_the_same_exceptions(server):
     host, reviewer = server.gate("host"), server.gate("reviewer", "rita")
-    session = host.open_session("desk", user="Rita")
+    session = host.open_session("four-eyes", user="Rita")
     asked = session.decide("refund")
     for error, act in [
         (Denied, lambda: host.open_session("helper")),

@@ -262,5 +262,7 @@ def test_a_replay_reaches_the_state_that_the_new_policy_would_have_reached_itsel
             assert all(new.session(session.id).decide("think") for session in (moved, fresh))
             with store.read() as reader:
                 replayed, reached = (reader.session_state(session.id) for session in (moved, fresh))
-            assert replayed == reached
+            # No check has seen what a replay adds, so no policy is said to have added it.
+            assert not any(replayed.pop("added_by", {}).values())
+            assert replayed == {key: value for key, value in reached.items() if key != "added_by"}
     assert max(reached["cursors"].values()) > 1

@@ -46,7 +46,7 @@ def test_someone_who_does_not_count_is_told_why(apc, gate):
     ],
 )
 def test_it_is_opa_that_holds_the_reviewers_against_the_policy(gate, store, agent, signers):
-    session = gate.open_session(agent)
+    session = gate.open_session(agent, user="uma")
     session.decide("pay")
     sql(store, f"UPDATE approvals SET status = 'approved', reviewed_at = {system_clock()}, signers = '{signers}'")
     assert session.check("pay").effect == "require_approval"
@@ -57,7 +57,7 @@ def test_it_is_opa_that_holds_the_reviewers_against_the_policy(gate, store, agen
 
 def test_two_reviewers_at_once_both_count(gate):
     for _ in range(10):
-        request = gate.open_session("four-eyes").decide("pay").approval_id
+        request = gate.open_session("four-eyes", user="uma").decide("pay").approval_id
         with ThreadPoolExecutor(2) as pool:
             assert sorted(pool.map(gate.approve, [request] * 2, ["ann", "bob"])) == ["approved", "pending"]
 

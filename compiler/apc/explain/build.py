@@ -11,7 +11,6 @@ from apc.explain.history import History
 from apc.explain.origins import origins
 from apc.explain.remedies import remedies
 from apc.language.canonical import Json
-from apc.language.text import fold_case
 from apc.language.units import MILLION
 from apc.language.vocabulary import RANKS
 from apc.sidecar import approvals
@@ -110,11 +109,6 @@ def _values(detail: Json, known: Json) -> Iterator[Value]:
         if root in known:
             value = _value_at(known[root], path)
             yield Value(show_path(path if root == "args" else [root, *path]), value, missing=value is None)
-    named = {path[0] for root, *path in reads if root == "args"}
-    args = known.get("args")
-    for name, value in args.items() if isinstance(args, dict) else ():
-        if name not in named and fold_case(name) in map(fold_case, named):
-            yield Value(f"{name}, which differs only in letter case,", value)
 
 
 def _value_at(value: Any, path: Sequence[str | None]) -> Any:

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from apc.errors import Forbidden, NotFound
 from apc.language.canonical import Json
 from apc.language.vocabulary import HOST
-from apc.sidecar import erased, principals, tokens
+from apc.sidecar import principals, tokens
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Principal, Token
 
@@ -34,8 +34,7 @@ def authorize(reader: Reader, secret: str, roles: Sequence[str], logged: Json) -
 
 def reach(reader: Reader, token: Token, principal_id: str) -> list[Principal]:
     """The principal's chain. Another host's session looks like one that does not exist."""
-    with erased.explained(reader, principal_id):
-        chain = principals.chain_of(reader, principal_id)
+    chain = principals.chain_of(reader, principal_id)
     if not reaches(token, chain[0]):
         raise NotFound(f"there is no session {principal_id!r}")
     return chain

@@ -9,9 +9,11 @@ from apc.errors import NotFound, StoreError
 from apc.language.units import UNBOUNDED, show_millionths
 from apc.sidecar import evidence
 from apc.sidecar.clock import show_time
+from apc.sidecar.erased import WHAT_HAPPENED
 from apc.sidecar.guards.spend import add as add_to_lifetime
 from apc.sidecar.host_input import read_optional_text
 from apc.sidecar.stores.base import Reader, Writer
+from apc.sidecar.stores.queries.sql import is_id
 from apc.sidecar.stores.rows import Principal
 
 # For each action: the status that it sets, and those that it replaces. Closing and revoking are for good.
@@ -24,9 +26,11 @@ _CHANGES = {
 
 def chain_of(reader: Reader, principal_id: object) -> list[Principal]:
     chain = reader.chain(principal_id) if isinstance(principal_id, str) else []
-    if not chain:
-        raise NotFound(f"there is no session {principal_id!r}")
-    return chain
+    if chain:
+        return chain
+    if is_id(principal_id) and (head := reader.find_head(str(principal_id))) and head.erased_by:
+        raise NotFound(f"the session {principal_id} {WHAT_HAPPENED}")
+    raise NotFound(f"there is no session {principal_id!r}")
 
 
 def change_status(writer: Writer, principal_id: object, action: str, *, by: object, now: int) -> bool:

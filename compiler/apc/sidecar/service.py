@@ -283,7 +283,7 @@ class Sidecar:
             yield writer if is_new else None
 
     def _snapshot(self, principal_id: str) -> Snapshot:
-        with self.store.read() as reader, erased.explained(reader, principal_id):
+        with self.store.read() as reader:
             return Snapshot.take(reader, principal_id, self.clock)
 
     def _judge(self, snapshot: Snapshot, proposal: Proposal) -> tuple[Verdict, replay.Replay | None]:

@@ -23,4 +23,4 @@ tests:
     agent: filer
     steps:
       - {call: order, args: {quantity: 1}, expect: allow}
-      - {call: order, args: {quantity: 1, Quantity: 5000}, expect: deny, because: [rule]}
+      - {call: order, args: {quantity: 1, Quantity: 5000}, expect: deny, because: [invalid_arguments]}

@@ -27,7 +27,7 @@ tests:
       - {call: pay, args: {invoice: 1, amount: [5]}, <<: *over}
       - {call: pay, args: {invoice: 1, amount: -5}, <<: *over}
       - {call: pay, args: {invoice: 1, amount: 1e300}, <<: *over}
-      - {call: pay, args: {invoice: 1, amount: 5, Amount: 50000}, <<: *over}
+      - {call: pay, args: {invoice: 1, amount: 5, Amount: 50000}, expect: deny, because: [invalid_arguments]}
       - {call: tip, args: {tips: [{amount: 0.1}, {}]}, <<: *over}
       - {call: tip, args: {tips: [{amount: 0.1}, {amount: 0.2}]}, expect: allow}
       - {call: tip, args: {tips: [{amount: 0.01}]}, <<: *over}

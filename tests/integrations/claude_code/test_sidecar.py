@@ -142,7 +142,7 @@ def test_a_conversation_whose_session_was_pruned_is_told_to_start_again(apc, pro
     conversation = project.session()
     assert conversation.call("WebSearch", {}).outcome == "admitted"
     assert apc("audit", "prune", "--sessions-older-than=0s", f"--store={store}").exit_code == 0
-    assert conversation.call("note", {}).outcome == "denied"
+    assert conversation.call("note", {}).blocks("Start a new conversation")
     project.close()
     assert conversation.call("note", {}).blocks("Start a new conversation")
     assert project.session().call("note", {}).outcome == "admitted"

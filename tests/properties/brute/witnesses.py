@@ -8,8 +8,8 @@ from apc.bundle.build import compile_folder
 from apc.manifest.diagnostics import Report
 from apc.scenarios.grammar import read_scenarios
 from apc.scenarios.runner import play
+from tests.properties.dead_entries import write_without_dead_entries
 from tests.properties.model.findings import ALLOW
-from tests.support.manifests import write_folder
 from tests.support.opa import Recording, start_opa
 
 
@@ -23,8 +23,8 @@ class Played(NamedTuple):
 
 
 def written(folder, teams, layer):
-    files = {f"{team.name}.json": json.dumps(team.documents(), indent=1) for team in teams}
-    return write_folder(folder, files | {"layer.json": json.dumps(layer)})
+    files = {f"{team.name}.json": team.documents() for team in teams}
+    return write_without_dead_entries(folder, files | {"layer.json": [layer]})
 
 
 def loaded(folder, teams, layer):
