@@ -79,6 +79,32 @@ def test_more_cases(rules_broken, text, rule):
     assert set(rules_broken(AGENT + text)) == {rule} - {None}
 
 
+def test_each_free_text_that_vouched_exempts_is_named(report):
+    text = """
+    agent: a
+    session: {max_steps: 9}
+    provenance: {kinds: {email: {from_request: true}}}
+    properties: {exempt: [{tools: [send], when: vouched()}]}
+    tools:
+      send: &send
+        props: [state_change_or_egress]
+        trusted_args: {to: email}
+        text_args: [body]
+        args:
+          properties:
+            to: {type: string}
+            body: {type: string}
+            subject: {type: string}
+            files: {type: array, items: {properties: {name: {type: string}, size: {type: integer}}}}
+            day: {type: string, format: date}
+            urgency: {enum: [low, high]}
+      post: *send
+    """
+    found = report("lint", write_folder(Path("m"), text))["findings"]
+    named = [re.findall("`(.*?)`", each["message"])[1:] for each in found if each["rule"] == "unchecked-argument"]
+    assert sorted(named) == [["send", "files[].name"], ["send", "subject"]]
+
+
 def test_a_comment_waives_one_rule_in_one_place(rules_broken):
     assert (
         rules_broken("agent: a  # apc-lint: ignore no-budget\n---\n# apc-lint: ignore other, no-budget\nagent: b") == []

@@ -398,7 +398,7 @@ def test_a_store_of_an_older_format_is_not_migrated(apc):
     assert sql("old.db", "PRAGMA user_version") == [(1,)]
 
     open_store("old.db").close()
-    assert apc("replay", "--manifests", stored, "--store", "old.db", "--strict").exit_code == 0
+    assert apc("replay", "--manifests", manifests, "--store", "old.db", "--strict").exit_code == 0
 
 
 @pytest.mark.parametrize("erased", [False, True])

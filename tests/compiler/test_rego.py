@@ -15,7 +15,7 @@ from apc.bundle.build import schema_files
 from apc.manifest.files import manifest_files
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
-from scripts.check_rego import complaints
+from scripts.check_rego import complaints, fragile_comprehensions
 from tests.support.manifests import codes, compile_text, write_folder
 from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.paths import CASES, EXAMPLES
@@ -64,6 +64,12 @@ def test_it_passes_fmt_strict_check_and_regal(apc, files):
     assert apc("compile", write_folder(Path("m"), files)).exit_code == 0
     assert complaints(Path("generated")) == []
     assert all(path.read_text().isascii() for path in Path("generated").rglob("*.rego"))
+
+
+def test_a_comprehension_inside_an_object_literal_is_found():
+    rego = 'package p\n\nimport rego.v1\n\na := [x | some x in input]\n\nb := {"a": [x | some x in input]}\n'
+    [found] = fragile_comprehensions(write_folder(Path("r"), {"p.rego": rego}) / "p.rego")
+    assert "p.rego:7: " in found
 
 
 def test_the_strict_check_holds_the_rego_to_the_input_and_data_schemas(apc):
