@@ -3,7 +3,6 @@
 The model still reads them. So it would disagree with OPA if the compiler took a live glob for a dead one.
 """
 
-import copy
 import functools
 import json
 import operator
@@ -19,7 +18,8 @@ _DEAD = ("can match no", "matches none of", "misses the tools with")
 
 def write_without_dead_entries(folder, files):
     """`files` maps each name to a list of documents."""
-    files = copy.deepcopy(files)
+    # Documents may share parts, which a deep copy would leave shared.
+    files = json.loads(json.dumps(files))
     while True:
         write_folder(folder, {name: json.dumps(documents, indent=1) for name, documents in files.items()})
         report = Report()
