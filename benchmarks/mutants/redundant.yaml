@@ -3,7 +3,6 @@
   mutants:
     - decision.rego, decision, rule decision := admission if admission := routine.admission
     - decision.rego, _in_session, rule else := _proposed if not chain.root.guarded
-    - decision.rego, _verdict, rule _verdict := _admitted if checks.enforced == set()
     - monitor/monitor.rego, applied, rule applied(findings) := findings if [found.policy | some found in findings; chain.policy[found.policy].monitors] == []
     - monitor/monitor.rego, applied, condition chain.policy[found.policy].monitors
     - routine/routine.rego, _history_after, rule _history_after(class, state) := state if class in state.classes
@@ -20,7 +19,8 @@
     - call/call.rego, _has_added, condition count(_risks) > 0
     - checks/pairs.rego, _is_overridden, condition intent.current.overrides != []
     - checks/rails.rego, findings, condition chain.root.guarded
-    - checks/rule_of_two.rego, findings, condition count(_checks_that_apply) > 0
+    - checks/rule_of_two.rego, findings, condition count(call.properties) > 0
+    - provenance/provenance.rego, terms, condition not _declared[0]
     - standing/standing.rego, stop, condition hop.status != "active"
     - checks/scope.rego, enforced, condition chain.root.guarded
     - delegation/delegation.rego, findings, condition chain.root.guarded

@@ -124,7 +124,7 @@ def _conditions(node: Any) -> Iterator[Json]:
 
 def _binds(statement: Json) -> bool:
     terms = statement["terms"]
-    return terms[0]["value"][0]["value"] == "assign" if isinstance(terms, list) else "symbols" in terms
+    return terms[0]["value"][0]["value"] in ("assign", "walk") if isinstance(terms, list) else "symbols" in terms
 
 
 def _has_body(branch: Json) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.library.gateway import LOOKED_UP, past_call, value_of
+from tests.library.test_shapes import TEXTS
 
 LOOK = {"intent.kind": "named"}
 HELD = ["sensitive_data", "untrusted_input"]
@@ -34,6 +35,9 @@ LINK = value_of("evil.example", "url")
         ("clerk", "drop", {"chain.0.blast_ceiling": 9e15}, "deny budget_blast"),
         ("supervised", "", {"action": "delegate", "agent": "newcomer"}, "allow intent"),
         ("clerk", "", {"action": "delegate", "agent": "supervised"}, "deny may_call"),
+        ("clerk", "", {"action": "delegate", "agent": "four-eyes"}, "deny may_call"),
+        ("fussy", "write", TEXTS, "deny style"),
+        ("fussy", "write", TEXTS | {"call.args": {"urgent": True}}, "deny condition"),
         ("clerk", "", {"action": "replay"}, "deny policy_changed"),
         ("linking", "note", {}, "deny condition"),
         ("linking", "note", {"call.args": {"sure": True}}, "allow"),

@@ -47,6 +47,7 @@ WHOLE = [
     ("linking", "invite", {"call.values": [ANN]}, "call.values"),
     ("linking", "post", {"call.values": []}, "call.values"),
     ("fenced", "post", {"call.hosts": ["corp.example"]}, "call.hosts"),
+    ("fetching", "get", {"call.hosts": ["corp.example"]}, "call.hosts"),
     ("fenced", "note", {}, "call.tool"),
     ("scanned", "post", {"call.content": [{"kind": "iban", "field": "body"}]}, "call.content"),
     ("styled", "post", TEXTS, "call.style_denials call.texts"),

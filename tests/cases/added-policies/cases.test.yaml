@@ -65,6 +65,13 @@ tests:
       - approve: last
       - wait: 3599
       - {call: browse, expect: allow}
+  - name: the root agent sets it for every finding
+    agent: patient-itself
+    steps:
+      - {call: post, expect: require_approval}
+      - approve: last
+      - wait: 3599
+      - {call: post, expect: allow}
 
   - name: a role's question does not lift a denial for style
     agent: terse
@@ -90,5 +97,6 @@ tests:
     agent: contrary
     steps:
       - {call: send, args: {to: kim@corp.example}, expect: deny, because: [rule]}
+      - {call: send, args: {to: "a%b@corp.example"}, expect: require_approval, because: [provenance]}
       - {delegate: doubting, as: d}
       - {call: send, by: d, args: {to: kim@corp.example}, expect: deny, because: [rule]}

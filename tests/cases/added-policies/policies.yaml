@@ -69,6 +69,12 @@ roles: [patient]
 tools: {pay: , browse: }
 irreversible: [pay]
 ---
+agent: patient-itself
+catalogs: [work]
+roles: [reads-posts]
+tools: {post: }
+approvals: {ttl_seconds: 3600}
+---
 agent: terse
 catalogs: [work]
 roles: [reads-posts]

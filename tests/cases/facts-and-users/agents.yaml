@@ -13,6 +13,21 @@ rules:
   - {classes: [large], effect: require_approval}
 approvals: {grants: [{classes: [pay], max_uses: 3, ttl_seconds: 60}]}
 ---
+agent: careful
+x-sized: &sized {props: [], class: small, cases: [{when: facts.amount > 100, class: large}]}
+tools:
+  start: {props: []}
+  move: *sized
+  wipe: *sized
+  edit: *sized
+  share: {props: [untrusted_input, sensitive_data, state_change_or_egress]}
+irreversible: [wipe]
+properties: {exempt: [{classes: [small], when: facts.amount < 3}]}
+rules:
+  - {tools: [edit], when: amount > 0 or facts.locked, effect: require_approval}
+  - {tools: [edit], when: facts.amount > 500}
+prohibited_pairs: [{pair: [start, large], effect: require_approval}]
+---
 agent: own-records
 tools:
   get: {props: [], scope: user_id == session.user}

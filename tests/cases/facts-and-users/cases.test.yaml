@@ -44,6 +44,28 @@ tests:
       - {<<: *asks, call: publish, facts: {ready: true, revision: 1}}
       - approve: last
       - {call: publish, facts: {ready: true, revision: 2}, expect: allow}
+  - name: the facts that chose the class count for a pair, and for no finding that ignores the class
+    agent: careful
+    steps:
+      - {<<: *asks, call: wipe, facts: {amount: 1}}
+      - approve: last
+      - {call: wipe, facts: {amount: 2}, expect: allow}
+      - {call: start, expect: allow}
+      - {<<: *asks, call: move, facts: {amount: 101}}
+      - approve: last
+      - {<<: *asks, call: move, facts: {amount: 1000000}}
+  - name: a fact may change that only another rule reads, or that is named as an argument is
+    agent: careful
+    steps:
+      - {<<: *asks, call: edit, args: {amount: 1}, facts: {amount: 1}}
+      - approve: last
+      - {call: edit, args: {amount: 1}, facts: {amount: 2, locked: null}, expect: allow}
+  - name: and so may one that an exemption for another class reads
+    agent: careful
+    steps:
+      - {<<: *asks, call: share, facts: {amount: 5}}
+      - approve: last
+      - {call: share, facts: {amount: 6}, expect: allow}
   - name: a grant covers other facts, as it does other arguments
     agent: payer
     steps:

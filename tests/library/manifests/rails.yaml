@@ -39,3 +39,11 @@ agent: spender
 catalogs: [desk]
 session: {max_lifetime_spend_usd: 2}
 tools: {send: }
+---
+agent: fetching
+egress: {allow: [corp.example]}
+tools: {get: {props: [], resource: "site:{url|host}"}}
+---
+agent: fussy
+tools: {write: {props: [], text_args: [body], scope: not has(urgent)}}
+style: {profile: {bands: {mean_sentence_words: [1, 2]}}}

@@ -43,7 +43,6 @@ _added_after(name) := _added_so_far[name] if {
 	_is_confined(name)
 	_adds_to_the_confined(name)
 } else := earlier | call.sources_of(name) if {
-	not _is_confined(name)
 	not _is_certain(name)
 	earlier := {source | _shared[name]; some source in _added_so_far[name]}
 }
