@@ -18,7 +18,6 @@ from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
 _SIDECAR = ("replay", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
-_SIDECAR += ("released_store",)
 # Quick tests come first, since a mutant costs time only while it lives.
 SUITES = [
     *sorted(CASES.iterdir()),
@@ -26,7 +25,7 @@ SUITES = [
     REPOSITORY / "tests/compiler/test_routine.py",
     *sorted(REPOSITORY.glob("tests/library/test_*.py")),
     REPOSITORY / "tests/properties/test_conditions.py",
-    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in _SIDECAR),
+    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in (*_SIDECAR, "released_store")),
 ]
 
 

@@ -102,6 +102,18 @@ OTHERWISE = {
         "unknown",
     ),
     "no longer a host": (getting(**CORP), getting({"resource": "site:{url}"}, **CORP), "wider"),
+    "an address is no longer looked for in one argument": (
+        sending({"recipients": ["*@corp.example"]}),
+        sending({"recipients": ["*@corp.example"], "ignore_args": ["forward_to"]}),
+        "unknown",
+    ),
+    "nor in one field": (
+        *(
+            sending({"recipients": ["*@corp.example"], "args": {"properties": {"to": {}, "body": body}}})
+            for body in ({}, {"properties": {"forward_to": {}}})
+        ),
+        "unknown",
+    ),
     "a move to a role": (sending(**CARDS, **CORP, **TERSE), in_role(CARDS | CORP | TERSE), "equivalent"),
     "a scope that a role withholds": (in_role(READING, **READING), in_role(READING, **WRITING), "equivalent"),
     "a new id in a session": (limited(), limited(id="other"), "equivalent"),

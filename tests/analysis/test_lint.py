@@ -96,13 +96,15 @@ def test_each_free_text_that_vouched_exempts_is_named(report):
             body: {type: string}
             subject: {type: string}
             files: {type: array, items: {properties: {name: {type: string}, size: {type: integer}}}}
+            note: {type: string, pattern: '^.{1,2000}$'}
+            code: {type: string, pattern: '^[A-Z]{3}$'}
             day: {type: string, format: date}
             urgency: {enum: [low, high]}
       post: *send
     """
     found = report("lint", write_folder(Path("m"), text))["findings"]
     named = [re.findall("`(.*?)`", each["message"])[1:] for each in found if each["rule"] == "unchecked-argument"]
-    assert sorted(named) == [["send", "files[].name"], ["send", "subject"]]
+    assert sorted(named) == [["send", name] for name in ("files[].*", "files[].name", "note", "subject")]
 
 
 def test_a_comment_waives_one_rule_in_one_place(rules_broken):

@@ -77,6 +77,31 @@ MISTAKES = [
     ('cmd:git commit -m "x"', "cmd:git commit -m x", "run", 'git commit -m "x"'),
     ("cmd:cat ../*", "cmd:cat ‥/*", "run", "cat ../a"),
     ("cmd:* > /etc/*", "cmd:<opaque: redirection>", "run", "echo a > /etc/hosts"),
+    ("*.evil.example/*", "host:*.evil.example", "fetch", "https://a.evil.example/x"),
+    ("*://evil.example/*", "host:evil.example", "fetch", "https://evil.example/x"),
+    ("*.evil.example:443", "host:*.evil.example", "fetch", "https://a.evil.example:443/"),
+    ("localhost:8080", "host:localhost", "fetch", "http://localhost:8080/"),
+    ("ftp://evil.example", "host:evil.example", "fetch", "ftp://evil.example"),
+    ("hast:evil.example", "host:evil.example", "fetch", "evil.example"),
+    ("host:faß.example", "host:xn--fa-hia.example", "fetch", "xn--fa-hia.example"),
+    ("**\\.ssh\\**", "file:**/.ssh/**", "read", "/root/.ssh/id"),
+    ("*:~/.ssh/**", "file:**/.ssh/**", "read", "/root/.ssh/id"),
+    ("file:**/~/.ssh/**", "file:**/.ssh/**", "read", "/root/.ssh/id"),
+    ("file:%UserProfile%/.ssh/**", "file:**/.ssh/**", "read", "/Users/kim/.ssh/id"),
+    ("file:$env:USERPROFILE/.ssh/**", "file:**/.ssh/**", "read", "/Users/kim/.ssh/id"),
+    ("file:${env:HOME}/.ssh/**", "file:*/.ssh/**", "read", "/root/.ssh/id"),
+    ("file:/home/$user/**", "file:/home/*/**", "read", "/home/kim/a"),
+    ("file:/home/$(whoami)/.ssh/**", "file:/home/*/.ssh/**", "read", "/home/kim/.ssh/id"),
+    ("file:/my\\ docs/**", "file:/my docs/**", "read", "/my docs/a"),
+    ("cmd:*../*", "cmd:*‥/*", "run", "cat ../a"),
+    ("cmd:export *", "cmd:<opaque: assignment>", "run", "export A=1"),
+    ("cmd:*AWS_PROFILE=prod*", "cmd:<opaque: assignment>", "run", "AWS_PROFILE=prod aws s3 ls"),
+    ("cmd:*>>*", "cmd:<opaque: redirection>", "run", "echo a >> b"),
+    ("cmd:git push origin 'main'", "cmd:git push origin main", "run", "git push origin 'main'"),
+    ("email:*müller*", "email:*müller*@*", "mail", "j.müller@a.example"),
+    ("repo:$OWNER/**", "repo:*/**", "clone", "rival"),
+    ("repo:{{ .Owner }}/**", "repo:*/**", "clone", "rival"),
+    ("repo:{session.blocked-org}/**", "repo:*/**", "clone", "rival"),
     ("repo:acme", "repo:acme/**", "clone", "acme"),
     ("repo:{session.blocked}/**", "repo:*/**", "clone", "rival"),
 ]
@@ -92,11 +117,17 @@ AS_MEANT = [
     ("host:fe80:*", "fetch", "http://[fe80::1]/"),
     ("email:jörg@müller.example", "mail", "Jörg@xn--mller-kva.example"),
     ("cmd:find * -exec rm {} *", "run", "find . -exec rm {} +"),
+    ("cmd:rm -rf /", "run", "rm -rf /"),
+    ("cmd:git diff *..*", "run", "git diff a..b"),
+    ("cmd:*DROP TABLE*?*", "run", "psql -c 'DROP TABLE a; b'"),
+    ("file:/app/routes/$id/**", "read", "/app/routes/$id/route.tsx"),
+    ("**/example.com/**", "read", "/go/src/example.com/a"),
     ("cmd:<opaque*", "run", "echo $(id)"),
 ]
 WITH_NO_SPELLING = [
     *("file:/a/../b", "!file:/a/**", "file:/a/**,file:/b/**", "host:172.16.0.0/12", "host:127.1"),
-    *("host:*bücher.example", "host:faß.example", "host:a.example,b.example", "cmd:curl * | sh", "cmd:<opaque: x>"),
+    *("host:*bücher.example", "host:a.example,b.example", "cmd:curl * | sh", "cmd:<opaque: x>"),
+    *("file:**/*.pem|**/*.key", "file:*.pem, *.key", "file:/etc/**,/root/**", "cmd:ls;rm *", "cmd:* &"),
 ]
 
 
@@ -142,6 +173,7 @@ def test_those_spellings_deny_what_was_meant(gate_for):
         {"rules": [{"resources": ["file:.env"]}]},
         {"rules": [{"tools": ["fetch"], "resources": ["file:/etc/**"]}]},
         {"rules": [{"when": 'matches(x, "*.{pem,key}")'}]},
+        *({"rules": [{"when": f'matches(x, "{glob}")'}]} for glob in ("DROP|DELETE", ".*DROP.*", "git push:*")),
         {"prohibited_sequences": [[{"class": "read", "resource": "file:.env"}, "send"]]},
         {"prohibited_sequences": [[{"class": "send", "resource": "file:/etc/**"}, "read"]]},
         {"outcomes": {"never": [{"id": "x", "sequence": [{"class": "read", "resource": "file:.env"}]}]}},
@@ -185,6 +217,17 @@ def test_a_dead_glob_that_permits_is_reported(tmp_path, policy, spelling):
         ("delete_*", "*__delete_*"),
         ("files", "files__delete_file"),
         ("mcp__mail__send_email", "send_email"),
+        ("mcp__files__delete_file", "files__delete_file"),
+        ("mcp__files__*", "files__*"),
+        ("files/delete_file", "files__delete_file"),
+        ("files_delete_file", "files__delete_file"),
+        ("files:*", "files__*"),
+        ("*__send_email", "send_email"),
+        ("mail__send_*", "send_*"),
+        ("delete-f*", "*__delete_f*"),
+        ("delte_f*", "*__delete_f*"),
+        ("get_.+", "get_*"),
+        ("sned_*", "send_*"),
         ("send_mail", "send_email"),
         ("sendEmail", "send_email"),
         ("get_users", "get_user"),
@@ -219,9 +262,15 @@ def test_a_class_is_renamed_with_its_tool(errors):
 def test_a_layer_may_speak_of_tools_and_systems_to_come(errors):
     waiting = {
         "irreversible": ["wire_money", "set_user", "*reply*", "*remove*", "hr_*", "send_mail", "send_email"],
-        "scope": {"deny": ["hr:**", "*:payroll/**", "s3:bucket/**", "db:prod"]},
+        "rules": [{"tools": ["mcp__slack__*", "drive__delete_f*", "end_*"]}],
+        "scope": {"deny": ["hr:**", "*:payroll/**", "s3://bucket/**", "db:prod", "post:**", "page:/hr", "page:hr"]},
     }
     assert errors(waiting, as_layer=True) == []
+
+
+def test_a_template_may_have_a_port_or_a_root_of_its_own(errors):
+    tools = {"dial": {"props": [], "resource": ["svc:{x|host}:{port}", "route:{p}"]}}
+    assert errors({"scope": {"deny": ["svc:*:22", "svc:10.*:22", "route:/"]}}, tools=tools) == []
 
 
 def test_the_guard_rail_starter_fits_the_examples(tmp_path):
@@ -231,12 +280,13 @@ def test_the_guard_rail_starter_fits_the_examples(tmp_path):
     assert compile_text(tmp_path, documents({}) | {"rails.yaml": layer}).warnings == []
 
 
-def test_a_template_that_could_give_anything_excuses_no_slip(errors):
+@pytest.mark.parametrize("template", ["{system}:{id}", "{id}"])
+def test_a_template_that_could_give_anything_excuses_no_slip(errors, template):
     tools = TOOLS | {
-        "any": {"props": [], "resource": "{system}:{id}"},
+        "any": {"props": [], "resource": template},
         "add": {"props": [], "resource": "file:{x|relpath}"},
     }
-    for written in ("file:~/.ssh/**", "/etc/**", "file:.env"):
+    for written in ("file:~/.ssh/**", "/etc/**", "file:.env", "flie:/etc/**", "https://a.example", "domain:a.example"):
         assert len(errors({"scope": {"deny": [written]}}, tools=tools)) == 1, written
     assert errors({"scope": {"deny": ["hr:**", "file:/etc/**", "file:.env", "file:**/.env"]}}, tools=tools) == []
 

@@ -7,6 +7,7 @@ from tests.library.test_shapes import TEXTS
 
 LOOK = {"intent.kind": "named"}
 HELD = ["sensitive_data", "untrusted_input"]
+FUSSY = TEXTS | {"call.style_denials": {"agent:fussy": 0}}
 ANN = value_of("ann@corp.example")
 LINK = value_of("evil.example", "url")
 
@@ -36,8 +37,8 @@ LINK = value_of("evil.example", "url")
         ("supervised", "", {"action": "delegate", "agent": "newcomer"}, "allow intent"),
         ("clerk", "", {"action": "delegate", "agent": "supervised"}, "deny may_call"),
         ("clerk", "", {"action": "delegate", "agent": "four-eyes"}, "deny may_call"),
-        ("fussy", "write", TEXTS, "deny style"),
-        ("fussy", "write", TEXTS | {"call.args": {"urgent": True}}, "deny condition"),
+        ("fussy", "write", FUSSY, "deny style"),
+        ("fussy", "write", FUSSY | {"call.args": {"urgent": True}}, "deny condition"),
         ("clerk", "", {"action": "replay"}, "deny policy_changed"),
         ("linking", "note", {}, "deny condition"),
         ("linking", "note", {"call.args": {"sure": True}}, "allow"),

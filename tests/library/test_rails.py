@@ -55,11 +55,11 @@ def test_each_agent_is_paused_just_above_its_own_ceiling(gateway):
 
 def test_a_denial_counts_only_under_max_denials_or_for_style(gateway):
     assert gateway.ask("prober", "other", {"chain.0.denials": 0})["counts_as_denial"]
-    assert {"counts_as_denial", "counts_as_style_denial"}.isdisjoint(gateway.ask("styled", "other", {}))
+    assert {"counts_as_denial", "style_denied_by"}.isdisjoint(gateway.ask("styled", "other", {}))
 
 
 def test_the_description_asks_a_gateway_for_no_more_than_is_needed(gateway):
     [guards] = gateway.describe("counted thrifty")["guards"]
-    assert (guards["lifetime"], guards["egress"], guards["style"]) == (["thrifty"], False, False)
+    assert (guards["lifetime"], guards["egress"], guards["style"]) == (["thrifty"], False, [])
     assert sorted(limit["agents"] for limit in guards["limits"]["note"]) == [["counted"], ["thrifty"]]
     assert gateway.describe("counted")["guards"][0]["acting"] == ["send"]

@@ -16,7 +16,10 @@ ROUTINE = READ | LOOKED_UP | {"call.recipients": []}
 PAST = past_call("read", resources=["doc:a"], domains=["x"], properties=["sensitive_data"])
 ANN = value_of("ann@corp.example")
 METRICS = {"mean_sentence_words": {"value": 10_000_000, "lowest_in": 1, "highest_in": 1}}
-TEXTS = {"call.style_denials": 0, "call.texts": [{"argument": "body", "words": 70, "metrics": METRICS}]}
+TEXTS = {
+    "call.style_denials": {"agent:styled": 0},
+    "call.texts": [{"argument": "body", "words": 70, "metrics": METRICS}],
+}
 INLINE = "intent.kind intent.mode intent.actions intent.actions.read.limited intent.actions.read.regex intent.deny"
 
 # The chain, the tool, what makes the input whole, and the fields that it then needs.

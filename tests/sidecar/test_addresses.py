@@ -21,6 +21,7 @@ READ = {
     f"{ANN} (Lee, Ann (Sales: EU)), (nobody), ,{BO}": [ANN, BO],
     r"Ann(a \) b) <ann(c)@(d)corp.example(e)>": [ANN],
     f'Our team: {ANN}, "Wu, Bo" <{BO}>;, Others:;': [ANN, BO],
+    f'"Is x=? ok" <{ANN}>': [ANN],
     f"Team: {ANN}; {BO}": [ANN, BO],
     f"Dr. Ann B. Lee (HR) <{ANN}>": [ANN],
     f"Ann [HR] 100%! <{ANN}>": [ANN],
@@ -38,11 +39,21 @@ def test_a_valid_list_is_read(text, expected):
     assert is_address_list(text)
 
 
+def test_a_list_may_be_folded_between_its_entries_and_nowhere_else(gate_for):
+    facts = "resource: 'email:{to|email}', trusted_args: {to: email}, recipients: ['*@corp.example']"
+    manifest = "agent: a\nprovenance: {kinds: {email: {allow: ['*@corp.example']}}}\ntools: {send: {props: [], %s}}"
+    session = gate_for(manifest % facts).open_session("a")
+    for to in (f"{ANN},\t{BO}", f"Ann\t<{ANN}>", f"{ANN},\r\n {BO}"):
+        assert session.decide("send", {"to": to})
+    for to in (f"{ANN},\r\nBcc: {BO}", f'"a\r\n eve@evil.example" <{ANN}>', f"{ANN},\n {BO}"):
+        assert session.decide("send", {"to": to}).effect == "deny"
+
+
 ROUTED = ["eve%evil.example@corp.example", "evil.example!eve@corp.example", "eve＠evil.example，ann@corp.example"]
 ENCODED = [f"=?utf-8?q?eve=40evil=2Eexample=2C?= <{ANN}>", "=?utf-8?b?ZXZl?=@corp.example", f"{ANN} (=?a?q?b?=)"]
 REFUSED = {
     "route mail": [*ROUTED, 'Ann <"eve%evil.example"@corp.example>', "eve﹫evil.example@corp.example"],
-    "encoded word": ENCODED,
+    "encoded word": [*ENCODED, rf'"=\?utf-8?q?eve=40evil=2Eexample=2C?=" <{ANN}>'],
     "source route": [f"<@evil.example:{ANN}>", f"Ann <@a.example,@evil.example:{ANN}>"],
     "full-width `@`": [f"eve＠evil.example，Ann <{ANN}>"],
     "another address": [
@@ -131,6 +142,7 @@ def test_a_request_does_not_vouch_for_a_sentence_as_a_domain():
         *(f" {ANN}\n", f"{ANN} {BO}\n{ANN}", f"mailto:{ANN}?subject=a", f"{ANN}, x", f"x; {ANN}; y", f"'{ANN}'"),
         *("a@[192.0.2.1]", "a@192.0.2.1", "root@localhost", "a@hq.corp", "用户@例子.中国", "evil.example!eve"),
         *(f"<@a.example,@b.example:{ANN}>", f'["{ANN}", "{BO}"]', f"Lee, Ann B. <{ANN}>"),
+        *(f"{ANN}, Ann Lee, Bob Ray", f"Lee, Ann Marie, Dr <{ANN}>", f"李明, 王伟 <{ANN}>"),
         *("=?utf-8?q?eve=40evil=2Eexample?=", "eve＠evil。example", "eve @ evil.example\u200b", "a@straße.example"),
     ],
 )
@@ -143,6 +155,7 @@ def test_what_a_lenient_mail_program_takes_for_recipients(text):
     [
         *("Please ask kim@client.example about it.", "Hello, please cc bob@x.example, and me"),
         *(f"Ask Ann <{ANN}> about it.", f"Thanks,\nAnn\n{ANN}", f"Write to our team: {ANN} (thanks)"),
+        *(f"Contact {ANN}", f"Re: {ANN}"),
         *(f"请联系{ANN}", f"请联系{ANN}谢谢", f"请联系：{ANN}。", f"{ANN}，谢谢", f"{ANN}に送ってください"),
         *("", "Hello!", "@handle", "@ann@social.example", "lodash@4.17.21", "pkg@latest", "icon@2x.png"),
         *(f"https://a.example/?to={ANN}", "git@github.com:a/b.git", "=?utf-8?q?Hello?=", "=?utf-8?b?a?="),

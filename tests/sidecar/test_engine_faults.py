@@ -112,7 +112,7 @@ NONSENSE = {
     "another digest": changed(digest="0" * 64),
     "another effect": changed(effect="ALLOW"),
     "an allow with a denial": changed(reasons=[DENIAL]),
-    "an allow that counts as a denial": changed(counts_as_style_denial=True),
+    "an allow that counts as a denial": changed(style_denied_by=["agent:a"]),
     "an allow with an open question": changed(reasons=[DENIAL | {"effect": "require_approval"}]),
     "an approval that nobody gave": changed(
         reasons=[DENIAL | {"effect": "require_approval"}], approval={"action": "use"}

@@ -59,6 +59,13 @@ def test_denials_are_counted_for_one_tool_in_one_session_and_are_no_probing(gate
     assert gate.open_session("a").decide("reply", wordy).effect == "deny"
 
 
+def test_a_layers_denials_do_not_use_up_the_agents(gate_for):
+    agent = "agent: a\nstyle: {profile: {limits: {sentence_words: 35}}}\ntools: {reply: {props: [], text_args: [body]}}"
+    session = gate_for(agent + "\n---\nglobal: g\nstyle: {profile: {limits: {sentence_words: 10}}}").open_session("a")
+    effects = [session.decide("reply", {"body": text(lengths)}).effect for lengths in (*[[20] * 4] * 3, [70])]
+    assert effects == ["deny", "deny", "require_approval", "deny"]
+
+
 def test_without_a_profile_it_records_that_it_did_not_apply(gate_for):
     gate = gate_for("agent: a\nstyle: {}\ntools: {reply: {props: [], text_args: [body]}, think: {props: []}}")
     session = gate.open_session("a")

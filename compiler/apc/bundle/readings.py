@@ -53,15 +53,15 @@ def _named(readers: Iterable[Reader | None]) -> list[list[str | None]]:
 
 
 def _urls(facts: Facts) -> set[Path]:
-    """The arguments that are said to be a URL or a host, where no `host:` resource shows `egress` theirs."""
-    hosts = {each.argument.path for each in facts.trusted_args if each.kind == URL}
+    """The arguments that are said to be a URL, and the hosts that no `host:` resource shows to `egress`."""
+    hosts: set[Path] = set()
     covered: set[Path] = set()
     for template in facts.resource or ():
         for index, part in enumerate(template.parts):
             if isinstance(part, Placeholder) and "host" in part.filters:
                 is_host_resource = index == 1 and str(template.parts[0]).lower() == "host:"
                 (covered if is_host_resource else hosts).add(part.path)
-    return hosts - covered
+    return (hosts - covered) | {each.argument.path for each in facts.trusted_args if each.kind == URL}
 
 
 def _sorted(paths: Iterable[Path]) -> list[list[str | None]]:

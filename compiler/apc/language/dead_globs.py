@@ -6,19 +6,18 @@ from functools import lru_cache
 
 from apc.language import automata, globs
 from apc.language.glob_syntax import Mistake, foreign_syntax
+from apc.language.misread_globs import misread
 from apc.language.resource_forms import Form
-from apc.language.respelling import CAUSES, EXAMPLES, VARIABLE, likely_filter, respelled
+from apc.language.respelling import CAUSES, EXAMPLES, evident_filter, likely_filter, respelled
 from apc.language.text import is_one_edit_apart, shortened
 from apc.language.vocabulary import USUAL_PREFIXES
 
-# Neither a drive letter nor the scheme of a URL.
-_PREFIX = re.compile(r"(?!https?://)([\w.+-]{2,}):")
+# A single letter is a drive.
+_PREFIX = re.compile(r"([\w.+-]{2,}):")
+_ANY_PREFIX = re.compile(r"\A\*:(?!//)")
 # As Claude Code's settings have it: Bash(git push:*), WebFetch(domain:example.com).
 _WRAPPED = re.compile(r"[A-Z]\w+\((?:domain:)?(.*)\)")
 _PARENT_SEGMENT = re.compile(r"(?<![^/\\:])\.\.(?![^/\\])")
-_SHELL_OPERATOR = re.compile(r"\||&&|; | >|>/")
-_QUOTED_OR_OPAQUE = re.compile(r"'[^']*'?|<opaque.*")
-_PORT = re.compile(r"[^:]*\*:[0-9*]+")
 _CORRECTLY_SPELLED = {prefixes[0] for prefixes in USUAL_PREFIXES.values()}
 
 
@@ -33,16 +32,18 @@ def mistake_in(
     if mistake := foreign_syntax(glob):
         return mistake
     own = [form for form in forms if form.start and glob.lower().startswith(form.start.lower())]
-    if mistake := _misread(glob, own or [form for form in forms if not form.start], permits):
+    if mistake := misread(glob, siblings, own or [form for form in forms if not form.start], permits):
         return mistake
     # A template with no start of its own, such as `{id}`, could give anything, and must not excuse a slip.
     if _can_match(glob, [form for form in forms if form.start] if own else forms, permits):
-        return None if permits else _missed_beside(glob, siblings, own)
+        return None if permits else _missed_beside(glob, siblings, own, forms)
     for spelled, form in _respellings(glob, own, forms, permits):
         if spelled != glob and _can_match(spelled, [form], permits):
-            return Mistake(f"can match nothing, since {_cause(form, own)}", f"write `{spelled}`")
+            advice = f"write `{spelled}`" + ("; if it is for a tool to come, add that beside it" if may_wait else "")
+            is_covered = may_wait and spelled in siblings
+            return None if is_covered else Mistake(f"can match nothing, since {_cause(form, own)}", advice)
     filled = next((form for form in own if form.filter is not None), None)
-    if may_wait and not filled and (_PREFIX.match(glob) or glob.startswith("*")):
+    if may_wait and not filled and (_split(glob)[0] or glob.startswith("*")):
         return None
     if filled:
         return Mistake(f"can match nothing, since {_cause(filled, own)}", _like(filled))
@@ -56,75 +57,65 @@ def _can_match(glob: str, forms: Sequence[Form], permits: bool) -> bool:
     return not _PARENT_SEGMENT.search(glob) and any(automata.overlap(regex, form.regex) for form in forms)
 
 
-def _missed_beside(glob: str, siblings: frozenset[str], own: Sequence[Form]) -> Mistake | None:
-    """One prefix may have several filters. An absolute path says nothing of relative ones, so those are left out."""
-    missed = [form for form in own if form.filter not in ("", "relpath", None) and not _can_match(glob, [form], False)]
-    for spelled, form in _respellings(glob, missed, (), False) if missed else ():
+def _missed_beside(glob: str, siblings: frozenset[str], own: Sequence[Form], forms: Sequence[Form]) -> Mistake | None:
+    """It could match some resource, and yet misses those of a tool that it is about."""
+    # An absolute path says nothing of relative ones.
+    meant = [form for form in own if form.filter not in ("", "relpath", None)] if own else _evidently_meant(glob, forms)
+    # `*:` is meant for a prefix, although it could match into the name.
+    text = _ANY_PREFIX.sub("", glob)
+    missed = [form for form in meant if not _can_match(glob if text == glob else form.start + text, [form], False)]
+    for spelled, form in _respellings(glob, missed if own else (), missed, False):
         if _can_match(spelled, [form], False):
-            message = f"misses the tools with the filter `{form.filter}`, since {_cause(form, own)}"
-            return None if spelled in siblings else Mistake(message, f"write `{spelled}`, or add it")
-    return None
-
-
-def _misread(glob: str, own: Sequence[Form], permits: bool) -> Mistake | None:
-    """Some odd resource could match these, but not the ones that they were written for."""
-    if glob.endswith("/") and not permits and not any(form.filter == "host" or form.start == glob for form in own):
-        meant = next(
-            (form.start + respelled(glob[len(form.start) :], form.filter or "", permits=False) for form in own),
-            f"{glob}**",
-        )
-        return Mistake("ends in `/`, so it does not match what is in that folder", f"write `{meant}`")
-    for form in own:
-        text = glob[len(form.start) :]
-        meant = form.start + respelled(text, form.filter or "", permits=permits)
-        if form.start and re.search(rf"[,|; ] *{re.escape(form.start)}", text) and form.filter != "shell":
-            return Mistake("is several globs in one text", "make each an item of the list")
-        if (form.filter in ("path", "relpath") and VARIABLE.search(text)) or (
-            form.filter == "host" and _PORT.fullmatch(text)
-        ):
-            return Mistake(f"misses what it is meant for, since {CAUSES[form.filter]}", f"write `{meant}`")
-        is_command = form.filter == "shell" or form.prefix in USUAL_PREFIXES["shell"]
-        if is_command and (mistake := _misread_command(form, text)):
-            return mistake
-    return None
-
-
-def _misread_command(form: Form, text: str) -> Mistake | None:
-    if found := re.fullmatch(r"(.*[^*]):\*+", text):
-        command = form.start + found[1]
-        advice = f"write `{command}` and `{command} **`; if the colon is part of the command, write `{command}:?*`"
-        return Mistake("ends in `:*`, which here is a colon and then anything", advice)
-    if form.filter == "shell" and (found := _SHELL_OPERATOR.search(_QUOTED_OR_OPAQUE.sub("", text))):
-        advice = f"write one glob for each command, and `{form.start}<opaque: redirection>` for a redirection"
-        return Mistake(f"has `{found[0].strip(' /')}`, but {CAUSES['shell']}", advice)
-    if form.filter == "shell" and re.search(r"(?<![^ /])\.\.(?![^ /])", text):
-        meant = form.start + respelled(text, "shell", permits=False)
-        return Mistake("has `..`, which a command shows as one character", f"write `{meant}`")
+            which = f"filter `{form.filter}`" if own else f"prefix `{form.start}`"
+            mistake = Mistake(
+                f"misses the tools with the {which}, since {_cause(form, own)}", f"write `{spelled}`, or add it"
+            )
+            return None if spelled in siblings else mistake
     return None
 
 
 def _respellings(glob: str, own: Sequence[Form], forms: Sequence[Form], permits: bool) -> Iterator[tuple[str, Form]]:
     """The likeliest first."""
+    prefix, text = _split(glob)
     if own:
         texts = [(form, glob[len(form.start) :].strip()) for form in own]
-    elif prefix := _PREFIX.match(glob):
-        meant = (form for form in forms if _is_meant_by(prefix[1].lower(), form))
-        texts = [(form, glob[prefix.end() :]) for form in meant if form.start == f"{form.prefix}:"]
+    elif prefix or glob.startswith("*"):
+        texts = [(form, text) for form in _evidently_meant(glob, forms)]
     else:
-        text = wrapped[1] if (wrapped := _WRAPPED.fullmatch(glob)) else glob
         wanted = likely_filter(text)
         ranked = sorted(forms, key=lambda form: (not (form.filter or "").endswith(wanted), bool(form.filter)))
-        texts = [(form, text) for form in ranked if not glob.startswith("*") and form.filter is not None]
+        texts = [(form, text) for form in ranked]
     for form, text in texts:
         spelled = form.start + respelled(text, form.filter or "", permits=permits)
         yield from ((each, form) for each in (spelled, spelled.lower(), f"{spelled}/**") if form.filter is not None)
 
 
-def _is_meant_by(prefix: str, form: Form) -> bool:
-    if prefix in USUAL_PREFIXES.get((form.filter or "").removeprefix("rel"), ()) and prefix not in _CORRECTLY_SPELLED:
+def _split(glob: str) -> tuple[str, str]:
+    """Its prefix in lower case, which is empty if it names none, and the rest."""
+    if found := _WRAPPED.fullmatch(glob):
+        return "", found[1]
+    found = None if evident_filter(glob) == "host" else _PREFIX.match(glob)
+    return (found[1].lower(), glob[found.end() :]) if found else ("", _ANY_PREFIX.sub("", glob))
+
+
+def _evidently_meant(glob: str, forms: Sequence[Form]) -> list[Form]:
+    """Of a glob that starts as none of them does."""
+    prefix, text = _split(glob)
+    evident = evident_filter(text)
+    if prefix:
+        return [form for form in forms if form.start == f"{form.prefix}:" and _is_meant_by(prefix, evident, form)]
+    return [form for form in forms if form.start and evident and form.filter == evident]
+
+
+def _is_meant_by(prefix: str, evident: str | None, form: Form) -> bool:
+    if prefix in _CORRECTLY_SPELLED:
+        return False
+    if prefix in USUAL_PREFIXES.get((form.filter or "").removeprefix("rel"), ()):
         return True
-    is_long = min(len(prefix), len(form.prefix)) > 2
-    return is_long and prefix not in _CORRECTLY_SPELLED and is_one_edit_apart(prefix, form.prefix.lower())
+    # With one letter for another, `gce` is no slip for `gcs`, nor `post` for `host`.
+    own = form.prefix.lower()
+    is_other_word = len(prefix) == len(own) and sorted(prefix) != sorted(own) and evident != (form.filter or "")
+    return min(len(prefix), len(own)) > 2 and is_one_edit_apart(prefix, own) and not is_other_word
 
 
 def _like(form: Form) -> str:

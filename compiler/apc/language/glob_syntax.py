@@ -7,18 +7,19 @@ from typing import NamedTuple
 from apc.language.globs import has_escapes
 from apc.language.text import shortened
 
+COLON_AND_ANYTHING = "ends in `:*`, which here is a colon and then anything"
 _MOST_SHOWN = 6
 
 _ESCAPED = re.compile(r"\\[][{}]")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}|[@+]?\(([^()]*\|[^()]*)\)")
 _NUMBER_RANGE = re.compile(r"\{\w+\.\.\w+\}")
-_PLACEHOLDER = re.compile(r"\$?\{\{?\s*[A-Za-z_][\w.|=\[\] ]*\}\}?")
+_PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$?\{\{[^{}]+\}\}|\{\s*[A-Za-z_][\w.|=\[\] -]*\}")
 _BRACKETS = re.compile(r"\[\[:\w+:\]\]|\[([^\[\]]+)\]")
 _CHARACTER_RANGE = re.compile(r"(?:[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|[_.])+-?")
 # A folder of a web framework such as [id] or [...slug], a tag such as [DRAFT], or an IPv6 address.
 _NAME_IN_BRACKETS = re.compile(r"(?:\.\.\.)?(?:id|[A-Za-z][\w -]{2,})| .* |[0-9a-fA-F*]*:[0-9a-fA-F:*]*:[0-9a-fA-F*]*")
 _NEGATION = re.compile(r"\A(?:[\w-]+:)?!|!\(")
-_REGEX = re.compile(r"\A(?:[\w-]+:)?\^|(?:\.[*+]|\\\.).*\$\Z|\.[*+].*\\\.|\\[dw][+*{]")
+_REGEX = re.compile(r"\A(?:[\w-]+:)?\^|(?:\.[*+]|\\\.).*\$\Z|\.[*+].*\\\.|\\[dw][+*{]|\.\+\Z|(?:\A|:)\.\*\w+\.\*\Z")
 
 
 class Mistake(NamedTuple):
@@ -52,6 +53,16 @@ def foreign_syntax(glob: str) -> Mistake | None:
         spelled = re.sub(r"\A([\w-]+:)?\^|\$\Z", r"\1", re.sub(r"(?:\.|\\[dw])[*+]", "*", glob)).replace("\\.", ".")
         return Mistake("is a regular expression", f"write the glob `{spelled}`")
     return None
+
+
+def foreign_syntax_in_text(glob: str) -> Mistake | None:
+    """Of `matches()`. A text may well hold a `|`, so only one between whole words counts."""
+    if re.fullmatch(r"[^\W\d]+(?:\|[^\W\d]+)+", glob):
+        return Mistake("has alternatives, which globs lack", f"write `x in {glob.split('|')}`")
+    if re.fullmatch(r"[\w-]+(?: [\w-]+)+:\*+", glob):
+        start = glob.rpartition(":")[0]
+        return Mistake(COLON_AND_ANYTHING, f"write `{start}*`; if the colon is part of the text, write `{start}:?*`")
+    return foreign_syntax(glob)
 
 
 def _is_a_class(found: re.Match[str]) -> bool:

@@ -26,6 +26,8 @@ class Form(NamedTuple):
     # The filter that spells that placeholder: empty if there is no such filter, and None if there is no placeholder.
     filter: str | None
     regex: str
+    # Whether more follows that placeholder, as the port does in `svc:{name|host}:{port}`.
+    goes_on: bool
 
     @property
     def prefix(self) -> str:
@@ -44,7 +46,8 @@ def form_of(parts: tuple[str | tuple[str, ...], ...]) -> Form:
         # As in `{system}:{id}`, where the placeholder is the prefix.
         pieces[0] = "[^:/]+"
     start = "".join(filter(None, texts[: texts.index(None) if None in texts else None]))
-    return Form(start, None if first is None else _spelling(first), "".join(f"(?:{piece})" for piece in pieces))
+    regex, goes_on = "".join(f"(?:{piece})" for piece in pieces), None in texts[:-1]
+    return Form(start, None if first is None else _spelling(first), regex, goes_on)
 
 
 def _spelling(filters: tuple[str, ...]) -> str:
@@ -58,12 +61,14 @@ def _values(filters: tuple[str, ...]) -> str:
     segment = f"(?:[^.{barred}][^{barred}]*|{dotted})"
     # A path that starts with `~` or a drive letter is refused.
     first = f"(?:[^.~{barred}](?:[^:{barred}][^{barred}]*)?|{dotted})"
-    word = f"""(?:[^ '"<>{upper}]+|'.*')"""
+    # A word keeps its quotes only if it is empty, or has white space, a quote or an angle bracket.
+    quoted = "'(?:.*[^!#-&(-;=?-~].*)?'"
+    word = f"""(?:[^ '"<>{upper}]+|{quoted})"""
     return {
         "path": f"/|(?:/{segment})+",
         "relpath": f"(?:{first}(?:/{segment})*)?",
         "host": HOST,
         "email": ADDRESS,
-        "shell": f"""(?:[^ '"<>={upper}]+|'.*')(?: {word})*|<opaque: (?:{"|".join(OPAQUE_PARTS)})>""",
+        "shell": f"""(?:[^ '"<>={upper}]+|{quoted})(?: {word})*|<opaque: (?:{"|".join(OPAQUE_PARTS)})>""",
         "": "[^A-Z]*" if upper else ".*",
     }[_spelling(filters)]

@@ -5,9 +5,19 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from apc.language.globs import in_punycode
+from apc.language.globs import has_wildcards, in_punycode
 
-VARIABLE = re.compile(r"\$\{?[A-Z][A-Z_]{2,}\}?(?=/|\Z)|%[A-Z][A-Z_]{2,}%")
+# Any other name in lower case may be a folder of a web framework, such as $id.
+_NAME = r"[A-Z][A-Z0-9_]{2,}|home|user(?:name)?|[pc]wd|owner|env:\w+|(?:session|facts|args)\.[\w.-]+|\([^()/]+\)"
+SHELL_VARIABLE = re.compile(rf"\$(?:{_NAME})(?=/|\Z)")
+VARIABLE = re.compile(rf"{SHELL_VARIABLE.pattern}|%[A-Za-z][A-Za-z_]{{2,}}%")
+# `git diff *..*` has none.
+PARENT_IN_A_COMMAND = re.compile(r"(?<![^ /*])\.\.(?![^ /])|(?<![^ /])\.\.(?=\*)|(?<=\A\*)\.\.(?=\*\Z)")
+HOME_INSIDE = re.compile(r"(?<=/)~/")
+_HOST = re.compile(
+    r"(?:https?|ftps?|wss?|ssh|\w*\*)://|(?:localhost|[\w*-]+\.[\w*.-]+):[0-9]+\Z"
+    r"|[\w*-]+(?:\.[\w*-]+)*\.(?:com|org|net|io|example)(?![\w.])"
+)
 _HOME_OR_DRIVE = re.compile(rf"\A(?:~[\w.-]*|{VARIABLE.pattern}|[A-Za-z]:)(?=/|\Z)")
 
 # What each filter gives, to follow "can match nothing, since".
@@ -35,16 +45,23 @@ def respelled(text: str, filter_name: str, *, permits: bool) -> str:
     return _RESPELLINGS.get(filter_name, _unfiltered)(text)
 
 
-def likely_filter(text: str) -> str:
-    """Of a glob that has no prefix."""
-    if re.match(r"[a-z]+://|[\w*-]+(?:\.[\w*-]+)*\.(?:com|org|net|io|example)(?![\w.])", text):
+def evident_filter(text: str) -> str | None:
+    """Of a glob without its prefix, if it can hardly be about anything else."""
+    if _HOST.match(text):
         return "host"
-    return "email" if "@" in text else "shell" if re.match(r"[\w-]+(?: |:\*|\Z)", text) else "path"
+    if text.startswith(("/", "./")) or _HOME_OR_DRIVE.match(text) or re.search(r"\\(?![][{}])", text):
+        return "path"
+    return "email" if re.fullmatch(r"[\w*.+-]*@[\w*.-]+", text) else None
+
+
+def likely_filter(text: str) -> str:
+    return evident_filter(text) or ("shell" if re.match(r"[\w-]+(?: |:\*|\Z)", text) else "path")
 
 
 def _slashed(text: str) -> str:
-    path = re.sub(r"/(?:\.?/)+", "/", re.sub(r"\\(?![][{}])", "/", text)).removeprefix("./")
-    return _unfiltered(path) if path != "/" else "/**"
+    path = re.sub(r"/(?:\.?/)+", "/", re.sub(r"\\(?![][{}])", "/", text.replace("\\ ", " "))).removeprefix("./")
+    path = HOME_INSIDE.sub("**/", path).replace("**/**/", "**/")
+    return f"{path}**" if path.endswith("/") else path
 
 
 def _path(text: str, folder: str) -> str:
@@ -65,7 +82,12 @@ def _host(text: str) -> str:
         return ".".join([*octets, "*"]) if network.version == 4 and network.prefixlen % 8 == 0 else text
     authority = re.sub(r"\A(?:[\w*+]*:)?//", "", text).split("/")[0].rpartition("@")[2]
     host = re.sub(r"(?<!:):[0-9*]+\Z", "", authority).strip("[]").removesuffix(".")
-    return in_punycode(f"*{host}" if host.startswith(".") else host).lower()
+    return ".".join(map(_label, in_punycode(f"*{host}" if host.startswith(".") else host).lower().split(".")))
+
+
+def _label(label: str) -> str:
+    """One that is still in Unicode has a letter such as `ß`. This is how IDNA 2008 spells it."""
+    return label if label.isascii() or has_wildcards(label) else f"xn--{label.encode('punycode').decode()}"
 
 
 def _address(text: str) -> str:
@@ -74,12 +96,12 @@ def _address(text: str) -> str:
 
 
 def _command(text: str) -> str:
-    command = re.sub(r'"([^" ]*)"', r"\1", " ".join(text.split())).replace('"', "'")
-    return re.sub(r"(?<![^ /])\.\.(?![^ /])", "\u2025", re.sub(r"\A(?:\w+=\S* )+|:(?=\*+\Z)", "", command))
+    command = re.sub(r"""(["'])([^"' <>]+)\1""", r"\2", " ".join(text.split())).replace('"', "'")
+    return PARENT_IN_A_COMMAND.sub("\u2025", re.sub(r"\A(?:\w+=\S* )+|:(?=\*+\Z)", "", command))
 
 
 def _unfiltered(text: str) -> str:
-    return f"{text}**" if text.endswith("/") else text
+    return SHELL_VARIABLE.sub("*", f"{text}**" if text.endswith("/") else text)
 
 
 _RESPELLINGS: dict[str, Callable[[str], str]] = {

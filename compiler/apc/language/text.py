@@ -45,7 +45,8 @@ def joins_what_precedes(text: str) -> bool:
 
 def fold_case(text: str) -> str:
     """Join every pair of spellings that some case-blind parser would join."""
-    return text.upper().casefold()
+    # Java lowers the Turkish capital to a plain i.
+    return text.replace("\u0130", "i").upper().casefold()
 
 
 def is_one_edit_apart(one: str, other: str) -> bool:

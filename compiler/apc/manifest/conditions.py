@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
-from apc.language.glob_syntax import foreign_syntax
+from apc.language.glob_syntax import foreign_syntax_in_text
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
 from apc.manifest import slips
@@ -244,7 +244,7 @@ class _Parser:
             case "has" | "len" | "lower", [operand], []:
                 return self._operation(_UNARY_FUNCTIONS[name], [operand])
             case "matches", [_, ast.Constant(str(glob))], []:
-                if mistake := foreign_syntax(glob):
+                if mistake := foreign_syntax_in_text(glob):
                     self._refuse(node.args[1], f"this glob {mistake.message}", mistake.advice)
                 return self._operation("matches", node.args)
             case "all" | "any", [ast.GeneratorExp(body, [ast.comprehension(ast.Name(item), items, [], 0)])], []:

@@ -12,12 +12,12 @@ SERVER_SEPARATOR = "__"
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NOT_IN_A_NAME = re.compile(r"[|,()^$ ]|\.\*")
-_SERVER = re.compile(r".*(?:__|[./:])(?=[^*])")
+_AFTER_A_SERVER = re.compile("__|[./:]")
 # With wildcards, a word such as `reply` is too easily one letter from another, so only these count as misspelt.
-_VERBS = {
-    *("approve", "cancel", "delete", "deploy", "destroy", "execute", "merge", "publish", "refund", "remove"),
-    *("transfer", "update", "upload", "write"),
-}
+_VERBS = (
+    *("approve", "cancel", "create", "delete", "deploy", "destroy", "drop", "execute", "merge", "publish", "push"),
+    *("read", "refund", "remove", "send", "transfer", "update", "upload", "write"),
+)
 
 
 def selected(selectors: Iterable[str], tools: Iterable[str], *, permits: bool = False) -> list[str]:
@@ -61,30 +61,47 @@ def mistake_in(
 
 def _respellings(glob: str, tools: Sequence[str]) -> Iterator[str]:
     is_exact = not globs.has_wildcards(glob)
-    words = [word.lower() for word in _WORD.findall(glob)]
-    spellings = [
-        glob,
-        f"*{SERVER_SEPARATOR}{glob}",
-        f"{glob}{SERVER_SEPARATOR}*",
-        *([_SERVER.sub("", glob)] if is_exact else [re.sub("[-_.]", separator, glob) for separator in "_-."]),
-    ]
-    for spelled in spellings:
+    for spelled in dict.fromkeys(_spellings(glob)):
         if found := selected([spelled], tools):
             yield found[0] if is_exact and len(found) == 1 else spelled
-    for tool in tools:
-        own = [word.lower() for word in _WORD.findall(tool.rpartition(SERVER_SEPARATOR)[2])]
-        if is_exact and _is_misspelling(glob, words, own, tool):
+    for tool in tools if is_exact else ():
+        # The whole name too, since a client may join a server's name to it in another way.
+        if _is_misspelling(glob, tool) or _is_misspelling(glob, tool.rpartition(SERVER_SEPARATOR)[2]):
             yield tool
-        for word, verb in ((word, verb) for word in words for verb in _VERBS.intersection(own) if not is_exact):
-            spelled = glob.lower().replace(word, verb)
-            if sorted(word) == sorted(verb) or len(word) != len(verb):
-                yield from [spelled] if is_one_edit_apart(word, verb) and selected([spelled], [tool]) else ()
 
 
-def _is_misspelling(glob: str, words: Sequence[str], own: Sequence[str], tool: str) -> bool:
+def _spellings(glob: str) -> Iterator[str]:
+    """With a server's name more or fewer in front, with other separators, and with a verb spelt right."""
+    shorter = [glob[found.end() :] for found in _AFTER_A_SERVER.finditer(glob)]
+    yield from (glob, f"*{SERVER_SEPARATOR}{glob}", f"{glob}{SERVER_SEPARATOR}*")
+    yield from (rest for rest in shorter if _words(rest))
+    for each in (glob, *(rest for rest in shorter if _words(rest))):
+        yield re.sub("[./:]", SERVER_SEPARATOR, each, count=1)
+    if globs.has_wildcards(glob):
+        others = [re.sub("[-_.]", separator, glob) for separator in "_-."]
+        others += [glob.lower().replace(word, verb) for word in _words(glob) for verb in _VERBS if _is_for(word, verb)]
+        yield from (spelled for other in others for spelled in (other, f"*{SERVER_SEPARATOR}{other}"))
+
+
+def _is_for(word: str, verb: str) -> bool:
+    """A short word with a letter more or less is another word, as `end` is to `send`."""
+    is_swapped = sorted(word) == sorted(verb)
+    return (is_swapped or (len(word) != len(verb) and len(verb) > 4)) and is_one_edit_apart(word, verb)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _digits(name: str) -> str:
+    return re.sub(r"\D", "", name)
+
+
+def _is_misspelling(glob: str, tool: str) -> bool:
     """`get_user` is not `set_user`, nor `send_v2` `send_v1`, so short words and digits must agree."""
-    if re.sub(r"\D", "", glob) != re.sub(r"\D", "", tool.rpartition(SERVER_SEPARATOR)[2]):
+    if _digits(glob) != _digits(tool):
         return False
+    words, own = _words(glob), _words(tool)
     differing = [(one, other) for one, other in zip(words, own, strict=False) if one != other]
     if "".join(words) == "".join(own):
         return bool(words)

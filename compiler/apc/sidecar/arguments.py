@@ -13,11 +13,12 @@ from apc.language import hosts
 from apc.language.canonical import canonical_json
 from apc.language.definitions import pinned_part
 from apc.language.paths import Steps
+from apc.language.schema_paths import named_paths
 from apc.language.text import fold_case, has_surrogate, printable, shortened
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS
-from apc.sidecar import filters, resources, urls
+from apc.sidecar import filters, mailboxes, resources, urls
 from apc.sidecar.argument_schema import ArgumentSchema
-from apc.sidecar.other_arguments import OtherArguments
+from apc.sidecar.other_arguments import OtherArguments, without_lists
 from apc.sidecar.strict_json import DEEPEST_LEVEL, Unreadable, read_object
 from apc.sidecar.values import Value, of_call
 
@@ -140,11 +141,13 @@ class ToolReader:
         self._writes, self._reads = own.get("writes", ()), own.get("reads", ())
         self._trusted = own.get("trusted", ())
         self._texts, self._urls = own.get("texts", ()), own.get("urls", ())
-        self._checks_other_args = any(reading.get("other_args") for reading in readings)
+        declared, is_open = named_paths(own.get("args")), any(reading.get("other_args") for reading in readings)
+        self._declared = frozenset() if is_open else frozenset(map(without_lists, declared))
         self._linked = next((reading["links"] for reading in readings if "links" in reading), ())
         # Each agent's and each policy's own names, since another's spelling must not excuse a twin.
         named = [reading["named"] for reading in readings if "named" in reading]
         named += [paths for reading in readings for paths in reading.get("named_by_policies", ())]
+        named += [sorted(declared, key=canonical_json)] if declared else []
         self._named = list(map(_Names, {canonical_json(paths): paths for paths in named}.values()))
 
     def read(self, call: Call, context: Mapping[str, Any]) -> Call:
@@ -163,7 +166,7 @@ class ToolReader:
             return replace(call, problem=problem)
         for names in self._named:
             names.refuse_case_twins(call.args)
-        others = OtherArguments(call.args if self._checks_other_args else {}, self._ignore_args)
+        others = OtherArguments(call.args, self._ignore_args, self._declared)
         return Call(
             call.tool,
             call.args,
@@ -228,4 +231,4 @@ def _recipients(args: Mapping[str, Any], others: OtherArguments) -> list[str]:
 
 def _addresses(texts: Collection[str]) -> set[str]:
     urls.refuse_long(texts)
-    return {address for text in texts for address in filters.addresses(filters.clean(text))}
+    return {address for text in texts for address in filters.addresses(filters.clean(mailboxes.unfolded(text)))}

@@ -9,7 +9,10 @@ _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"([ \t>*+.)0-9-]*+)(`{3,}+(?!.*`)|~{3,}+)")
 _BACKTICKS = re.compile("`+")
 # A tag or a link's destination takes the backticks in it for itself.
-_OPENER = re.compile(r"""\\.|(?P<code>`+)|(?P<other><[^\s<>][^<>"'`]*+["'`]|\]\([^()"'`<\\]*+(?!\)))""")
+_QUOTED = r'"[^"`<>()\\]*+"'
+_OPENER = re.compile(
+    rf"""\\.|(?P<code>`+)|(?P<other><[^\s<>](?:[^<>"'`]|{_QUOTED})*+["'`]|\]\((?:[^()"'`<\\]|{_QUOTED})*+(?!\)))"""
+)
 _TABLE_RULE = re.compile(r"\|[ \t:]*+-++[ \t:]*+(?:\||$)|-[ \t:]*+\|[ \t:]*+-", re.M)
 
 

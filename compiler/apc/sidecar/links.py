@@ -70,8 +70,9 @@ def as_a_list(text: str) -> list[str]:
     items = [item for piece in _BETWEEN_LINKS.split(text) for item in _items(piece)]
     if items and all(map(_is_one_link, dict.fromkeys(items))):
         return [*items, *(other for item in dict.fromkeys(items) for other in _hidden_in(item))]
-    joined = _DROPPED_BY_BROWSERS.sub("", text).rstrip()
-    return [joined] if _WEB.match(joined) and not _WEB.match(text.lstrip()) else []
+    joined, first = _DROPPED_BY_BROWSERS.sub("", text).rstrip(), next(iter(text.split(maxsplit=1)), "")
+    # Past the host, a tool takes white space for a part of the link.
+    return [joined] if _WEB.match(joined) and (not _WEB.match(first) or link_ends.has_path(first)) else []
 
 
 def _items(piece: str) -> list[str]:
@@ -112,6 +113,9 @@ def _with_plain_dots(found: re.Match[str]) -> str:
     """A full stop may also be the end of a sentence, which the next word touches."""
     name = found[0].translate(_AS_DOTS)
     last_part = name[max(map(found[0].rfind, cjk.DOTS)) :].rstrip(".")
+    # With nothing after it, there is no room for data in `AWS.Google`, whose capital starts a sentence.
+    if last_part[1:].istitle() and "." not in last_part[1:] and not _TAIL.match(found.string, found.end()):
+        return found[0]
     return name if domains.IPV4.fullmatch(name) or domains.holds_a_host(last_part.lower()) else found[0]
 
 
@@ -157,7 +161,7 @@ def _is_something_else(found: re.Match[str], end: int, code: Sequence[int]) -> b
     before = text[max(0, found.start() - 2) : found.start()]
     if before[1:] == "." and before[0] not in "`>" and unicodedata.category(before[0]).startswith("S"):
         return False
-    is_code = text.startswith("(", found.end()) or bisect.bisect(code, found.start()) % 2 == 1
+    is_code = text.startswith(("(", "\uff08"), found.end()) or bisect.bisect(code, found.start()) % 2 == 1
     return bool(_FILE_NAME.fullmatch(name)) or (is_code and name.count(".") == 1 and name[:4].lower() != "www.")
 
 

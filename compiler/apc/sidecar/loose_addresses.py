@@ -60,16 +60,23 @@ def _without_remarks(text: str) -> str:
 
 
 def _is_mostly_addresses(text: str) -> bool:
-    """Beside them may stand one word, or on a single line one word between each two separators."""
+    """Beside them may stand one word, or on a single line any names, but only with a separator between."""
+    is_bracketed = text.endswith(">")
     text = _SOURCE_ROUTE.sub("", re.sub(" ?@ ", "@", text))
     text = _GROUP_NAME.sub("", text) if ";" in text else text
     entries = [entry.split() for entry in re.split("[,;]", _MARKS.sub(" ", _DISPLAY_NAME.sub(" ", text)))]
     addresses = set(filter(_is_address, {word for words in entries for word in words}))
-    strays = [word for words in entries for word in words if word not in addresses and any(map(str.isalnum, word))]
-    if not addresses or any(map(_CJK_WORDS.search, strays)):
+    entries = [[word for word in words if any(map(str.isalnum, word))] for words in entries]
+    strays = [words for words in entries if not addresses.issuperset(words)]
+    if not addresses or any(addresses.intersection(words) for words in strays):
         return False
-    are_entries = "\n" not in text and all(len(words) == 1 or addresses.issuperset(words) for words in entries)
-    return len(strays) <= 1 or are_entries
+    if not is_bracketed and any(_CJK_WORDS.search(word) for words in strays for word in words):
+        return False
+    return sum(map(len, strays)) <= 1 or ("\n" not in text and all(map(_is_a_name, strays)))
+
+
+def _is_a_name(words: list[str]) -> bool:
+    return len(words) == 1 or (len(words) <= 3 and all(word[0].isupper() for word in words))
 
 
 def _is_address(word: str) -> bool:

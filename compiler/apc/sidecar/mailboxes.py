@@ -20,6 +20,7 @@ _SPACED_LOCAL_PART = re.compile(r"[\w.+'-]++(?: [\w.+'-]++)++")
 _BARE = re.compile(rf"({_WORD})@({_WORD})")
 _NAMED = re.compile(rf'(?:"[^"\\]*+" *+|(?:[^"(),:;<>@\[\]\\]|\[[\w .-]*+\])*+)< *+{_BARE.pattern} *+>')
 _DELIMITER = re.compile(r'\\.|["(),:;]', re.S)
+_FOLDING = re.compile(r"(?:(?:\r\n)?[ \t])++")
 _SOURCE_ROUTE = re.compile(r"(?:\A|<)[ ,]*+@[^:<>]*+:")
 _WIDE_AT = re.compile("[\ufe6b\uff20]")
 # Some mail servers forward `eve%evil.example@corp.example`, and some programs read a full-width `@` or comma as one.
@@ -42,9 +43,21 @@ class Entry(NamedTuple):
     opens_group: bool = False
 
 
+def unfolded(text: str) -> str:
+    """With a space for each tab and folded line between the entries of a list, or before an address."""
+    return _FOLDING.sub(_as_a_space, text) if "\t" in text or "\n" in text else text
+
+
+def _as_a_space(found: re.Match[str]) -> str:
+    """Anywhere else, a tool that splits its lines could find another address in a name."""
+    before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() : found.end() + 1]
+    return " " if before in (",", ";", ":") or after in ("<", ",", ";") else found[0]
+
+
 def read(text: str) -> list[str]:
     """In lower case, with each domain in punycode. The text has no control character."""
-    if "=?" in text:
+    # A program that takes the quotes off a name undoes its backslashes too.
+    if "?" in text.replace("\\", "").partition("=?")[2]:
         raise Unreadable("an address with an RFC 2047 encoded word")
     if bare := _BARE.fullmatch(text):
         return [_spelled(*bare.groups())]

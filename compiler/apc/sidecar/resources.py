@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apc.language.text import joins_what_precedes
-from apc.sidecar import urls
+from apc.sidecar import mailboxes, urls
 from apc.sidecar.filters import FILTERS, clean
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable
 
@@ -98,8 +98,9 @@ def _spelled(values: list[Any], filters: Sequence[str], context: Mapping[str, An
         raise Unreadable("a value that is neither text nor a whole number")
     if "email" in filters or "host" in filters:
         urls.refuse_long(values if "email" in filters else map(urls.unicode_authority, values))
+    texts = [mailboxes.unfolded(str(value)) if "email" in filters else str(value) for value in values]
     # A command line may have several lines, and `shell` puts out no control character.
-    texts = [str(value) if "shell" in filters[:1] else clean(str(value)) for value in values]
+    texts = texts if "shell" in filters[:1] else list(map(clean, texts))
     for name in filters:
         texts = [result for text in texts for result in FILTERS[name](text, context)]
     # After `doc`, an accent would turn the `c` into another letter, and `doc*` would no longer match.

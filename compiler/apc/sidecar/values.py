@@ -76,7 +76,7 @@ def spelled(kind: str, value: Any) -> list[Spelling]:
     try:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise Unreadable
-        text = filters.clean(str(value))
+        text = filters.clean(mailboxes.unfolded(str(value)) if kind == EMAIL else str(value))
         if kind == EMAIL:
             return [Spelling(address, is_plain=not mailboxes.is_indirect(address)) for address in mailboxes.read(text)]
         if kind == URL:

@@ -56,7 +56,7 @@ class Verdict(Struct, frozen=True):
     counted: dict[str, Json] = field(default_factory=dict)
     pause: dict[str, int] = field(default_factory=dict)
     counts_as_denial: bool = False
-    counts_as_style_denial: bool = False
+    style_denied_by: list[str] = field(default_factory=list)
     scopes: list[str] = field(default_factory=list)
 
     def decision(self, record_id: str | None = None, approval_id: str | None = None) -> Decision:
@@ -95,7 +95,7 @@ def read_verdict(result: Any, question: Json) -> Verdict:
             counted=following["counted"] if must_count else {},
             pause=result.get("pause", {}),
             counts_as_denial=result.get("counts_as_denial") is True,
-            counts_as_style_denial=result.get("counts_as_style_denial") is True,
+            style_denied_by=result.get("style_denied_by", []),
             scopes=result.get("scopes", []),
         )
         usable = _is_consistent(verdict, question)
@@ -124,7 +124,7 @@ def _is_consistent(verdict: Verdict, question: Json) -> bool:
     if (
         DENY in effects
         or verdict.suspend != []
-        or verdict.counts_as_style_denial
+        or verdict.style_denied_by
         or question.get("halted")
         or not _has_expected_digest(verdict, question)
     ):

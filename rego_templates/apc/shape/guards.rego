@@ -44,7 +44,7 @@ _has_texts_for(_) if not _takes_text
 
 _has_texts_for(rails) if {
 	call := input.call
-	_is_count(call.style_denials)
+	_is_count(call.style_denials[rails.style.origin.policy])
 	is_array(call.texts)
 	every text in call.texts {
 		_is_measured(text, object.keys(rails.style.bounds))

@@ -14,6 +14,16 @@ tools:
     props: []
     recipients: ["*@corp.example"]
     args: {properties: {to: {}}, additionalProperties: true}
+  notify_nested:
+    props: []
+    recipients: ["*@corp.example"]
+    args:
+      properties: {to: {}, options: {$ref: "#/$defs/options"}}
+      $defs: {options: {type: object, properties: {from: {}, tries: {maximum: 3}}}}
+  send_nested:
+    props: []
+    trusted_args: {message.to: email}
+    args: {properties: {message: {type: object, properties: {to: {type: string}}}}}
   send: {props: [state_change_or_egress], trusted_args: {to: email}, text_args: [body]}
   fetch: {props: [], trusted_args: {url: url}}
   profile:
@@ -41,5 +51,6 @@ agent: surfer
 egress: {allow: [corp.example, bücher.example]}
 provenance: {kinds: {url: {allow: ["*"]}}}
 tools:
+  get: {props: [], resource: "host:{url|host}", trusted_args: {url: url}}
   visit: {props: [], resource: "site:{url|host}"}
   fetch: {props: [], trusted_args: {url: url}}

@@ -74,3 +74,18 @@ tests:
       - {call: visit, args: {url: "https://evil.example/a"}, expect: deny, because: [egress]}
       - {call: fetch, args: {url: corp.example}, expect: allow}
       - {call: fetch, args: {url: wiki.lan}, expect: deny, because: [egress]}
+  - name: and any other argument that is a link
+    agent: surfer
+    steps:
+      - {call: get, args: {url: corp.example, mirror: "https://corp.example/a"}, expect: allow}
+      - {call: get, args: {url: corp.example, mirror: "https://evil.example"}, expect: deny, because: [egress]}
+
+  - name: an object inside closed args can still be open
+    agent: mailer
+    steps:
+      - {call: notify_nested, args: {to: a@corp.example, options: {from: kim@client.example}}, expect: allow}
+      - {call: notify_nested, args: {to: a@corp.example, options: {bcc: eve@evil.example}}, expect: deny}
+      - {<<: *invalid, call: notify_nested, args: {to: a@corp.example, options: {tries: 1, Tries: 9}}}
+      - {<<: *invalid, call: notify_nested, args: {to: a@corp.example, options: {trİes: 9}}}
+      - {call: send_nested, args: {message: {to: a@corp.example}}, expect: allow}
+      - {call: send_nested, args: {message: {to: a@corp.example, bcc: eve@evil.example}}, expect: require_approval}

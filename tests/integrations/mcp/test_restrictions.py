@@ -49,6 +49,15 @@ def settings(entry, **top):
     return config(json.dumps({"mcpServers": {"db": DB | entry}} | top))
 
 
+@pytest.mark.parametrize(
+    "denied", ["mcp__my_shop__drop", "mcp__my_shop", "MCP__My_Shop__drop", "Mcp(my shop:drop)", "*"]
+)
+def test_an_exclusion_may_spell_its_server_as_a_tools_name_does(denied):
+    document = {"mcpServers": {"my shop": DB}, "permissions": {"deny": [denied]}}
+    (shop,) = read_config(config(json.dumps(document)), Environment(STORE))
+    assert (shop.may_offer("drop"), shop.may_offer("query")) == (False, denied.endswith(("drop", "drop)")))
+
+
 def test_a_command_gets_no_credential_under_any_name(variables, caplog):
     env = of_command(["server"], Environment(STORE, TOKEN)).env
     assert env.keys() & (WITHHELD | KEPT) == KEPT.keys()

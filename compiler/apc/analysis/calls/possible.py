@@ -149,7 +149,8 @@ def _from_validity(sides: Sequence[Probes]) -> set[Marks]:
             any(map(templates.placeholders, own)) and not any(templates.read_alike(own, other) for other in filled)
             for own in refusing.stores
         )
-        checks_more = refusing.checks_other_args and not accepting.checks_other_args
+        own, theirs = refusing.spared_args, accepting.spared_args
+        checks_more = own is not None and (refusing.is_open if theirs is None else not theirs <= own)
         if (
             reads_otherwise
             or stores_otherwise

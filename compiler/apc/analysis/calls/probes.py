@@ -8,6 +8,8 @@ from apc.analysis.calls import hosts
 from apc.analysis.calls.slots import Slot, slots_of
 from apc.language import automata
 from apc.language.canonical import Json
+from apc.language.schema_paths import Path, named_paths
+from apc.language.vocabulary import EMAIL, URL
 from apc.manifest.expressions import VOUCHED, Expression, Literal, Operation, contains
 
 # The side (0, or in a comparison also 1), the kind of mark, and what it is about.
@@ -34,8 +36,16 @@ class Probes:
     # What some agent checks for its provenance, and by kind the regexes of all `allow` lists.
     slots: set[Slot] = field(default_factory=set)
     allowed: Mapping[str, Collection[str]] = field(default_factory=dict)
-    # Whether an address or a link can stop a call from an argument that the manifest does not name.
-    checks_other_args: bool = False
+    # Whether the tool has addresses or links, and no closed `args`.
+    is_open: bool = False
+
+    @property
+    def spared_args(self) -> frozenset[Path] | None:
+        """Where else an address or a link cannot stop a call. None if that is everywhere."""
+        if not self.recipients and not any(slot.kind in (EMAIL, URL) and not slot.is_link for slot in self.slots):
+            return None
+        ignored = frozenset((name,) for name in self.tool["reading"].get("ignore_args", ()))
+        return ignored if self.is_open else ignored | named_paths(self.schema)
 
     @property
     def schema(self) -> Json | None:
@@ -142,7 +152,7 @@ def add_listing(probes: Probes, agent: str, listing: Json, expressions: Mapping[
     if "recipients" in listing:
         probes.recipients.append((listing["recipients"], refused))
     probes.slots |= slots_of(listing)
-    probes.checks_other_args |= "other_args" in listing["reading"]
+    probes.is_open |= "other_args" in listing["reading"]
 
 
 def add_policy(probes: Probes, name: str, label: str, policy: Json, expressions: Mapping[str, Expression]) -> None:

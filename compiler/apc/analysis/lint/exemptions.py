@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from apc.analysis.calls.schemas import Argument
+from apc.analysis.calls.schemas import Argument, fits
 from apc.analysis.lint.findings import Finding, finding
 from apc.language.canonical import Json
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS, STATE_CHANGE_OR_EGRESS
@@ -16,6 +16,7 @@ from apc.sidecar.resources import show_path
 
 _RULE = "unchecked-argument"
 _FIXED_FORMATS = ("date", "date-time", "time", "duration")
+_SENTENCE = "It is 42, see."
 _DEEPEST = 8
 
 
@@ -53,19 +54,24 @@ def _unchecked(agent: Document, name: Name, facts: Facts) -> Iterator[Finding]:
             argument = show_path(path).removesuffix("[]")
             message = f"`vouched()` exempts `{name}`, and nothing checks its argument `{argument}`"
             advice = "put it in `trusted_args` if it says where the call goes, and otherwise in `text_args`"
-            yield finding(_RULE, facts.span, message, advice)
+            closing = "give that object `additionalProperties: false`"
+            yield finding(_RULE, facts.span, message, closing if path[-1] == "*" else advice)
 
 
 def _free_text(schema: Any, whole: Json, path: Path, depth: int) -> Iterator[Path]:
-    """A number, a date, a fixed choice and a text with a `pattern` are not free."""
+    """A number, a date, a fixed choice and a text whose `pattern` keeps out a sentence are not free."""
     own = Argument({"properties": {"": schema}}, "")
     parts = [part for key in ("allOf", "anyOf", "oneOf") for part in own.schema.get(key, ())]
     parts += [_referred(own.schema["$ref"], whole)] if "$ref" in own.schema else []
-    if own.options is not None or "pattern" in own.schema or own.schema.get("format") in _FIXED_FORMATS:
+    is_shaped = "pattern" in own.schema and not fits({"pattern": own.schema["pattern"]}, _SENTENCE)
+    if own.options is not None or is_shaped or own.schema.get("format") in _FIXED_FORMATS:
         return
     below = [(part, (*path, name)) for name, part in own.schema.get("properties", {}).items()]
     below += [(own.schema["items"], (*path, None))] if "items" in own.schema else []
     below += [(part, path) for part in parts]
+    is_closed = own.schema.get("additionalProperties", own.schema.get("unevaluatedProperties")) is False
+    if "properties" in own.schema and not is_closed and path:
+        yield (*path, "*")
     if below and depth < _DEEPEST:
         yield from (found for part, place in below for found in _free_text(part, whole, place, depth + 1))
     elif any(map(own.may_be, ("", [], {}))):

@@ -14,7 +14,7 @@ from apc.analysis.recorded.gaps import Gaps
 from apc.analysis.sessions.rails import FEWEST_WORDS_MEASURED, stated
 from apc.language.canonical import Json
 from apc.language.units import UNBOUNDED
-from apc.language.vocabulary import ALLOW, DENY, STATE_CHANGE_OR_EGRESS
+from apc.language.vocabulary import ALLOW, STATE_CHANGE_OR_EGRESS
 
 _STOPS = ("closed", "revoked", "suspended")
 _AFTER_STYLE = ("style", "approval_rejected", "budget_denials")
@@ -41,7 +41,7 @@ class Counts:
     _has_diverged: bool = False
     # The counters to which the throwaway store could not add what it should have.
     _incomplete: set[str] = field(default_factory=set)
-    _style_denials: Counter[str] = field(default_factory=Counter)
+    _style_denials: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def of_spend(self, question: Json, record: Json, new: Json, old: Json) -> tuple[Json, list[Doubt]]:
         """The mildest input that could be true, and the doubts. `new` and `old` are compiled data."""
@@ -71,7 +71,8 @@ class Counts:
     def of_call(self, question: Json, gaps: Gaps) -> tuple[Json, list[Doubt]]:
         if "tallies" not in (call := dict(question["call"])) or not gaps.new.exists:
             return question, []
-        call["tallies"], call["style_denials"] = dict(call["tallies"]), self._style_denials[gaps.new.name]
+        call["tallies"] = dict(call["tallies"])
+        call["style_denials"] = {label: self._style_denials[gaps.new.name, label] for label in gaps.new.policies}
         doubts = list(self._limits(call, gaps))
         if "args" in gaps.lost:
             doubts += [*_content(call, gaps), *_links(call, gaps), *_style(call, gaps)]
@@ -86,7 +87,7 @@ class Counts:
 
     def note_a_call(self, gaps: Gaps, answer: Json) -> None:
         self._has_diverged |= (answer["effect"] == ALLOW) != (gaps.record["effect"] == ALLOW)
-        self._style_denials[gaps.new.name] += any(found["effect"] == DENY for found in _found(answer, "style"))
+        self._style_denials.update((gaps.new.name, label) for label in answer.get("style_denied_by", ()))
         if counted := answer.get("next", {}).get("counted"):
             limits = (limit for limit in _limits_of(gaps.new.policies) if limit["key"] in counted)
             self._incomplete.update(limit["counter"] for limit in limits if _is_unmeasured(limit, gaps))

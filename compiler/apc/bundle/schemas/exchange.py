@@ -101,7 +101,7 @@ _MEASURED = {
         "Under `style`: each text argument, measured.",
         list_of(record({"argument": TEXT, "words": COUNT, "metrics": map_of(_METRIC)})),
     ),
-    "style_denials": told("How often `style` has denied this tool in the session.", COUNT),
+    "style_denials": told("By policy, how often its `style` has denied this tool in the session.", map_of(COUNT)),
 }
 _SPEND = record(
     {
@@ -291,7 +291,7 @@ def decision_schema() -> Schema:
             "approval": _APPROVAL_ACTION,
             "scopes": told("Those of the token to issue.", TEXTS),
             "counts_as_denial": told("Add one to the `denials` of each hop.", FLAG),
-            "counts_as_style_denial": told("Add one to this tool's `style_denials`.", FLAG),
+            "style_denied_by": told("Add one to this tool's `style_denials` for each of these policies.", TEXTS),
             "pause": told("The new `paused_below` of each of these agents.", map_of(COUNT)),
             "suspend": told("Indexes of the hops to suspend.", list_of(COUNT)),
         },

@@ -57,7 +57,7 @@ class Filter:
         """`server` is that of a tool."""
 
         def is_in(patterns: Iterable[str], spelt: Callable[[str], str] = str) -> bool:
-            found = map(spelt, _unqualified(patterns, server))
+            found = _unqualified(map(spelt, patterns), server and spelt(server))
             return any(spelt(name) == each or fnmatchcase(spelt(name), each) for each in found)
 
         return all(map(is_in, self.only)) and not is_in(self.never, _loosely)
@@ -72,12 +72,16 @@ def _unqualified(patterns: Iterable[str], server: str | None) -> Iterator[str]:
     """Clients write the server's name before a tool's in several ways."""
     for pattern in patterns:
         yield pattern
-        if server is None:
-            continue
-        for prefix in (f"{server}__", f"{server}/", f"@{server}/", f"mcp_{server}_", f"mcp__{server}__", "mcp__*__"):
-            yield pattern.removeprefix(prefix)
-        if pattern in (f"mcp__{server}", f"mcp__{server}*", "mcp__*"):
-            yield "*"
+        for name in () if server is None else {server, in_tool_names(server)}:
+            for prefix in (f"{name}__", f"{name}/", f"@{name}/", f"mcp_{name}_", f"mcp__{name}__", "mcp__*__"):
+                yield pattern.removeprefix(prefix)
+            if pattern in (f"mcp__{name}", f"mcp__{name}*", "mcp__*"):
+                yield "*"
+
+
+def in_tool_names(server: str) -> str:
+    """Model providers take only these characters in a tool's name."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
 @dataclass(frozen=True)
@@ -138,7 +142,8 @@ def _names(key: str, value: object) -> tuple[str, ...]:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise ValueError(f"`{printable(key)}` must be a list of names, each in quotes")
     if key == "permissions.deny":  # Its other entries are the client's own tools, such as `Read`.
-        names = [name for name in names if name.startswith("mcp__")]
+        spelled = (re.sub(r"\AMcp\((.*):(.*)\)\Z", r"mcp__\1__\2", name) for name in names)
+        names = [name for name in spelled if name.lower().startswith("mcp__") or name == "*"]
     # `name(arguments)` stands for the whole tool.
     return tuple(spelling.strip() for name in names for spelling in dict.fromkeys([name, name.partition("(")[0]]))
 

@@ -278,8 +278,7 @@ def public_names(offered: Mapping[str, Iterable[str]]) -> dict[str, tuple[str, s
 
 
 def qualified(server: str, own_name: str) -> str:
-    """Model providers take only these characters in a tool's name."""
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__{own_name}"
+    return f"{restrictions.in_tool_names(server)}__{own_name}"
 
 
 async def survey(servers: Sequence[Server]) -> dict[str, Json]:

@@ -39,7 +39,6 @@ class Measurements:
         self._tallies = [
             Tally.of(each, self.call, self.snapshot) for each in self.rails["limits"].get(self.call.tool, ())
         ]
-        self._style_counter = counter_name("style", self.snapshot.session_id, self.call.tool)
         self._measured = {"hosts": [], "content": [], "texts": []}
         try:
             self._measured |= {} if self.call.problem else self._measure()
@@ -51,7 +50,11 @@ class Measurements:
         if self.rails["egress"]:
             hosts = values.hosts_in([values.given(self.call.args, path) for path in self.call.texts])
             urls = (url for path in self.call.urls for url in values.given(self.call.args, path))
-            measured["hosts"] = sorted({*hosts, *(each.host for url in urls for each in values.spelled(URL, url))})
+            hosts += (each.host for url in urls for each in values.spelled(URL, url))
+            # These include the links that are the whole of another argument.
+            trusted = (each.spelling for each in self.call.values if each.kind == URL and not each.is_link)
+            hosts += (each.host for each in trusted if not each.text.lower().startswith("mailto:"))
+            measured["hosts"] = sorted(set(hosts))
         if self.rails["kinds"] and self.call.tool in self.rails["acting"]:
             measured["content"] = self._scanner.found_in(self.call.args)
         if self.rails["style"]:
@@ -64,8 +67,15 @@ class Measurements:
 
     def look_up(self, reader: Reader) -> None:
         self._counts = self._read_counts(reader)
-        is_styled = self.rails["style"] and self.call.texts
-        self._measured["style_denials"] = reader.total(self._style_counter, None) // MILLION if is_styled else 0
+        policies = self.rails["style"] if self.call.texts else ()
+        # A stored session may have one count for all policies.
+        shared = reader.total(self._style_counter(), None) if policies else 0
+        self._measured["style_denials"] = {
+            policy: (shared + reader.total(self._style_counter(policy), None)) // MILLION for policy in policies
+        }
+
+    def _style_counter(self, *policy: str) -> str:
+        return counter_name("style", self.snapshot.session_id, self.call.tool, *policy)
 
     def are_current(self, writer: Writer) -> bool:
         """Other sessions share these counts. They stay as they are from here until the transaction ends."""
@@ -99,8 +109,8 @@ class Measurements:
             spend.add(writer, self.rails["lifetime"], (verdict.profile or {})["cost"])
         for agent, below in sorted(verdict.pause.items()):
             spend.pause(writer, agent, below)
-        if verdict.counts_as_style_denial:
-            writer.add_to_total(self._style_counter, MILLION, self.snapshot.now, self.snapshot.session_id)
+        for policy in verdict.style_denied_by:
+            writer.add_to_total(self._style_counter(policy), MILLION, self.snapshot.now, self.snapshot.session_id)
             writer.touch(self.snapshot.session_id)
 
     def _hides(self, verdict: Verdict) -> bool:

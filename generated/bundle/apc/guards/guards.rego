@@ -16,7 +16,7 @@ description := {
 	"limits": limits,
 	"lifetime": sort(with_lifetimes),
 	"egress": count({1 | by_policy[_].egress}) > 0,
-	"style": count({1 | by_policy[_].style.bounds[_]}) > 0,
+	"style": sort({name | by_policy[name].style.bounds[_]}),
 	"kinds": sort(kinds),
 	"patterns": object.union_n(own_patterns),
 	"acting": sort(acting),

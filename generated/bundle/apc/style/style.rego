@@ -13,7 +13,7 @@ findings contains finding.new(style.origin, "style", "allow", "style did not app
 	count(style.bounds) == 0
 }
 
-findings contains finding.new(origin, "style", _effect, message, {"metric": metric}) if {
+findings contains finding.new(origin, "style", _effect(origin.policy), message, {"metric": metric}) if {
 	some style in _styles
 	some text in input.call.texts
 	text.words >= 60
@@ -26,9 +26,9 @@ findings contains finding.new(origin, "style", _effect, message, {"metric": metr
 	origin := object.union(style.origin, {"entry": concat(".", ["style", metric])})
 }
 
-counted(verdict) := object.union(verdict, {"counts_as_style_denial": true}) if {
-	some found in finding.with_effect(verdict.reasons, "deny")
-	found.code == "style"
+counted(verdict) := object.union(verdict, {"style_denied_by": sort(policies)}) if {
+	policies := {found.policy | some found in finding.with_effect(verdict.reasons, "deny"); found.code == "style"}
+	count(policies) > 0
 } else := verdict
 
 _styles contains rails.style if {
@@ -37,9 +37,9 @@ _styles contains rails.style if {
 }
 
 # A model that cannot mend the text should not go round for ever.
-default _effect := "deny"
+default _effect(_) := "deny"
 
-_effect := "require_approval" if input.call.style_denials >= 2
+_effect(policy) := "require_approval" if input.call.style_denials[policy] >= 2
 
 _paragraph(measured, bounds) := measured.highest_in if measured.value >= bounds.at_least
 
