@@ -16,7 +16,7 @@ description := {
 	"limits": limits,
 	"lifetime": sort(with_lifetimes),
 	"egress": count({1 | by_policy[_].egress}) > 0,
-	"style": sort({name | by_policy[name].style.bounds[_]}),
+	"style": sort(_with_style),
 	"kinds": sort(kinds),
 	"patterns": object.union_n(own_patterns),
 	"acting": sort(acting),
@@ -55,4 +55,9 @@ _may_act(tool) if "state_change_or_egress" in _kinds(tool)[_].properties
 _may_act(_) if {
 	some name in chain.in_force
 	"state_change_or_egress" in chain.policy[name].risks[_].properties
+}
+
+_with_style contains name if {
+	some name, rails in by_policy
+	count(rails.style.bounds) > 0
 }
