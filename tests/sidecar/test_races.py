@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from apc import Gate
+from apc.sidecar import links
 from tests.support.serving import KEY
 from tests.support.stores import audited
 
@@ -30,6 +31,12 @@ tools:
   b: {props: [sensitive_data]}
   c: {props: [state_change_or_egress]}
 delegation: {may_call: [open]}
+---
+agent: browsing
+provenance: {kinds: {url: {}}}
+tools:
+  search: {props: [], vouches: [{kind: url, field: ., links: true}]}
+  fetch: {props: [], trusted_args: {url: url}}
 """
 
 
@@ -119,3 +126,30 @@ def test_while_opa_thinks_other_sessions_go_on_and_a_revocation_still_counts(gat
     monkeypatch.setattr(engine, "query", interrupted)
     assert [reason.code for reason in slow.decide("t").reasons] == ["revoked"]
     assert meanwhile == ["allow", "allow", True]
+
+
+def test_sub_agents_in_one_process_take_turns_and_ask_once_each(gate, monkeypatch):
+    root = gate.open_session("open")
+    siblings = [root.delegate("open") for _ in range(16)]
+    engine, asked = gate._backend.sidecar._engine, []
+    query = engine.query
+    monkeypatch.setattr(engine, "query", lambda rule, document: asked.append(rule) or query(rule, document))
+    with ThreadPoolExecutor(len(siblings)) as pool:
+        assert all(pool.map(lambda sibling: sibling.decide("t"), siblings))
+    assert asked.count("decision") == len(siblings)
+
+
+def test_the_session_goes_on_while_a_result_is_searched_for_links(gate, monkeypatch):
+    session, find, meanwhile = gate.open_session("browsing"), links.find, []
+
+    def interrupted(text):
+        monkeypatch.setattr(links, "find", find)
+        with ThreadPoolExecutor(1) as pool:
+            meanwhile.append(pool.submit(session.decide, "search").result().effect)
+        return find(text)
+
+    search = session.decide("search")
+    monkeypatch.setattr(links, "find", interrupted)
+    session.record_result(search.id, "See https://a.example/b")
+    assert meanwhile == ["allow"]
+    assert session.decide("fetch", {"url": "https://a.example/b"})

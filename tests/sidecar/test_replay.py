@@ -217,6 +217,23 @@ def test_a_history_that_does_not_verify_is_not_replayed(gate_for, deploy, store)
     assert codes(deploy(session, policy(session=CHANGED)).decide("think")) == ["policy_changed"]
 
 
+@pytest.mark.parametrize(("meanwhile", "expected"), [("charge", []), ("call", ["prohibited_pair"])])
+def test_a_history_is_folded_again_only_if_a_call_has_joined_it(gate_for, monkeypatch, meanwhile, expected):
+    old = gate_for(policy(HELPER, **DELEGATES)).open_session("a")
+    helper = old.delegate("helper")
+    new = gate_for(policy(HELPER, **DELEGATES, prohibited_pairs=[["think", "send"]]))
+    query, folds = new._backend.sidecar._engine.query, []
+
+    def interrupted(rule, document):
+        if rule == "decision" and document["action"] == "replay" and not document["history"]:
+            folds.append(helper.decide("think") if meanwhile == "call" and not folds else helper.charge(tokens=1))
+        return query(rule, document)
+
+    monkeypatch.setattr(new._backend.sidecar._engine, "query", interrupted)
+    assert codes(new.session(old.id).decide("send")) == expected
+    assert len(folds) == {"charge": 1, "call": 2}[meanwhile]
+
+
 def test_a_fault_in_mid_replay_changes_nothing(gate_for, store, monkeypatch):
     helper = gate_for(policy(HELPER, **DELEGATES)).open_session("a").delegate("helper")
     new = gate_for(policy(HELPER, **DELEGATES, session=CHANGED))

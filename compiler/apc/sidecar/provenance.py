@@ -11,7 +11,7 @@ from apc.language.paths import EACH_VALUE, Steps, record_and_field
 from apc.language.time_budget import TimeBudget, permits
 from apc.sidecar.keys import Key
 from apc.sidecar.resources import show_path
-from apc.sidecar.stores.base import Reader, Writer
+from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Voucher
 from apc.sidecar.user_request import UserRequest
 from apc.sidecar.values import Spelling, Value, links_in, spelled
@@ -33,8 +33,7 @@ class Ledger:
     def key_of(self, kind: str, spelling: Spelling) -> str:
         return self.key.sign("value", canonical_json([self.session_id, self.digest, kind, spelling.text]))
 
-    def take_result(self, writer: Writer, call_id: str, vouches: Sequence[Json], result: Any) -> int:
-        """Gives how many values it vouched for."""
+    def vouchers_in(self, result: Any, call_id: str, vouches: Sequence[Json]) -> list[Voucher]:
         offered = (
             Voucher(self.key_of(vouch["kind"], spelling), action, self.session_id, call_id, _field_name(vouch))
             for vouch in vouches
@@ -45,8 +44,7 @@ class Ledger:
         vouchers: dict[Voucher, None] = {}
         for voucher in itertools.takewhile(lambda _: len(vouchers) < MOST_FROM_ONE_RESULT, offered):
             vouchers[voucher] = None
-        writer.add_vouchers(vouchers)
-        return len({voucher.value_key for voucher in vouchers})
+        return list(vouchers)
 
     def _vouched(self, vouch: Json, result: Any) -> Iterator[Spelling]:
         to_records, path = record_and_field(vouch["path"])

@@ -22,6 +22,10 @@ log = logging.getLogger("apc")
 
 _CALLS_PER_QUERY = 50
 
+# The states that one proposal's attempts have folded, by all that a fold depends on. A charge changes none of that,
+# so a long history is folded once however often the session is charged meanwhile.
+Folds = dict[str, Json]
+
 
 @dataclass(frozen=True)
 class Replay:
@@ -47,7 +51,7 @@ def is_offered(verdict: Verdict) -> bool:
 
 
 def prepare(
-    snapshot: Snapshot, ask: Ask, *, store: Store, key: Key, expects_digest: Callable[[str, str], bool]
+    snapshot: Snapshot, ask: Ask, folds: Folds, *, store: Store, key: Key, expects_digest: Callable[[str, str], bool]
 ) -> Replay | None:
     """None if the session cannot be carried over. Nothing is written. Raises OpaUnavailable."""
     root = snapshot.chain[0]
@@ -57,15 +61,17 @@ def prepare(
         return None
     if not expects_digest(root.agent, opening.digest):
         raise OpaUnavailable("OPA has loaded another policy for this agent than the manifests give")
-    try:
-        with store.read() as reader:
-            members = reader.principals(root.id)
-            records = evidence.verified(reader, reader.head(root.id))
-            history = [_past_call(r.fields) for r in records if (r.kind, r.effect) == ("call", ALLOW)]
-    except evidence.BrokenChain as error:
-        log.error("not replaying session %s, because %s", root.id, error)
-        return None
-    folded = replace(snapshot, state=_fold(history, snapshot, opening, ask), just_replayed=True)
+    # Each admitted call is a step of the root.
+    basis = canonical_json([opening.digest, root.steps, snapshot.state])
+    if basis not in folds:
+        try:
+            folds[basis] = _fold(_history(store, root.id), snapshot, opening, ask)
+        except evidence.BrokenChain as error:
+            log.error("not replaying session %s, because %s", root.id, error)
+            return None
+    with store.read() as reader:
+        members = reader.principals(root.id)
+    folded = replace(snapshot, state=folds[basis], just_replayed=True)
     admitted = _readmit(members, folded, opening, ask, key)
     renewed = {principal.id: principal for principal, _ in admitted}
     fields = {
@@ -77,6 +83,12 @@ def prepare(
     }
     chain = [renewed.get(hop.id, hop) for hop in snapshot.chain]
     return Replay(replace(folded, chain=chain), list(renewed.values()), fields)
+
+
+def _history(store: Store, session_id: str) -> list[Json]:
+    with store.read() as reader:
+        records = evidence.verified(reader, reader.head(session_id))
+        return [_past_call(record.fields) for record in records if (record.kind, record.effect) == ("call", ALLOW)]
 
 
 def _past_call(record: Json) -> Json:

@@ -13,12 +13,23 @@ from apc.sidecar.clock import Clock
 from apc.sidecar.keys import Key
 from apc.sidecar.provenance import Ledger
 from apc.sidecar.stores.base import Reader, Store, Writer
-from apc.sidecar.stores.rows import Label, Principal, Record
+from apc.sidecar.stores.rows import Label, Principal, Record, Voucher
 from apc.sidecar.user_request import UserRequest
 
 
+def vouchers_in(result_json: str, store: Store, principal_id: str, decision_id: object, key: Key) -> list[Voucher]:
+    """Searching a large result takes seconds, so it is done with no transaction open."""
+    with store.read() as reader:
+        root = principals.chain_of(reader, principal_id)[0]
+        call = _admitted(reader, principal_id, decision_id)
+    if not (vouches := call.fields["call"].get("vouches")):
+        return []
+    ledger = Ledger(key, root.id, call.fields["digest"], UserRequest(root.terms.get("request")))
+    return ledger.vouchers_in(json.loads(result_json), call.id, vouches)
+
+
 def record(
-    writer: Writer, principal_id: str, decision_id: object, result_json: str, result_hash: str, *, key: Key, now: int
+    writer: Writer, principal_id: str, decision_id: object, result_hash: str, vouchers: Sequence[Voucher], *, now: int
 ) -> None:
     call = _admitted(writer, principal_id, decision_id)
     fields: Json = {"principal": principal_id, "decision": call.id, "result_hash": result_hash}
@@ -28,8 +39,8 @@ def record(
         if late := _take_on_late_labels(writer, root, call, now):
             fields["labels"] = late
         if vouches and all(label["label"] != UNTRUSTED_INPUT for label in late):
-            ledger = Ledger(key, root.id, call.fields["digest"], UserRequest(root.terms.get("request")))
-            fields["vouched"] = ledger.take_result(writer, call.id, vouches, json.loads(result_json))
+            writer.add_vouchers(vouchers)
+            fields["vouched"] = len({voucher.value_key for voucher in vouchers})
             writer.touch(root.id)
     evidence.append(writer, call.session_id, "result", now, fields)
 

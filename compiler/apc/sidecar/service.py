@@ -7,7 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -39,6 +39,7 @@ log = logging.getLogger("apc")
 
 _CONTENTION_SECONDS = 30
 _LONGEST_BACKOFF_SECONDS = 0.2
+_PRINCIPALS_KEPT = 4096
 _NO_RETRY = Retry()
 # Not the shared generator, which a host may have seeded alike in every process.
 _jitter = random.SystemRandom()
@@ -62,6 +63,7 @@ class Sidecar:
         self._descriptions = Descriptions(engine)
         self._noted_revision = ""
         self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
+        self._session_of = lru_cache(_PRINCIPALS_KEPT)(self._read_session_of)
 
     def open(self, agent: object, given: Json, *, host: str | None = None, request_id: object = None) -> Outcome:
         """`given` has the user, context, intent, request and name. `host` holds the token that asks, if any."""
@@ -148,9 +150,10 @@ class Sidecar:
     def record_result(self, principal_id: str, decision_id: object, value: Any, request_id: object = None) -> None:
         text = host_input.read_result(value)
         result_hash = self._key.sign("result", text)
+        vouchers = results.vouchers_in(text, self.store, principal_id, decision_id, self._key)
         with self._once(principal_id, request_id, "result", as_name(decision_id), result_hash) as writer:
             if writer:
-                results.record(writer, principal_id, decision_id, text, result_hash, key=self._key, now=self.clock())
+                results.record(writer, principal_id, decision_id, result_hash, vouchers, now=self.clock())
 
     def loaded_revision(self) -> str:
         """Ask OPA which bundle it has, and record a change. Raises OpaUnavailable or StoreError."""
@@ -221,12 +224,14 @@ class Sidecar:
     def _settle(self, principal_id: str, proposal: Proposal, retry: Retry) -> Outcome:
         """No lock is held while OPA thinks. If the session has moved meanwhile, OPA is asked again."""
         deadline, backoff = time.monotonic() + _CONTENTION_SECONDS, 0.002
-        # Threads of one principal queue up. That only saves retries, so a slow OPA does not hold the queue.
-        turn = self._turns.setdefault(principal_id, threading.Lock())
-        has_turn = turn.acquire(timeout=self._engine.timeout)
+        folds: replay.Folds = {}
+        has_turn = False
         try:
+            # Threads of one session queue up. That only saves retries, so a slow OPA does not hold the queue.
+            turn = self._turns.setdefault(self._session_of(principal_id), threading.Lock())
+            has_turn = turn.acquire(timeout=self._engine.timeout)
             while time.monotonic() < deadline:
-                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry):
+                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry, folds):
                     return outcome
                 time.sleep(_jitter.uniform(0, backoff))
                 backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
@@ -237,8 +242,12 @@ class Sidecar:
             if has_turn:
                 turn.release()
 
-    def _attempt(self, snapshot: Snapshot, proposal: Proposal, retry: Retry) -> Outcome | None:
-        verdict, replayed = self._judge(snapshot, proposal)
+    def _read_session_of(self, principal_id: str) -> str:
+        with self.store.read() as reader:
+            return principals.chain_of(reader, principal_id)[0].id
+
+    def _attempt(self, snapshot: Snapshot, proposal: Proposal, retry: Retry, folds: replay.Folds) -> Outcome | None:
+        verdict, replayed = self._judge(snapshot, proposal, folds)
         with self._writing(snapshot.session_id, verdict.revision) as writer:
             is_current = snapshot.is_current(writer) and proposal.is_current(writer, verdict)
             if first := retry.first_answer(writer):
@@ -286,7 +295,9 @@ class Sidecar:
         with self.store.read() as reader:
             return Snapshot.take(reader, principal_id, self.clock)
 
-    def _judge(self, snapshot: Snapshot, proposal: Proposal) -> tuple[Verdict, replay.Replay | None]:
+    def _judge(
+        self, snapshot: Snapshot, proposal: Proposal, folds: replay.Folds | None = None
+    ) -> tuple[Verdict, replay.Replay | None]:
         """The verdict, and the replay that it presupposes if the policy has changed."""
         if not envelopes.verifies(self._key, snapshot.chain):
             message = "the session's envelope does not verify: it was altered, or this sidecar has another key"
@@ -295,7 +306,12 @@ class Sidecar:
             verdict = proposal.judge(snapshot, self._ask)
             if replay.is_offered(verdict) and (
                 replayed := replay.prepare(
-                    snapshot, self._ask, store=self.store, key=self._key, expects_digest=self._expects_digest
+                    snapshot,
+                    self._ask,
+                    {} if folds is None else folds,
+                    store=self.store,
+                    key=self._key,
+                    expects_digest=self._expects_digest,
                 )
             ):
                 return proposal.judge(replayed.snapshot, self._ask), replayed
