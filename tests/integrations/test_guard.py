@@ -201,7 +201,9 @@ def test_the_async_form_does_nothing_that_blocks_on_the_loop(session, monkeypatc
     for name in ("decide", "record_result"):
         real = getattr(Session, name)
         monkeypatch.setattr(
-            Session, name, lambda *args, real=real: threads.append(threading.get_ident()) or real(*args)
+            Session,
+            name,
+            lambda *args, real=real, **named: threads.append(threading.get_ident()) or real(*args, **named),
         )
 
     async def balance(_args):

@@ -76,7 +76,7 @@ class GuardedCall:
                 raise TypeError("async facts need an async tool")
         except Exception as error:
             return self._without_facts(error)
-        return self._put(self.session.decide, facts)
+        return self.session.decide(self.tool, self.args, facts, definition=self.definition)
 
     async def _ask_async(self, ask: Callable[..., Decision]) -> Decision:
         try:
@@ -85,11 +85,7 @@ class GuardedCall:
                 facts = await facts
         except Exception as error:
             return self._without_facts(error)
-        return await threads.run(partial(self._put, ask, facts))
-
-    def _put(self, ask: Callable[..., Decision], facts: FoundFacts) -> Decision:
-        pinned = {} if self.definition is None else {"definition": self.definition}
-        return ask(self.tool, self.args, facts, **pinned)
+        return await threads.run(partial(ask, self.tool, self.args, facts, definition=self.definition))
 
     def _facts(self) -> Any:
         if not callable(self.facts):

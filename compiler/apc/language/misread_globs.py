@@ -20,22 +20,22 @@ def misread(glob: str, siblings: Collection[str], own: Sequence[Form], permits: 
     """`own` are the forms that start as it does."""
     for form in own:
         text = glob[len(form.start) :]
-        is_command = form.filter == "shell" or form.prefix in USUAL_PREFIXES["shell"]
-        if mistake := _of_command(form, text, siblings) if is_command else _of_name(form, text, permits):
+        if mistake := _of_command(form, text, siblings) if _is_command(form) else _of_name(form, text, permits):
             return mistake
-    return None if permits else _of_folder(glob, own)
+    return _of_folder(glob, own) if glob.endswith("/") and not permits else None
+
+
+def _is_command(form: Form) -> bool:
+    return form.filter == "shell" or form.prefix in USUAL_PREFIXES["shell"]
 
 
 def _of_folder(glob: str, own: Sequence[Form]) -> Mistake | None:
     """A command may end in `/`, and a host that does gets a better message."""
-    for form in own:
-        text = glob[len(form.start) :]
-        if form.filter in ("host", "shell") or form.prefix in USUAL_PREFIXES["shell"] or text in ("", "/"):
-            return None
-    if not glob.endswith("/"):
+    texts = [(form, glob[len(form.start) :]) for form in own]
+    if any(_is_command(form) or form.filter == "host" or text in ("", "/") for form, text in texts):
         return None
-    meant = [form.start + respelled(glob[len(form.start) :], form.filter or "", permits=False) for form in own]
-    return Mistake("ends in `/`, so it does not match what is in that folder", f"write `{[*meant, glob + '**'][0]}`")
+    meant = (form.start + respelled(text, form.filter or "", permits=False) for form, text in texts)
+    return Mistake("ends in `/`, so it does not match what is in that folder", f"write `{next(meant, glob + '**')}`")
 
 
 def _of_name(form: Form, text: str, permits: bool) -> Mistake | None:

@@ -1,7 +1,6 @@
 """The arguments that a JSON Schema names."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -22,6 +21,19 @@ def named_paths(schema: Json | None) -> frozenset[Path]:
     return frozenset(path for path in parts if path and path[-1] is not None)
 
 
+def is_closed(schema: Json) -> bool:
+    """Whether an object may have no field that its schema does not name."""
+    return schema.get("additionalProperties", schema.get("unevaluatedProperties")) is False
+
+
+def referred(reference: str, whole: Json) -> Any:
+    """One that is no JSON pointer, such as an anchor, is taken to admit anything."""
+    try:
+        return resolve_pointer(whole, reference.removeprefix("#"))
+    except JsonPointerException:
+        return True
+
+
 def _parts(whole: Json) -> Iterator[Path]:
     """The shallowest first."""
     waiting: list[tuple[Any, Path]] = [(whole, ())]
@@ -31,7 +43,6 @@ def _parts(whole: Json) -> Iterator[Path]:
             continue
         waiting += [(part, path) for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, ())]
         waiting += [(schema[key], path) for key in ("if", "then", "else", "not") if key in schema]
-        with suppress(KeyError, JsonPointerException):
-            waiting.append((resolve_pointer(whole, schema["$ref"].removeprefix("#")), path))
+        waiting += [(referred(schema["$ref"], whole), path)] if "$ref" in schema else []
         waiting += [(part, (*path, name)) for name, part in schema.get("properties", {}).items()]
         waiting += [(part, (*path, None)) for part in (schema.get("items"), *schema.get("prefixItems", ())) if part]

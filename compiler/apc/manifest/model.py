@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from apc.language.schema_paths import is_closed
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 from apc.manifest.argument_schema import ArgumentSchema
 from apc.manifest.diagnostics import Name, Span
@@ -96,10 +97,7 @@ class Facts(Located):
     @property
     def has_closed_args(self) -> bool:
         """Whether a call can have only arguments that the manifest names."""
-        if self.args is None or self.args.name_patterns:
-            return False
-        schema = self.args.schema
-        return schema.get("additionalProperties", schema.get("unevaluatedProperties")) is False
+        return self.args is not None and not self.args.name_patterns and is_closed(self.args.schema)
 
     @property
     def templates(self) -> list[Template]:

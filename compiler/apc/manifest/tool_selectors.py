@@ -72,11 +72,9 @@ def _respellings(glob: str, tools: Sequence[str]) -> Iterator[str]:
 
 def _spellings(glob: str) -> Iterator[str]:
     """With a server's name more or fewer in front, with other separators, and with a verb spelt right."""
-    shorter = [glob[found.end() :] for found in _AFTER_A_SERVER.finditer(glob)]
-    yield from (glob, f"*{SERVER_SEPARATOR}{glob}", f"{glob}{SERVER_SEPARATOR}*")
-    yield from (rest for rest in shorter if _words(rest))
-    for each in (glob, *(rest for rest in shorter if _words(rest))):
-        yield re.sub("[./:]", SERVER_SEPARATOR, each, count=1)
+    shorter = [rest for found in _AFTER_A_SERVER.finditer(glob) if _words(rest := glob[found.end() :])]
+    yield from (glob, f"*{SERVER_SEPARATOR}{glob}", f"{glob}{SERVER_SEPARATOR}*", *shorter)
+    yield from (re.sub("[./:]", SERVER_SEPARATOR, each, count=1) for each in (glob, *shorter))
     if globs.has_wildcards(glob):
         others = [re.sub("[-_.]", separator, glob) for separator in "_-."]
         others += [glob.lower().replace(word, verb) for word in _words(glob) for verb in _VERBS if _is_for(word, verb)]

@@ -104,7 +104,7 @@ class Sidecar:
     def check(self, principal_id: str, call: Call) -> Decision:
         proposal = self._proposed(call)
         try:
-            return proposal.preview(self._judge(self._snapshot(principal_id), proposal)[0])
+            return proposal.preview(self._judge(self._snapshot(principal_id), proposal, {})[0])
         except Exception as error:
             return _unrecorded(error).decision
 
@@ -137,7 +137,7 @@ class Sidecar:
             snapshot = Snapshot.take(reader, record.fields["principal"], self.clock) if record else None
         if claims and snapshot:
             proposal = ProposedCredential(claims["aud"], claims["scope"].split(), self.store)
-            if self._judge(snapshot, proposal)[0].effect == ALLOW:
+            if self._judge(snapshot, proposal, {})[0].effect == ALLOW:
                 return {"active": True, "token_type": "Bearer", **claims}
         return {"active": False}
 
@@ -296,7 +296,7 @@ class Sidecar:
             return Snapshot.take(reader, principal_id, self.clock)
 
     def _judge(
-        self, snapshot: Snapshot, proposal: Proposal, folds: replay.Folds | None = None
+        self, snapshot: Snapshot, proposal: Proposal, folds: replay.Folds
     ) -> tuple[Verdict, replay.Replay | None]:
         """The verdict, and the replay that it presupposes if the policy has changed."""
         if not envelopes.verifies(self._key, snapshot.chain):
@@ -306,12 +306,7 @@ class Sidecar:
             verdict = proposal.judge(snapshot, self._ask)
             if replay.is_offered(verdict) and (
                 replayed := replay.prepare(
-                    snapshot,
-                    self._ask,
-                    {} if folds is None else folds,
-                    store=self.store,
-                    key=self._key,
-                    expects_digest=self._expects_digest,
+                    snapshot, self._ask, folds, store=self.store, key=self._key, expects_digest=self._expects_digest
                 )
             ):
                 return proposal.judge(replayed.snapshot, self._ask), replayed

@@ -6,6 +6,7 @@ from typing import Any
 from apc.analysis.calls.schemas import Argument, fits
 from apc.analysis.lint.findings import Finding, finding
 from apc.language.canonical import Json
+from apc.language.schema_paths import is_closed, referred
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS, STATE_CHANGE_OR_EGRESS
 from apc.manifest.diagnostics import Name
 from apc.manifest.expressions import Path
@@ -62,22 +63,16 @@ def _free_text(schema: Any, whole: Json, path: Path, depth: int) -> Iterator[Pat
     """A number, a date, a fixed choice and a text whose `pattern` keeps out a sentence are not free."""
     own = Argument({"properties": {"": schema}}, "")
     parts = [part for key in ("allOf", "anyOf", "oneOf") for part in own.schema.get(key, ())]
-    parts += [_referred(own.schema["$ref"], whole)] if "$ref" in own.schema else []
+    parts += [referred(own.schema["$ref"], whole)] if "$ref" in own.schema else []
     is_shaped = "pattern" in own.schema and not fits({"pattern": own.schema["pattern"]}, _SENTENCE)
     if own.options is not None or is_shaped or own.schema.get("format") in _FIXED_FORMATS:
         return
     below = [(part, (*path, name)) for name, part in own.schema.get("properties", {}).items()]
     below += [(own.schema["items"], (*path, None))] if "items" in own.schema else []
     below += [(part, path) for part in parts]
-    is_closed = own.schema.get("additionalProperties", own.schema.get("unevaluatedProperties")) is False
-    if "properties" in own.schema and not is_closed and path:
+    if "properties" in own.schema and not is_closed(own.schema) and path:
         yield (*path, "*")
     if below and depth < _DEEPEST:
         yield from (found for part, place in below for found in _free_text(part, whole, place, depth + 1))
     elif any(map(own.may_be, ("", [], {}))):
         yield path
-
-
-def _referred(reference: str, whole: Json) -> Any:
-    section, _, name = reference.removeprefix("#/").partition("/")
-    return whole.get(section, {}).get(name, True)
