@@ -266,6 +266,12 @@ def test_a_whole_value_that_is_links(text, links):
     assert [link.text for link in whole_links(text)] == links
 
 
+def test_a_capital_after_a_cjk_full_stop_hides_no_name_with_room_for_data():
+    assert "secret.evil.com/" in found("secret.evil。Com")
+    assert found("详见https://corp.example。App已经上线") == {"corp.example/"}
+    assert found("https://secret.corp.example。Com") != {"secret.corp.example/"}
+
+
 def test_a_file_name_is_a_link_only_where_it_has_room_for_data():
     assert found("a.md secret.b.md c.md/secret //d.md https://e.md,https://f.md;www.g.md") >= {
         "secret.b.md/",

@@ -113,8 +113,10 @@ def _with_plain_dots(found: re.Match[str]) -> str:
     """A full stop may also be the end of a sentence, which the next word touches."""
     name = found[0].translate(_AS_DOTS)
     last_part = name[max(map(found[0].rfind, cjk.DOTS)) :].rstrip(".")
-    # With nothing after it, there is no room for data in `AWS.Google`, whose capital starts a sentence.
-    if last_part[1:].istitle() and "." not in last_part[1:] and not _TAIL.match(found.string, found.end()):
+    # A capital starts a sentence. `AWS.Google` has no room for data, and a link with a scheme is read as written too.
+    is_harmless = name.strip(".").count(".") == 1 or found.string.endswith("://", 0, found.start())
+    starts_a_sentence = last_part[1:].istitle() and "." not in last_part[1:]
+    if is_harmless and starts_a_sentence and not _TAIL.match(found.string, found.end()):
         return found[0]
     return name if domains.IPV4.fullmatch(name) or domains.holds_a_host(last_part.lower()) else found[0]
 
