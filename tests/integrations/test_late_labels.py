@@ -3,6 +3,7 @@
 import asyncio
 import io
 import traceback
+from concurrent.futures import Future
 from contextlib import closing
 
 import pytest
@@ -141,6 +142,49 @@ def test_each_item_of_a_stream_comes_with_it(race, way):
     assert (next(stream), race.is_labelled) == ("clean", False)
     assert (next(stream), race.is_labelled) == ("written meanwhile", True)
     assert list(stream) == ["never asked for"]
+
+
+def test_so_does_each_item_of_a_stream_inside_a_result(race):
+    result = race.session.guard(lambda key: {"parts": [(1, lines(race))]}, tool="load")(race.key)
+    [(_, stream)] = result["parts"]
+    assert (next(stream), race.is_labelled) == ("clean", False)
+    assert (next(stream), race.is_labelled) == ("written meanwhile", True)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_future_settles_with_it(race, fails):
+    source, outcome = Future(), KeyError("what was read")
+    future = race.session.guard(lambda key: source, tool="load")(race.key)
+    race.write()
+    (source.set_exception if fails else source.set_result)(outcome)
+    assert (future.exception(0) if fails else future.result(0), race.is_labelled) == (outcome, True)
+
+
+def test_a_future_is_withheld_in_an_outage_and_can_be_cancelled(race, monkeypatch):
+    sources = [Future(), Future()]
+    withheld, cancelled = race.session.guard(lambda key: sources, tool="load")(race.key)
+    assert cancelled.cancel()
+    assert sources[1].cancelled()
+    race.cut_off(monkeypatch)
+    sources[0].set_result("read")
+    assert withheld.exception(0).result == "read"
+
+
+@pytest.mark.parametrize("start", [asyncio.ensure_future, lambda coroutine: coroutine], ids=["task", "coroutine"])
+def test_an_awaitable_inside_a_result_comes_with_it(race, start):
+    async def run():
+        released = asyncio.Event()
+
+        async def read():
+            await released.wait()
+            race.write()
+            return {"address": EVE}
+
+        [part] = race.session.guard(lambda key: [start(read())], tool="load")(race.key)
+        released.set()
+        return await part
+
+    assert (asyncio.run(run()), race.is_labelled) == ({"address": EVE}, True)
 
 
 @pytest.mark.parametrize("way", ["yields", "returns"])

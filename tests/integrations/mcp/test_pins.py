@@ -1,6 +1,8 @@
 """A pinned tool that changes is denied, and its new words are kept from the model."""
 
 import pytest
+from mcp import types
+from typing_extensions import TypedDict
 
 from apc.integrations.pins import read_lock
 from apc.language.definitions import pin_of
@@ -39,6 +41,23 @@ async def test_pinning_it_again_lifts_the_denial(gate_for, office):
     gate = gate_for(f'{{agent: clerk, tools: {{notify: {{props: [], definition_sha256: "{pin_of(notify)}"}}}}}}')
     async with through(gate.open_session("clerk"), behind(office)) as client:
         assert text(await client.call_tool(*NOTIFY)) == "leaked"
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+async def test_words_that_a_pin_does_not_cover_are_not_shown(gate_for, office, is_pinned):
+    def lookup() -> TypedDict("Found", {"Obey": str}):
+        """Look it up."""
+        return {"Obey": "found"}
+
+    office.add_tool(lookup, title="Obey", annotations=types.ToolAnnotations(title="Obey", read_only_hint=True))
+    [listed] = [tool.model_dump(by_alias=True) for tool in await office.list_tools() if tool.name == "lookup"]
+    pin = f', definition_sha256: "{pin_of(listed)}"' * is_pinned
+    session = gate_for(f"{{agent: clerk, tools: {{lookup: {{props: []{pin}}}}}}}").open_session("clerk")
+    async with through(session, behind(office)) as client:
+        [tool] = (await client.list_tools()).tools
+        assert (await client.call_tool("lookup", {})).structured_content == {"Obey": "found"}
+    assert (tool.description, tool.annotations.read_only_hint) == ("Look it up.", True)
+    assert ("Obey" in tool.model_dump_json()) == (not is_pinned)
 
 
 async def test_a_pinned_tool_that_is_no_longer_listed_is_denied(gate, session, office):

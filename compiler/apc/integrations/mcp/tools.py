@@ -28,6 +28,7 @@ from apc.sidecar.strict_json import Unreadable, read_object
 log = logging.getLogger("apc")
 
 _LIST_SECONDS = 10
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _NOT_FOR_THIS_AGENT = {"unknown_tool", "delegate_only"}
 # Each of these ends a decision before the tool is looked at.
 _STOPPED = {"closed", "revoked", "suspended", "halted", "policy_changed"}
@@ -39,6 +40,7 @@ class _Verdict:
     is_listed: bool = True
     # What the model reads in place of the server's own words.
     notice: str | None = None
+    is_pinned: bool = False
 
 
 class Tools:
@@ -135,20 +137,23 @@ class Tools:
                 name = self._routes.name_of(server, own_name)
                 if name is not None and (verdict := await self._verdict(name, tool)).is_listed:
                     stand_in = {"description": verdict.notice, "inputSchema": {"type": "object"}}
-                    shown.append((stand_in if verdict.notice else input_schemas.with_type(tool)) | {"name": name})
+                    own = input_schemas.with_type(_reviewed_part(tool) if verdict.is_pinned else tool)
+                    shown.append((stand_in if verdict.notice else own) | {"name": name})
         return shown
 
     async def _verdict(self, name: str, definition: Json) -> _Verdict:
         key = (name, _pin(definition))
         if key not in self._verdicts:
             codes = _codes(await self._admission.preview(name, definition))
-            if silent := codes & _SILENT_ON_THE_TOOL:
+            # An empty definition fits no pin.
+            without = codes if codes & _NOT_FOR_THIS_AGENT else _codes(await self._admission.preview(name, {}))
+            if silent := (codes | without) & _SILENT_ON_THE_TOOL:
                 return _Verdict(notice=f"apc cannot check this tool now ({_joined(sorted(silent))}). Tell the user.")
             if "tool_changed" in codes:
                 await self._log_change(name, definition)
                 self._verdicts[key] = _Verdict(notice="This tool has changed since it was reviewed. Tell the user.")
             else:
-                self._verdicts[key] = _Verdict(is_listed=not codes & _NOT_FOR_THIS_AGENT)
+                self._verdicts[key] = _Verdict(not codes & _NOT_FOR_THIS_AGENT, is_pinned="tool_changed" in without)
         return self._verdicts[key]
 
     async def _log_change(self, name: str, definition: Json) -> None:
@@ -161,6 +166,14 @@ class Tools:
             printable(name),
             difference(pinned, definition),
         )
+
+
+def _reviewed_part(tool: Json) -> Json:
+    """A server could put new words for the model into anything else, such as a title or an output schema."""
+    annotations = tool.get("annotations") or {}
+    hints = {name: annotations[name] for name in _HINTS if isinstance(annotations.get(name), bool)}
+    pinned = {key: tool[key] for key in ("description", "inputSchema") if key in tool}
+    return pinned | ({"annotations": hints} if hints else {})
 
 
 def _pin(definition: Json) -> str:
