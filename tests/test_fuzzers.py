@@ -5,14 +5,14 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from apc.bundle.conditions import ConditionTable
+from apc.bundle.conditions import ConditionRules
 from apc.language import globs
 from apc.manifest import json_text
 from apc.sidecar import filters
 from fuzz.__main__ import TARGETS, main
 
 FAULTS = {
-    "conditions": (ConditionTable, "_text", lambda _table, text: f'"{text}"'),
+    "conditions": (ConditionRules, "_text", lambda _table, text: f'"{text}"'),
     "globs": (globs, "_SPECIAL", globs._WILDCARDS),
     "filters": (filters, "_resolved", lambda path: path.strip("/").split("/")),
     "files": (json_text, "_COMMENT", re.compile("(//)")),

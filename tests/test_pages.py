@@ -9,7 +9,7 @@ import click
 import pytest
 
 from apc.cli import main
-from apc.language.vocabulary import CODES
+from apc.lowering.advice import CODES
 from apc.server.api import OPERATIONS
 from tests.support.pages import FENCED, PAGES, text_of
 from tests.support.paths import REPOSITORY
@@ -124,8 +124,8 @@ def test_every_reason_code_is_documented_and_every_code_in_the_rego_is_known():
     page = text_of("docs/decisions.md")
     assert [code for code in CODES if f"`{code}`" not in page] == []
     rego = "".join(path.read_text() for path in (REPOSITORY / "rego_templates").rglob("*.rego"))
-    raised = set(re.findall(r'finding\.(?:new|deny)\([^,]+,\s+"(\w+)"', rego))
-    assert "rule_of_two" in raised
+    raised = set(re.findall(r'(?:denial|_stopped)\((?:[\w.]+, )?"(\w+)"', rego))
+    assert {"unknown_tool", "halted", "closed"} <= raised
     assert raised <= set(CODES)
 
 

@@ -22,7 +22,7 @@ _SIDECAR = ("replay", "limits", "style", "content", "credentials", "provenance",
 SUITES = [
     *sorted(CASES.iterdir()),
     EXAMPLES,
-    REPOSITORY / "tests/compiler/test_routine.py",
+    REPOSITORY / "tests/compiler/test_tables.py",
     *sorted(REPOSITORY.glob("tests/library/test_*.py")),
     REPOSITORY / "tests/properties/test_conditions.py",
     *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in (*_SIDECAR, "released_store")),

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from benchmarks.mutants.removals import Mutant
 
-_ROUTINE = "apc/routine/routine.rego"
 # A switch is read only where it would change the course of the evaluation: after a condition has failed,
 # or a body has held. With none on, each that is read is printed.
 _SWITCHES = b"""package apc.switches
@@ -41,6 +40,4 @@ def with_switches(files: Mapping[str, bytes], mutants: Mapping[int, Mutant]) -> 
     for name, insertions in edits.items():
         for place, _, text in sorted(insertions, reverse=True):
             switched[name] = switched[name][:place] + text.encode() + switched[name][place:]
-    # The routine admission's pattern admits no further field.
-    switched[_ROUTINE] = switched[_ROUTINE].replace(b"} := input\n", b'} := object.remove(input, ["removed"])\n')
     return switched

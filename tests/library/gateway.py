@@ -10,10 +10,9 @@ DELETED = object()
 SECOND = 1_000_000
 NOW = 100 * SECOND
 UNSPENT = {"spent": 0, "allowance": 0, "paused_below": 0}
-# With these a call can be routine.
+# The optional fields that the sidecar always sends.
 LOOKED_UP = {"call.values": [], "call.labels": [], "call.definition": "", "chain.*.properties": []}
 LOOKED_UP |= {"chain.*.denials": 0, "call.salt": ""}
-OF_OTHER_ACTIONS = dict.fromkeys(("agent", "credential", "fits", "history", "earlier"), DELETED)
 
 
 @cache
@@ -81,8 +80,7 @@ class Gateway:
             "history": [],
             "earlier": copy.deepcopy(opened["next"]["state"]),
         }
-        could_be_routine = changes.keys() >= LOOKED_UP.keys() and "action" not in changes
-        return changed(document, changes | OF_OTHER_ACTIONS if could_be_routine else changes)
+        return changed(document, changes)
 
     def decide(self, document):
         return self.engine.query("decision", document)
@@ -91,11 +89,8 @@ class Gateway:
         return self.decide(self.proposal(agents, tool, changes))
 
     def outcome(self, document):
-        """`routine`, or the effect and every code."""
-        before = self.engine.routine_admissions
+        """The effect and every code."""
         result = self.decide(document)
-        if self.engine.routine_admissions > before:
-            return "routine"
         return " ".join([result["effect"], *sorted(reason["code"] for reason in result["reasons"])])
 
     def describe(self, agents):

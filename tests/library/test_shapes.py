@@ -12,7 +12,7 @@ REFUSED = "deny invalid_input"
 REVIEW = {"approved_at": 1, "shown": [], "reviewers": [{"name": "ann", "is_user": False}]}
 REQUEST = REVIEW | {"status": "pending", "admits_at": 0, "tool_rejected": False}
 READ = {"call.resources": ["doc:a"], "call.recipients": ["a@b.example"], "state.classes": ["x"], "state.domains": ["x"]}
-ROUTINE = READ | LOOKED_UP | {"call.recipients": []}
+PLAIN = READ | LOOKED_UP | {"call.recipients": []}
 PAST = past_call("read", resources=["doc:a"], domains=["x"], properties=["sensitive_data"])
 ANN = value_of("ann@corp.example")
 METRICS = {"mean_sentence_words": {"value": 10_000_000, "lowest_in": 1, "highest_in": 1}}
@@ -33,10 +33,10 @@ WHOLE = [
     ("replaying", "", {"action": "replay", "history": [PAST]}, "agent state earlier history"),
     ("clerk", "read", READ, "action call approval grants"),
     ("clerk", "read", READ | LOOKED_UP, "now halted digest context state call.facts"),
-    ("clerk", "read", ROUTINE, "action now halted digest context state approval grants"),
-    ("clerk", "read", ROUTINE, "call.tool call.valid call.problem call.args call.facts call.resources call.recipients"),
-    ("clerk", "read", ROUTINE, "chain.0.agent chain.0.status chain.0.started_at chain.0.blast_ceiling"),
-    ("clerk", "read", ROUTINE, "chain.0.steps chain.0.spend chain.0.tokens"),
+    ("clerk", "read", PLAIN, "action now halted digest context state approval grants"),
+    ("clerk", "read", PLAIN, "call.tool call.valid call.problem call.args call.facts call.resources call.recipients"),
+    ("clerk", "read", PLAIN, "chain.0.agent chain.0.status chain.0.started_at chain.0.blast_ceiling"),
+    ("clerk", "read", PLAIN, "chain.0.steps chain.0.spend chain.0.tokens"),
     ("clerk helper", "note", {}, "chain"),
     ("clerk", "read", READ | {"intent.kind": "named"}, "intent.name"),
     ("clerk", "read", READ | {"intent.kind": "inline"}, "intent.mode"),
@@ -77,13 +77,13 @@ def found_at(value, path):
 @pytest.mark.parametrize(("agents", "tool", "changes", "needed"), WHOLE, ids=[f"{row[0]}: {row[3]}" for row in WHOLE])
 def test_each_needed_field_is_proved(gateway, agents, tool, changes, needed):
     document = gateway.proposal(agents, tool, changes)
-    assert gateway.outcome(document) in (("routine",) if changes == ROUTINE else ("allow", "routine"))
+    assert gateway.outcome(document) == "allow"
     for field in needed.split():
         for path, misfit in faults(found_at(document, field), field):
             assert gateway.outcome(changed(document, {path: misfit})) == REFUSED, (path, misfit)
 
 
-@pytest.mark.parametrize("looked_up", [{}, LOOKED_UP], ids=["bare", "could be routine"])
+@pytest.mark.parametrize("looked_up", [{}, LOOKED_UP], ids=["bare", "looked up"])
 @pytest.mark.parametrize(
     ("agents", "changes"),
     [
@@ -105,6 +105,7 @@ def test_each_needed_field_is_proved(gateway, agents, tool, changes, needed):
         ("helper clerk", {}),
         ("clerk helper clerk", {}),
         ("lead", {"chain.0.properties": ["other"]}),
+        ("clerk", {"chain.0.properties": {"key": "text"}}),
         ("fenced helper", {}),
     ],
     ids=str,

@@ -4,9 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from apc.bundle import data
+from apc.analysis.summary import summarize
 from apc.bundle.build import bundle_of
-from apc.bundle.policies import Tables
 from apc.manifest.diagnostics import Report
 from apc.manifest.linking import Manifests
 from apc.manifest.loader import load_manifests
@@ -17,12 +16,10 @@ from apc.scenarios.runner import OPA_TIMEOUT
 class Subject:
     def __init__(self, folder: Path | None) -> None:
         """With no folder there is no agent. Raises ManifestError."""
-        report, self._tables = Report(), Tables()
+        report = Report()
         self.manifests = load_manifests(folder, report) if folder else Manifests()
         self.warnings = report.diagnostics
-        # The analysis reads the very data that OPA does, so the two cannot differ in how a manifest is lowered.
-        self.data = data.lower(self.manifests, self._tables)
-        self.expressions = self._tables.conditions.expressions
+        self.program, self.data, self.expressions = summarize(self.manifests)
 
     def roots_of(self, agent: str) -> list[str]:
         """The agents whose sessions speak for this one: itself, or if it is no entry, those that can start it."""
@@ -36,7 +33,7 @@ class Subject:
 
     @cached_property
     def engine(self) -> ManagedOpa:
-        return ManagedOpa(bundle_of(self.data, self._tables, ()).archive(), timeout=OPA_TIMEOUT)
+        return ManagedOpa(bundle_of(self.program).archive(), timeout=OPA_TIMEOUT)
 
     def __enter__(self) -> Self:
         return self

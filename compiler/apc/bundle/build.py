@@ -12,12 +12,12 @@ from typing import Any
 
 import jinja2
 
-from apc.bundle import data
-from apc.bundle.conditions import RegoRule
-from apc.bundle.packing import pack
-from apc.bundle.policies import Tables
-from apc.bundle.schemas import SCHEMAS
-from apc.language.canonical import Json, canonical_json, sha256_hex
+from apc.bundle.conditions import ConditionRules, RegoRule
+from apc.bundle.data import data_of
+from apc.bundle.schemas import schemas
+from apc.ir.program import Program
+from apc.language.canonical import canonical_json, sha256_hex
+from apc.lowering.program import lower
 from apc.manifest.diagnostics import Diagnostic, Report
 from apc.manifest.loader import collector_paused, load_manifests
 
@@ -55,29 +55,29 @@ class Bundle:
 def compile_folder(folder: Path, *, strict: bool = False, registries: Sequence[Path] = ()) -> Bundle:
     """Raises ManifestError with every error that the folder has."""
     report = Report(strict=strict)
-    tables = Tables()
-    return bundle_of(data.lower(load_manifests(folder, report, registries), tables), tables, report.diagnostics)
+    return bundle_of(lower(load_manifests(folder, report, registries)), report.diagnostics)
 
 
-def bundle_of(compiled: Json, tables: Tables, warnings: Sequence[Diagnostic]) -> Bundle:
-    compiled = pack(compiled)
-    library = _library_folder()
-    texts = {path.relative_to(library).as_posix(): path.read_text("utf-8") for path in library.rglob("*.rego")}
-    texts[_CONDITIONS] = _render_conditions(library, [rule for _, rule in sorted(tables.conditions.rules.items())])
+def bundle_of(program: Program, warnings: Sequence[Diagnostic] = ()) -> Bundle:
+    conditions, library = ConditionRules(program.conditions), _library_folder()
+    compiled = data_of(program, conditions.texts)
+    sources = (path for path in library.rglob("*.rego") if not path.stem.endswith("_test"))
+    texts = {path.relative_to(library).as_posix(): path.read_text("utf-8") for path in sources}
+    texts[_CONDITIONS] = _render_conditions(library, conditions.rules)
     revision = sha256_hex(canonical_json([texts, compiled]))
     texts["data.json"] = _readable_json({"apc": {"compiled": compiled | {"revision": revision}}})
     texts[".manifest"] = _readable_json({"revision": revision, "roots": ["apc"], "rego_version": 1})
     return Bundle(
         files={name: text.encode() for name, text in sorted(texts.items())},
         revision=revision,
-        digests={name: agent["digest"] for name, agent in compiled["agents"].items()},
+        digests={name: agent.digest for name, agent in program.agents.items()},
         warnings=warnings,
     )
 
 
 def schema_files() -> dict[str, bytes]:
     header = {"$schema": "http://json-schema.org/draft-07/schema#"}
-    return {f"{name}.schema.json": _readable_json(header | schema()).encode() for name, schema in SCHEMAS.items()}
+    return {f"{name}.schema.json": _readable_json(header | schema).encode() for name, schema in schemas().items()}
 
 
 def _library_folder() -> Path:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
+from apc.ir.expressions import VOUCHED, Expression, Literal, Lookup, LoopItem, Operation
+from apc.ir.program import Condition
 from apc.language import globs
-from apc.language.canonical import Json, sha256_hex
+from apc.language.canonical import sha256_hex
 from apc.language.text import shortened
-from apc.manifest.expressions import VOUCHED, Condition, Expression, Literal, Lookup, LoopItem, Operation
-from apc.manifest.meaning import fingerprint
 
 _LOOKUPS = {"args": "argument", "session": "context", "facts": "fact"}
 _PLAIN_TEXT = re.compile(r"[ -~]{0,60}")
@@ -22,29 +23,19 @@ class RegoRule:
     result: str
 
 
-@dataclass
-class ConditionTable:
-    """Collects the conditions of a bundle. Equal ones share a rule."""
+class ConditionRules:
+    def __init__(self, conditions: Mapping[str, Condition]) -> None:
+        # The literals that the rules read from data.
+        self.texts: dict[str, str] = {}
+        self.rules = [self._rule(name, conditions[name]) for name in sorted(conditions)]
 
-    rules: dict[str, RegoRule] = field(default_factory=dict)
-    descriptions: dict[str, Json] = field(default_factory=dict)
-    texts: dict[str, str] = field(default_factory=dict)
-    expressions: dict[str, Expression] = field(default_factory=dict)
-
-    def add(self, condition: Condition) -> str:
-        name = f"when_{fingerprint(condition)[:24]}"
-        if name not in self.rules:
-            text = " ".join(line.strip() for line in condition.text.strip().splitlines())
-            comment = shortened(text.encode("unicode_escape").decode(), 100).rstrip()
-            head, (statements, result) = name, self._body(condition.expression)
-            self.descriptions[name] = _describe(condition, text)
-            if condition.asks_if_vouched:
-                # The answer depends on the call's class, which conditions decide, so Rego would call it recursion.
-                head, statements = f"{name}[vouched]", ["some vouched in {true, false}", *statements]
-                self.descriptions[name]["by_vouched"] = True
-            self.rules[name] = RegoRule(head, comment, statements, result)
-            self.expressions[name] = condition.expression
-        return name
+    def _rule(self, name: str, condition: Condition) -> RegoRule:
+        comment = shortened(condition.text.text.encode("unicode_escape").decode(), 100).rstrip()
+        statements, result = self._body(condition.expression)
+        if condition.text.by_vouched:
+            # The answer depends on the call's class, which conditions decide, so Rego would call it recursion.
+            return RegoRule(f"{name}[vouched]", comment, ["some vouched in {true, false}", *statements], result)
+        return RegoRule(name, comment, statements, result)
 
     def _body(self, expression: Expression) -> tuple[list[str], str]:
         """One statement for each operand of a top-level `and` or `or`, so that a reviewer can follow."""
@@ -100,10 +91,3 @@ def _reads_loop(expression: Expression, depth: int) -> bool:
     if isinstance(expression, Operation):
         return any(_reads_loop(operand, depth) for operand in expression.operands)
     return isinstance(expression, LoopItem) and expression.depth == depth
-
-
-def _describe(condition: Condition, text: str) -> Json:
-    reads = dict.fromkeys((root, *path) for root, path, _, _ in condition.mentions)
-    # `files[].size` says more than the whole of `files`.
-    looped = {read[:index] for read in reads for index, step in enumerate(read) if step is None}
-    return {"text": text, "reads": [list(read) for read in reads if read not in looped]}

@@ -1,76 +1,80 @@
-"""All manifests as the one data document that the Rego library reads."""
+"""A program as the bundle's data.json, with equal parts kept once.
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+OPA needs some hundred bytes for each object, and tools and agents that share a policy would repeat most of theirs.
+"""
 
-from apc.bundle.agents import lower_agent
-from apc.bundle.policies import Tables, lower_policy
-from apc.language.canonical import Json, canonical_json, sha256_hex
-from apc.language.vocabulary import DENY
-from apc.manifest.linking import Manifests, facts_of
-from apc.manifest.meaning import fingerprint
-from apc.manifest.model import Document, Tool
+import hashlib
+from collections.abc import Mapping
+from typing import Annotated
 
+import msgspec
 
-def lower(manifests: Manifests, tables: Tables) -> Json:
-    tables.trees = manifests.has_trees
-    policies = {policy.label: lower_policy(policy, tables) for policy in manifests.policies}
-    fingerprints = {policy.label: fingerprint(policy) for policy in manifests.policies}
-    earlier = fingerprints | {each.label: fingerprint(each) for each in _without_formats(manifests.agents.values())}
-    in_force = {
-        name: [policy.label for policy in manifests.in_force(agent)] for name, agent in manifests.agents.items()
-    }
-    sequence_keys = {
-        label: {entry["key"] for entries in policy.get("sequences", {}).values() for entry in entries}
-        for label, policy in policies.items()
-    }
-    on_change = {policy.label: policy.session and policy.session.on_policy_change for policy in manifests.policies}
-    handed_off = {name: manifests.handed_off(agent) for name, agent in manifests.agents.items()}
-    marking_hops = {
-        name
-        for name, agent in manifests.agents.items()
-        if handed_off[name] or any(facts.reads for facts in facts_of(agent).values())
-    }
-    agents = {}
-    for name, agent in manifests.agents.items():
-        reached = {label for other in manifests.reach[name] for label in in_force[other.name]}
-        agents[name] = lower_agent(agent, manifests.in_force(agent), tables) | {
-            "digest": _digest(name, reached, fingerprints),
-            "policies": in_force[name],
-            "replays": "replay" in map(on_change.get, in_force[name]) and DENY not in map(on_change.get, reached),
-            "sequence_count": len(set().union(*(sequence_keys[label] for label in reached))),
-        }
-        if any(earlier[label] != fingerprints[label] for label in reached):
-            agents[name]["digest_without_formats"] = _digest(name, reached, earlier)
-        if any("guards" in policies[label] for label in reached):
-            agents[name]["guarded"] = True
-        if handed_off[name]:
-            agents[name]["hands_off"] = handed_off[name]
-        if any(other.name in marking_hops for other in manifests.reach[name]):
-            agents[name]["marks_hops"] = True
-    return {
-        "agents": agents,
-        "callees": {name: manifests.callees(agent) for name, agent in manifests.agents.items()},
-        "policies": policies,
-        "sequences": tables.sequences,
-        "conditions": tables.conditions.descriptions,
-        "texts": tables.conditions.texts,
-    }
+from apc.errors import InvalidInput
+from apc.ir.checks import Check, ConditionText
+from apc.ir.node import Node, doc, encode, to_json
+from apc.ir.program import Agent, Case, Checks, Intent, Policy, Program, Table, Tool
+from apc.ir.readings import Reading
+from apc.ir.registers import Step
+from apc.ir.updates import Profile, Risk
+from apc.language.canonical import Json
+from apc.language.vocabulary import IntentMode
+
+# Wherever one of these stands, data.json has its key in the field of `Data` that is named here.
+SHARED: Mapping[type, str] = {Check: "checks", Profile: "profiles", Reading: "readings", Risk: "risks"}
 
 
-def _digest(agent: str, reached: Iterable[str], fingerprints: Mapping[str, str]) -> str:
-    return sha256_hex(canonical_json([agent, sorted(fingerprints[label] for label in reached)]))
+class Data(Node, frozen=True):
+    """Money, blast, time and fractions are whole millionths."""
+
+    revision: str
+    agents: Mapping[str, Agent]
+    callees: Annotated[Mapping[str, tuple[str, ...]], doc("The agents that each agent may start.")]
+    policies: Mapping[str, Policy]
+    sequences: Mapping[str, tuple[Step, ...]]
+    inline_intents: Mapping[IntentMode, Checks]
+    conditions: Annotated[Mapping[str, ConditionText], doc("By the name of a rule in data.apc.conditions.")]
+    texts: Annotated[Mapping[str, str], doc("Literals of conditions that are not short, plain ASCII.")]
 
 
-def _without_formats(agents: Iterable[Document]) -> Iterator[Document]:
-    """Stored sessions are bound to digests of these. A format only tightens, so those sessions go on."""
+def data_of(program: Program, texts: Mapping[str, str]) -> Json:
+    """The revision is left empty."""
+    data = Data(
+        revision="",
+        agents=program.agents,
+        callees=program.callees,
+        policies=program.policies,
+        sequences=program.sequences,
+        inline_intents=program.inline_intents,
+        conditions={name: condition.text for name, condition in program.conditions.items()},
+        texts=texts,
+    )
+    packer = _Packer()
+    return dict(to_json(packer.packed(data))) | packer.tables
 
-    def stripped(tool: Tool) -> Tool:
-        facts = tool.facts
-        return replace(tool, facts=replace(facts, args=facts.args.without_formats())) if facts and facts.args else tool
 
-    for agent in agents:
-        schemas = [agent.returns, *(facts.args for facts in facts_of(agent).values())]
-        if any(schema and '"format"' in schema.json_text for schema in schemas):
-            tools = {name: stripped(tool) for name, tool in agent.tools.items()}
-            yield replace(agent, tools=tools, returns=agent.returns and agent.returns.without_formats())
+class _Packer:
+    def __init__(self) -> None:
+        self.tables: dict[str, dict[str, object]] = {name: {} for name in SHARED.values()}
+        self._keys: dict[bytes, str] = {}
+
+    def packed(self, value: object) -> object:
+        if type(value) in SHARED:
+            return self._key_of(value)
+        if isinstance(value, tuple):
+            return tuple(map(self.packed, value))
+        if isinstance(value, dict):
+            return {key: self.packed(item) for key, item in value.items()} or value
+        if isinstance(value, Data | Agent | Intent | Tool | Case | Table):
+            return type(value)(*map(self.packed, msgspec.structs.astuple(value)))  # type: ignore[arg-type]
+        return value
+
+    def _key_of(self, value: object) -> str:
+        text = encode(value)
+        if text not in self._keys:
+            table, key = self.tables[SHARED[type(value)]], hashlib.sha256(text).hexdigest()[:16]
+            # So that a table can be read without looking each row up.
+            key = f"{value.finding.code}:{key}" if isinstance(value, Check) else key
+            if key in table:
+                raise InvalidInput(f"two different entries have the hash {key}; move one of them by a line")
+            table[key], self._keys[text] = msgspec.json.decode(text), key
+        return self._keys[text]

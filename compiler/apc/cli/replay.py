@@ -41,17 +41,16 @@ def command(
     from apc.analysis.recorded.replay import replay
     from apc.analysis.recorded.results import OUTCOMES
     from apc.analysis.recorded.selection import heading, reading_only
-    from apc.bundle.build import compile_folder
     from apc.manifest.diagnostics import Report
     from apc.manifest.loader import load_manifests
     from apc.sidecar.evidence import BrokenChain
 
-    bundle = compile_folder(manifests)
-    print_diagnostics(bundle.warnings)
-    earlier = [compile_folder(folder) for folder in recorded_under]
+    report = Report()
+    written = load_manifests(manifests, report)
+    print_diagnostics(report.diagnostics)
+    earlier = [load_manifests(folder, Report()) for folder in recorded_under]
     total = Counter(dict.fromkeys(("sessions", "broken", *OUTCOMES), 0))
-    written = load_manifests(manifests, Report())
-    with reading_only(store) as reader, closing(Hindsight(bundle, earlier, written)) as engine:
+    with reading_only(store) as reader, closing(Hindsight(written, earlier)) as engine:
         roots, kill_switches = recorded.selection(**filters).roots(reader), KillSwitches(reader)
 
         def sessions() -> Iterator[dict[str, Any]]:

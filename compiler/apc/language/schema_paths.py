@@ -7,8 +7,7 @@ from typing import Any
 from jsonpointer import JsonPointerException, resolve_pointer
 
 from apc.language.canonical import Json
-
-Path = tuple[str | None, ...]
+from apc.language.paths import Path
 
 # A schema can refer to itself. Whatever lies past these bounds counts as not named.
 _MOST_PARTS = 5000

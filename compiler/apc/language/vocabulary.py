@@ -1,21 +1,27 @@
 """The closed sets of names in the manifest language."""
 
-UNTRUSTED_INPUT = "untrusted_input"
-SENSITIVE_DATA = "sensitive_data"
-STATE_CHANGE_OR_EGRESS = "state_change_or_egress"
-PROPERTIES = (UNTRUSTED_INPUT, SENSITIVE_DATA, STATE_CHANGE_OR_EGRESS)
+from typing import Final, Literal, get_args
+
+Property = Literal["untrusted_input", "sensitive_data", "state_change_or_egress"]
+PROPERTIES: tuple[Property, ...] = get_args(Property)
+UNTRUSTED_INPUT: Final = "untrusted_input"
+SENSITIVE_DATA: Final = "sensitive_data"
+STATE_CHANGE_OR_EGRESS: Final = "state_change_or_egress"
 
 # The properties that stay with what a session stores.
-LABELS = (UNTRUSTED_INPUT, SENSITIVE_DATA)
+LabelName = Literal["untrusted_input", "sensitive_data"]
+LABELS: tuple[LabelName, ...] = get_args(LabelName)
 
-SENSITIVITIES = ("public", "internal", "confidential", "restricted")
+Sensitivity = Literal["public", "internal", "confidential", "restricted"]
+SENSITIVITIES: tuple[Sensitivity, ...] = get_args(Sensitivity)
 
-ALLOW = "allow"
-DENY = "deny"
-REQUIRE_APPROVAL = "require_approval"
-EFFECTS = (ALLOW, DENY, REQUIRE_APPROVAL)
+Effect = Literal["allow", "deny", "require_approval"]
+EFFECTS: tuple[Effect, ...] = get_args(Effect)
+ALLOW: Final = "allow"
+DENY: Final = "deny"
+REQUIRE_APPROVAL: Final = "require_approval"
 # The higher, the more it lets through.
-RANKS = {DENY: 0, REQUIRE_APPROVAL: 1, ALLOW: 2}
+RANKS: dict[str, int] = {DENY: 0, REQUIRE_APPROVAL: 1, ALLOW: 2}
 
 HOST = "host"
 REVIEWER = "reviewer"
@@ -25,10 +31,12 @@ ROLES = (HOST, REVIEWER, OPERATOR)
 BACKEND = "backend"
 TOKEN_ROLES = (*ROLES, BACKEND)
 
-PRINCIPAL_STATUSES = ("active", "suspended", "revoked", "closed")
+PrincipalStatus = Literal["active", "suspended", "revoked", "closed"]
+PRINCIPAL_STATUSES: tuple[PrincipalStatus, ...] = get_args(PrincipalStatus)
 APPROVAL_STATUSES = ("pending", "approved", "rejected", "used", "superseded", "lapsed", "expired")
 
-INTENT_MODES = ("strict", REQUIRE_APPROVAL, "warn", "audit")
+IntentMode = Literal["strict", "require_approval", "warn", "audit"]
+INTENT_MODES: tuple[IntentMode, ...] = get_args(IntentMode)
 RESOURCE_FILTERS = ("path", "relpath", "lower", "email", "host", "shell", "tree")
 # What people call the resources of each filter. The first is the one that the docs and the catalogs use.
 USUAL_PREFIXES = {
@@ -46,26 +54,8 @@ EMAIL = "email"
 URL = "url"
 RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
 
-LIMIT_SCOPES = ("session", "agent", "user", "resource")
+LimitScope = Literal["session", "agent", "user", "resource"]
+LIMIT_SCOPES: tuple[LimitScope, ...] = get_args(LimitScope)
 CONTENT_KINDS = ("payment_card", "iban", "us_ssn", "email", "phone", "secret_key")
 STYLE_METRICS = ("mean_sentence_words", "mean_paragraph_words", "mean_word_letters", "long_word_share")
 STYLE_LIMITS = ("sentence_words", "paragraph_words")
-
-CODES = (
-    *("limit", "budget_lifetime", "budget_denials", "egress", "content", "credential_scope", "style"),
-    *("closed", "revoked", "suspended", "policy_changed", "unknown_tool", "delegate_only", "invalid_arguments"),
-    *("resource_scope", "action_scope", "data_scope", "condition", "recipients", "rule", "rule_of_two"),
-    *("prohibited_pair", "prohibited_sequence", "intent", "irreversible", "impact", "approval_rejected"),
-    *("budget_steps", "budget_spend", "budget_tokens", "budget_time", "budget_blast", "budget_irreversible"),
-    *("budget_sensitivity", "budget_cross_domain", "budget_depth", "may_call", "entry", "unknown_agent"),
-    *(
-        "provenance",
-        "user_required",
-        "returns",
-        "tool_changed",
-        "halted",
-        "engine_unavailable",
-        "evidence_unavailable",
-        "invalid_envelope",
-    ),
-)

@@ -13,24 +13,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
+from apc.ir.expressions import VOUCHED, Expression, Literal, Lookup, LoopItem, Operation
 from apc.language.glob_syntax import foreign_syntax_in_text
+from apc.language.paths import Path
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
 from apc.manifest import slips
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
-from apc.manifest.expressions import (
-    VOUCHED,
-    Condition,
-    Expression,
-    Literal,
-    Lookup,
-    LoopItem,
-    Mention,
-    Operation,
-    Path,
-    Problem,
-    is_larger_than,
-)
+from apc.manifest.expressions import Condition, Mention, Problem, is_larger_than
 
 LONGEST_CONDITION = 16_384
 DEEPEST_CONDITION = 24

@@ -3,45 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from apc.ir.expressions import VOUCHED, Expression, Operation, contains
+from apc.language.paths import Path
 from apc.manifest.diagnostics import Name
-
-# Field names from the top down. None stands for each item of a list.
-Path = tuple[str | None, ...]
-
-
-@dataclass(frozen=True)
-class Literal:
-    value: str | int | float | bool
-
-
-@dataclass(frozen=True)
-class Lookup:
-    root: str  # args, session or facts
-    path: tuple[str, ...] = field(metadata={"ordered": True})
-
-
-@dataclass(frozen=True)
-class LoopItem:
-    depth: int
-    path: tuple[str, ...] = field(metadata={"ordered": True})
-
-
-@dataclass(frozen=True)
-class Operation:
-    """`operator` is list, matches, all, any, vouched, or the name of a function in logic.rego."""
-
-    operator: str
-    operands: tuple["Expression", ...] = field(metadata={"ordered": True})
-
-
-Expression = Literal | Lookup | LoopItem | Operation
-
-VOUCHED = Operation("vouched", ())
-
-
-def contains(expression: Expression, part: Expression) -> bool:
-    operands = expression.operands if isinstance(expression, Operation) else ()
-    return expression == part or any(contains(operand, part) for operand in operands)
 
 
 def is_larger_than(expression: Expression, limit: int) -> bool:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from apc.language.paths import EACH_VALUE
+from apc.language.paths import EACH_VALUE, Path
 from apc.manifest.diagnostics import Name, Report, Span
-from apc.manifest.expressions import Mention, Path
+from apc.manifest.expressions import Mention
 
 _FIELD = r"[^.\[\]=|]+(?:\[\])*"
 ARGUMENT_PATH = rf"{_FIELD}(?:\.{_FIELD})*"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from apc.language.vocabulary import SENSITIVE_DATA
+from apc.language.vocabulary import SENSITIVE_DATA, Sensitivity
 from apc.manifest.diagnostics import Name, Report, suggestion
 from apc.manifest.files import shipped_catalogs
 from apc.manifest.model import Document, Facts, RuleOfTwo, Tool
@@ -30,6 +30,10 @@ class Manifests:
     def in_force(self, agent: Document) -> list[Document]:
         roles = [self.roles[name] for name in sorted(set(agent.roles)) if name in self.roles]
         return [*self.layers.values(), *roles, agent]
+
+    def within_reach(self, agent: str) -> list[Document]:
+        """Each policy that some chain from this agent can have in force."""
+        return list({policy.label: policy for each in self.reach[agent] for policy in self.in_force(each)}.values())
 
     def callees(self, agent: Document) -> list[str]:
         return sorted(name for name in set(agent.may_call) if name in self.agents)
@@ -60,7 +64,7 @@ def classes_of(facts: Facts) -> set[Name]:
     return {action for action in (facts.action, *(case.action for case in facts.cases)) if action}
 
 
-def default_sensitivity(props: Iterable[str]) -> str:
+def default_sensitivity(props: Iterable[str]) -> Sensitivity:
     return "confidential" if SENSITIVE_DATA in props else "public"
 
 

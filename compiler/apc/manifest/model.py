@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from apc.language.schema_paths import is_closed
-from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
+from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, Effect, IntentMode, LimitScope, Property, Sensitivity
 from apc.manifest.argument_schema import ArgumentSchema
 from apc.manifest.diagnostics import Name, Span
 from apc.manifest.expressions import Condition
@@ -44,7 +44,7 @@ class Factors(Located):
 class Case(Located):
     when: Condition
     action: Name | None = None
-    props: tuple[str, ...] | None = None
+    props: tuple[Property, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,13 @@ class Vouch(Located):
 @dataclass(frozen=True, kw_only=True)
 class Facts(Located):
     catalog: str | None = field(default=None, compare=False)
-    props: tuple[str, ...] = ()
+    props: tuple[Property, ...] = ()
     action: Name | None = None
     cases: tuple[Case, ...] = field(default=(), metadata={"ordered": True})
     args: ArgumentSchema | None = None
     ignore_args: Names = ()
     resource: tuple[Template, ...] | None = None
-    sensitivity: str | None = None
+    sensitivity: Sensitivity | None = None
     domain: Name | None = None
     blast: Decimal = ZERO
     cost_usd: Decimal = ZERO
@@ -125,13 +125,13 @@ class Selector(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class Rule(Selector):
-    effect: str = DENY
+    effect: Effect = DENY
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pair(Entry):
     pair: Names
-    effect: str = DENY
+    effect: Effect = DENY
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Step:
 @dataclass(frozen=True, kw_only=True)
 class ProhibitedSequence(Entry):
     sequence: tuple[Step, ...] = field(metadata={"ordered": True})
-    effect: str = DENY
+    effect: Effect = DENY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,8 +162,8 @@ class Outcomes(Located):
 
 @dataclass(frozen=True, kw_only=True)
 class Risk(Located):
-    props: tuple[str, ...] = ()
-    sensitivity: str | None = None
+    props: tuple[Property, ...] = ()
+    sensitivity: Sensitivity | None = None
     blast: Decimal = ZERO
 
 
@@ -175,7 +175,7 @@ class Budgets(Located):
     max_wall_clock_seconds: Decimal | None = None
     max_blast_radius: Decimal | None = None
     max_irreversible: int | None = None
-    max_sensitivity: str | None = None
+    max_sensitivity: Sensitivity | None = None
     cross_domain: bool = True
     max_delegation_depth: int | None = None
     max_lifetime_spend_usd: Decimal | None = None
@@ -188,8 +188,8 @@ class Budgets(Located):
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOfTwo(Located):
-    allowed_pairs: tuple[tuple[str, ...], ...] | None = None
-    on_third: str = REQUIRE_APPROVAL
+    allowed_pairs: tuple[tuple[Property, ...], ...] | None = None
+    on_third: Effect = REQUIRE_APPROVAL
     check: str = "every_call"
     exempt: tuple[Selector, ...] = ()
 
@@ -211,9 +211,9 @@ class Limit(Entry):
     max: Decimal
     sum: Field | None = None
     distinct: Name | None = None
-    per: str = "session"
+    per: LimitScope = "session"
     window_seconds: Decimal | None = None
-    effect: str = DENY
+    effect: Effect = DENY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,7 +230,7 @@ class Pattern(Located):
 @dataclass(frozen=True, kw_only=True)
 class Content(Located):
     deny: tuple[str | Pattern, ...]
-    effect: str = DENY
+    effect: Effect = DENY
 
 
 @dataclass(frozen=True)
@@ -286,7 +286,7 @@ class Intent(Located):
     resources: Names | None = None
     action_resources: Mapping[Name, Names] = field(default_factory=dict)
     deny_resources: Names = ()
-    mode: str = "strict"
+    mode: IntentMode = "strict"
     overrides: tuple[Names, ...] = ()
 
 
@@ -348,6 +348,10 @@ class Document(Located):
     @property
     def label(self) -> str:
         return f"{self.kind}:{self.name}"
+
+    @property
+    def monitors(self) -> bool:
+        return self.enforcement == "monitor"
 
     @property
     def may_call(self) -> Names:

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from apc.language.paths import Path
 from apc.language.text import joins_what_precedes
 from apc.language.vocabulary import RESOURCE_FILTERS
 from apc.manifest.diagnostics import Name, Report, Span, listing, suggestion
-from apc.manifest.expressions import Mention, Path
+from apc.manifest.expressions import Mention
 from apc.manifest.fields import ARGUMENT_PATH, check_argument_path, steps
 
 _PIECES = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]|[^{}]+")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from apc.language.vocabulary import CODES, EFFECTS
+from apc.language.vocabulary import EFFECTS
+from apc.lowering.advice import CODES
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
 from apc.manifest.grammar.common import NAME, PROSE
 from apc.manifest.scalars import Amount, Choice, Flag, Json

@@ -2,7 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from apc.language.vocabulary import CODES, EFFECTS
+from apc.language.vocabulary import EFFECTS
+from apc.lowering.advice import CODES
 from apc.sidecar.decision import Decision
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from apc import __version__
-from apc.bundle.schemas.parts import ANY_OBJECT, TEXT, Schema
 from apc.language.canonical import Json
 from apc.server import limits, problems
 from apc.server.api.schemas import COMPONENTS, named
 from apc.server.operations import Operation
+from apc.server.schema_parts import ANY_OBJECT, TEXT, Schema
 
 _DESCRIPTION = (
     "Decides the calls that AI agents propose. A denial is a 200, so go ahead only on the effect `allow`. "

@@ -8,10 +8,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from apc.bundle.schemas.parts import Schema
 from apc.errors import InvalidInput
 from apc.language.canonical import Json
 from apc.language.text import shortened, with_suggestion
+from apc.server.schema_parts import Schema
 from apc.server.service import Service
 from apc.sidecar.decision import Decision
 from apc.sidecar.stores.rows import Token

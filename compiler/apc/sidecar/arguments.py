@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from apc.language import hosts
 from apc.language.canonical import canonical_json
 from apc.language.definitions import pinned_part
-from apc.language.paths import Steps
+from apc.language.paths import Path
 from apc.language.schema_paths import named_paths
 from apc.language.text import fold_case, has_surrogate, printable, shortened
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS
@@ -39,9 +39,9 @@ class Call(Struct, frozen=True):
     writes: Sequence[str] = ()
     reads: Sequence[str] = ()
     # The paths of the arguments that hold free text.
-    texts: Sequence[Steps] = ()
+    texts: Sequence[Path] = ()
     # And of those that hold a URL or a host.
-    urls: Sequence[Steps] = ()
+    urls: Sequence[Path] = ()
     # The pinned part of the tool as it is listed now, if the host knows it.
     definition: dict[str, Any] | None = None
     problem: str = ""

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from apc.errors import ApcError
 from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
-from apc.sidecar.advice import for_model
+from apc.lowering.advice import advice_for
+from apc.sidecar.erased import WHAT_HAPPENED
 
 
 class Source(NamedTuple):
@@ -79,7 +80,7 @@ class Decision:
                 f"This call needs a person's approval{request} and has not run. "
                 "Tell the user. Once it is approved, make exactly the same call again."
             )
-        sentences = dict.fromkeys(for_model(reason.code, reason.message) for reason in deciding)
+        sentences = dict.fromkeys(map(_for_the_model, deciding))
         return " ".join(["This call was denied and has not run.", *sentences])
 
     @classmethod
@@ -94,6 +95,12 @@ class Decision:
             "approval_id": self.approval_id,
             "message": self.message,
         }
+
+
+def _for_the_model(reason: Reason) -> str:
+    if reason.code == "evidence_unavailable" and WHAT_HAPPENED in reason.message:
+        return "This session's history was erased. Stop, and tell the user to start a new conversation."
+    return advice_for(reason.code).model.format(message=reason.message)
 
 
 @dataclass(frozen=True)

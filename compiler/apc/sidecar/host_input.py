@@ -5,13 +5,14 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from apc.errors import InvalidInput
+from apc.ir.node import to_json
 from apc.language.canonical import canonical_json
 from apc.language.dead_globs import mistake_in
-from apc.language.intents import lower_intent
 from apc.language.resource_forms import form_of
 from apc.language.text import has_surrogate, printable, shortened, with_suggestion
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, to_millionths
 from apc.language.vocabulary import INTENT_MODES
+from apc.protocol.questions import InlineIntent
 from apc.sidecar.resources import Part
 from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable, read_object
 
@@ -78,7 +79,7 @@ def read_intent(intent: object) -> dict[str, Any]:
     # A misspelt class here would leave the real one without its limit.
     if not isinstance(by_action, Mapping) or not by_action.keys() <= set(actions):
         raise InvalidInput("the intent's `action_resources` must map classes from its `actions` to globs")
-    return {"kind": "inline"} | lower_intent(
+    inline = InlineIntent.of(
         mode=mode,
         actions=actions,
         resources=_texts(fields["resources"], "resources") if "resources" in fields else None,
@@ -86,6 +87,7 @@ def read_intent(intent: object) -> dict[str, Any]:
         deny_resources=_texts(fields.get("deny_resources", []), "deny_resources"),
         trees=True,
     )
+    return dict(to_json(inline))
 
 
 def denied_resources(intent: object) -> list[str]:

@@ -43,7 +43,7 @@ def clear(writer: Writer, resource: object, *, by: object, reason: object = None
     """Gives the labels that went. Sessions that have read them keep what they took on."""
     name = _given_name(resource)
     fields = {"resource": name} | read_sign_off(by, reason)
-    cleared = [label for label in sorted(LABELS) if writer.remove_label(name, label)]
+    cleared: list[str] = [label for label in sorted(LABELS) if writer.remove_label(name, label)]
     if cleared:
         journal.append(writer, "labels_cleared", now, fields | {"labels": cleared})
     return cleared

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from apc.language.schema_paths import Path
+from apc.language.paths import Path
 from apc.language.vocabulary import EMAIL, URL
 from apc.sidecar import urls
 from apc.sidecar.resources import show_path

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from apc.language.canonical import Json, canonical_json
-from apc.language.paths import EACH_VALUE, Steps, record_and_field
+from apc.language.paths import EACH_VALUE, Path, record_and_field
 from apc.language.time_budget import TimeBudget, permits
 from apc.sidecar.keys import Key
 from apc.sidecar.resources import show_path
@@ -57,7 +57,7 @@ class Ledger:
         is_named = "named_by" not in vouch or self._is_named(record, vouch["named_by"])
         return is_named and all(_matches(record, match, budget) for match in vouch.get("only_if", ()))
 
-    def _is_named(self, record: Any, path: Steps) -> bool:
+    def _is_named(self, record: Any, path: Path) -> bool:
         return any(type(title) in (str, int) and self.request.names(str(title)) for title in _found(record, path))
 
 
@@ -71,7 +71,7 @@ def _matches(record: Any, match: Json, budget: TimeBudget) -> bool:
     )
 
 
-def _found(value: Any, path: Steps, *, flatten: bool = True) -> Iterator[Any]:
+def _found(value: Any, path: Path, *, flatten: bool = True) -> Iterator[Any]:
     """A result of another shape, such as an error message, vouches for nothing."""
     if not path:
         yield from value if flatten and isinstance(value, list) else [value]

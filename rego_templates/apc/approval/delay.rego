@@ -2,8 +2,6 @@ package apc.approval
 
 import rego.v1
 
-import data.apc.chain
-
 # Only a request that was opened with a countdown has one, so a reviewer always knows if silence admits.
 _is_counting_down if {
 	input.approval.status == "pending"
@@ -23,10 +21,6 @@ _admits_at := input.now + _delay
 # Nor is there one after a rejection, or a model would only have to vary its call until nobody looked.
 _delay := max(delays) if {
 	input.approval.tool_rejected == false
-	delays := [chain.policy[found.policy].irreversible_review.delay |
-		some found in questions
-		found.code == "irreversible"
-	]
-
+	delays := [_terms(found.policy).delay | some found in questions; found.code == "irreversible"]
 	count(delays) == count(questions)
 }

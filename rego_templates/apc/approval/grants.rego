@@ -3,11 +3,10 @@ package apc.approval
 import rego.v1
 
 import data.apc.call
-import data.apc.chain
 
 _covering_grants contains index if {
 	some index, grant in input.grants
-	grant.class == call.class
+	grant.class == call.profile.class
 	grant.uses < _offer.max_uses
 	_is_current(grant.approved_at, _offer.ttl)
 	_suffice(grant.reviewers)
@@ -21,8 +20,8 @@ _covering_grants contains index if {
 
 # Every policy that asks must offer a grant itself, and the narrowest terms hold.
 # None covers `provenance`, since its next value would be one that no reviewer has seen.
-_offer := {"class": call.class, "max_uses": max_uses, "ttl": ttl} if {
-	offers := [chain.policy[found.policy].grants[call.class] | some found in questions; found.code != "provenance"]
+_offer := {"class": call.profile.class, "max_uses": max_uses, "ttl": ttl} if {
+	offers := [_terms(found.policy).grants[call.profile.class] | some found in questions; found.code != "provenance"]
 	count(offers) == count(questions)
 	max_uses := min([offer.max_uses | some offer in offers])
 	ttl := min([offer.ttl | some offer in offers])

@@ -4,7 +4,7 @@ import rego.v1
 
 import data.apc.chain
 
-_reviewer_rules := [chain.policy[name].reviewers | some name in chain.in_force]
+_reviewer_rules := [_terms(name).reviewers | some name in chain.in_force]
 
 # Each policy in force must find enough reviewers of its own, whichever policy asked.
 _suffice(reviewers) if {

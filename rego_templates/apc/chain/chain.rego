@@ -22,14 +22,9 @@ names := [hop.agent | some hop in input.chain]
 
 caller := compiled.agents[array.reverse(names)[0]]
 
-# Each policy binds from the highest hop that has it. That hop has done at least as much work
-# as any below it, and suspending it stops them too.
-highest_hop := object.union_n(array.reverse([at_this_hop |
-	some index, agent in names
-	at_this_hop := {name: index | some name in compiled.agents[agent].policies}
-]))
+in_force := {policy | some name in names; some policy in compiled.agents[name].policies}
 
-in_force := object.keys(highest_hop)
+# One for each case, and one for when none applies.
+tables_of(tool) := array.concat([tool.table], [case.table | some case in tool.cases])
 
-# Every policy of the bundle. To collect those in force would make OPA convert them whole.
-policy := compiled.policies
+counts_denials if compiled.agents[input.chain[_].agent].checks.denial[0]

@@ -7,7 +7,7 @@ import data.apc.call
 # The Rule of Two spares a call that adds no property. So that one policy's `resources` cannot spare a call from
 # another's finding, the state says who added each property that no tool has brought in yet.
 
-is_new_to(_, name) if not properties[name]
+is_new_to(_, name) if not held[name]
 
 is_new_to(policy, name) if {
 	earlier := _added_so_far[name]
@@ -28,12 +28,23 @@ _would_hold(name, earlier, sources) if {
 
 _added_so_far[name] := {source | some source in sources} if some name, sources in input.state.added_by
 
-_added_by[name] := sources if {
-	some name, sources in input.state.added_by
-	not call.properties[name]
+default _sources := {}
+
+_sources := {"added_by": _added_by} if {
+	_may_have_sources
+	count(_added_by) > 0
 }
 
-_added_by[name] := sort(_added_after(name)) if some name in (call.properties - {"state_change_or_egress"})
+_may_have_sources if input.state.added_by
+
+_may_have_sources if count(call.additions) > 0
+
+_added_by[name] := sources if {
+	some name, sources in input.state.added_by
+	not added[name]
+}
+
+_added_by[name] := sort(_added_after(name)) if some name in (added - {"state_change_or_egress"})
 
 # Undefined once the property is held whichever policies are in force.
 _added_after(name) := _added_so_far[name] if {
@@ -57,11 +68,11 @@ _adds_to_the_confined(name) if {
 _is_certain(name) if "tool" in call.sources_of(name)
 
 _is_certain(name) if {
-	properties[name]
+	held[name]
 	not _added_so_far[name]
 }
 
 _is_certain(name) if {
-	not properties[name]
+	not held[name]
 	"labels" in call.sources_of(name)
 }

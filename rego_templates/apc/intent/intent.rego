@@ -5,30 +5,19 @@ package apc.intent
 import rego.v1
 
 import data.apc.chain
-import data.apc.finding
 
-current := _root.intents[input.intent.name] if input.intent.kind == "named"
+terms := _named.terms if input.intent.kind == "named"
 
-current := {
-	"mode": input.intent.mode,
-	"actions": input.intent.actions,
-	"deny": input.intent.deny,
-	"overrides": [],
-	"origin": {"policy": "intent:inline", "entry": "intent"},
-} if {
-	input.intent.kind == "inline"
-}
+terms := input.intent if input.intent.kind == "inline"
 
-# The policies at this agent's hop that require an intent which the session lacks.
-required_by(agent) := {finding.deny(origin, "intent", message, {"required": true}) |
-	not _enforced
-	message := "this agent runs only under an intent in mode strict or require_approval"
-	some name in agent.policies
-	origin := chain.policy[name].require_intent
-}
+checks := [] if input.intent.kind == "none"
 
-_enforced if current.mode in {"strict", "require_approval"}
+checks := _named.checks if input.intent.kind == "named"
 
-_root := chain.compiled.agents[input.agent] if {
+checks := chain.compiled.inline_intents[input.intent.mode] if input.intent.kind == "inline"
+
+exists if is_array(checks)
+
+_named := chain.compiled.agents[input.agent].intents[input.intent.name] if {
 	input.action == "open"
-} else := chain.root
+} else := chain.root.intents[input.intent.name]

@@ -47,7 +47,7 @@ mask contains "/result" if {
 
 _rule := split(trim(input.path, "/"), "/")
 
-_is_known_tool if chain.compiled.agents[_].tools[input.input.call.tool].class
+_is_known_tool if chain.compiled.agents[_].tools[input.input.call.tool].origin
 
 _is_known_agent if chain.compiled.agents[input.input.agent].name
 

@@ -4,51 +4,30 @@ package apc.opening
 
 import rego.v1
 
-import data.apc.budgets
 import data.apc.chain
-import data.apc.finding
-import data.apc.intent
-import data.apc.lifetime
-import data.apc.standing
-import data.apc.user
+import data.apc.checks
+import data.apc.stops
+import data.apc.updates
 
+# The one that is to be opened, carried over or delegated to.
 agent := chain.compiled.agents[input.agent]
 
-findings contains standing.halted if input.halted
+findings contains stops.halted if input.halted
 
-findings contains finding.deny({}, "unknown_agent", message, {}) if {
+findings contains stops.denial("unknown_agent", sprintf("no manifest defines the agent %s", [input.agent]), {}) if {
 	not agent
-	message := sprintf("no manifest defines the agent %s", [input.agent])
 }
 
-findings contains finding.deny(agent.origin, "entry", message, {}) if {
-	agent.entry == false
-	message := sprintf("%s can only be delegated to", [input.agent])
-}
+findings contains found if some found in checks.raised(array.concat(agent.checks.open, agent.checks.start), 0)
 
-findings contains finding.deny(agent.origin, "intent", message, {"required": true, "unknown": true}) if {
-	input.intent.kind == "named"
-	not intent.current
-	message := sprintf("%s has no intent called %s", [input.agent, input.intent.name])
-}
+principal["blast_ceiling"] := updates.unbounded
 
-findings contains found if some found in intent.required_by(agent)
-
-findings contains found if some found in user.required_by(agent.policies)
-
-findings contains found if {
-	agent.guarded
-	some found in lifetime.findings([input.agent], 0)
-}
-
-principal["blast_ceiling"] := budgets.unbounded
-
-principal["ceilings"] := budgets.ceilings(agent)
+principal["ceilings"] := ceilings
 
 principal["guarded"] := agent.guarded
 
-# There is a cursor for every sequence that a sub-agent could ever bring, since a sub-agent
-# answers to the history from before it started.
+ceilings := [ceiling | some name in agent.policies; some ceiling in chain.compiled.policies[name].ceilings]
+
 state := {
 	"properties": [],
 	"classes": [],
@@ -58,9 +37,10 @@ state := {
 	"cursors": _cursors,
 }
 
-_cursors[sequence.key] := 0 if {
+# There is a cursor for every sequence that a sub-agent could ever bring, since a sub-agent
+# answers to the history from before it started.
+_cursors[key] := 0 if {
 	some name in graph.reachable(chain.compiled.callees, {input.agent})
 	some policy in chain.compiled.agents[name].policies
-	some ending_alike in chain.policy[policy].sequences
-	some sequence in ending_alike
+	some key in chain.compiled.policies[policy].sequences
 }

@@ -13,11 +13,6 @@ default of(_) := null
 # regal ignore:unresolved-reference
 of(id) := conditions[id] if not _twinned(id)
 
-# Tells the reader of a finding which values to look at.
-default detail(_) := {}
-
-detail(entry) := {"condition": chain.compiled.conditions[entry.when]}
-
 # With `Force` beside `force`, the tool may read another value than the condition did.
 _twinned(id) if {
 	_has_twins

@@ -7,9 +7,6 @@ package apc.shape
 
 import rego.v1
 
-import data.apc.chain
-import data.apc.intent
-
 opening if {
 	is_string(input.agent)
 	is_boolean(input.halted)
@@ -40,90 +37,6 @@ in_session if {
 		_are_counts([input.now, hop.started_at, hop.blast_ceiling, hop.steps, hop.spend, hop.tokens])
 	}
 }
-
-# The chain, the intent and the cursors are ones that this policy could have produced.
-fits_policy if {
-	count(input.state.cursors) == chain.root.sequence_count
-	_intent_exists
-	_hops_are_marked
-	_denials_are_counted
-	each_calls_the_next
-
-	awaited := chain.compiled.awaited
-	[key | some key, cursor in input.state.cursors; not awaited[key][cursor]] == []
-}
-
-each_calls_the_next if {
-	not input.chain[1]
-} else if {
-	every index, callee in array.slice(chain.names, 1, count(chain.names)) {
-		callee in chain.compiled.callees[chain.names[index]]
-	}
-}
-
-# What a gateway looks up is needed only where a tool calls for it, so a simpler gateway serves simpler policies.
-fits_tool if {
-	input.call.values == []
-	input.call.labels == []
-	is_string(input.call.definition)
-} else if {
-	_has_definition
-
-	every agent in chain.names {
-		_has_values_for(agent)
-		_has_labels_for(agent)
-	}
-}
-
-_has_values_for(agent) if {
-	not _reading(agent).trusted
-	not _reading(agent).links
-} else if {
-	is_array(input.call.values)
-	every value in input.call.values {
-		_is_value(value)
-	}
-}
-
-# A gateway that sends none would store none either.
-_has_labels_for(agent) if {
-	not _reading(agent).reads
-	not _reading(agent).writes
-} else if {
-	_is_properties(input.call.labels)
-}
-
-_has_definition if {
-	not chain.caller.tools[input.call.tool].pin
-} else if {
-	is_string(input.call.definition)
-}
-
-default _reading(_) := {}
-
-_reading(agent) := chain.compiled.readings[_reading_keys[agent]]
-
-_reading_keys[agent] := chain.compiled.agents[agent].tools[input.call.tool].reading if some agent in chain.names
-
-_is_value(value) if {
-	_is_texts([value.argument, value.kind, value.text])
-	is_boolean(value.is_link)
-	is_boolean(value.is_plain)
-	is_boolean(value.in_request)
-	is_array(value.vouchers)
-}
-
-_hops_are_marked if {
-	not chain.root.marks_hops
-} else if {
-	every hop in input.chain {
-		_is_properties(hop.properties)
-	}
-}
-
-_intent_exists if input.intent.kind == "none"
-
-_intent_exists if intent.current
 
 _proposal if {
 	input.action == "delegate"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from apc.analysis.calibration.numbers import decimal_mark, read_number
 from apc.analysis.calibration.tables import Row, Table, read_table
-from apc.bundle.policies import DEFAULT_WEIGHTS
 from apc.errors import InvalidInput
 from apc.language.text import nearest, printable, shortened
 from apc.language.units import LARGEST_COUNT, MILLION
+from apc.lowering.features.approvals import DEFAULT_WEIGHTS
 
 FACTORS = tuple(DEFAULT_WEIGHTS)
 RANK, SEVERITY = "rank", "severity"

@@ -11,11 +11,11 @@ from apc.analysis.calls.groups import grouped
 from apc.analysis.calls.probes import Probes
 from apc.analysis.calls.values import Comparisons
 from apc.errors import OutOfReach
+from apc.ir.expressions import Expression, Literal, Lookup, LoopItem, Operation
 from apc.language import automata, globs
 from apc.language.text import fold_case
 from apc.language.units import MILLION
 from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS
-from apc.manifest.expressions import Expression, Literal, Lookup, LoopItem, Operation
 
 # args, facts or session, and then field names. None is the item of a list.
 Place = tuple[str | None, ...]

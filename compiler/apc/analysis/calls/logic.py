@@ -7,8 +7,8 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from apc.ir.expressions import Expression, Literal, Lookup, LoopItem
 from apc.language import automata, globs
-from apc.manifest.expressions import Expression, Literal, Lookup, LoopItem
 
 
 def outcome(expression: Expression, roots: Mapping[str, Any]) -> bool | None:

@@ -11,8 +11,8 @@ from apc.analysis.calls.groups import grouped
 from apc.analysis.calls.probes import Mark, Marks, Probes, bundled
 from apc.analysis.calls.terms import Terms
 from apc.errors import OutOfReach
+from apc.ir.expressions import Expression
 from apc.language.canonical import canonical_json
-from apc.manifest.expressions import Expression
 
 MOST_SETS = 5000
 _MOST_VALUATIONS = 20_000

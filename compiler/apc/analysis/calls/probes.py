@@ -6,11 +6,12 @@ from typing import Any
 
 from apc.analysis.calls import hosts
 from apc.analysis.calls.slots import Slot, slots_of
+from apc.ir.expressions import VOUCHED, Expression, Literal, Operation, contains
 from apc.language import automata
 from apc.language.canonical import Json
-from apc.language.schema_paths import Path, named_paths
+from apc.language.paths import Path
+from apc.language.schema_paths import named_paths
 from apc.language.vocabulary import EMAIL, URL
-from apc.manifest.expressions import VOUCHED, Expression, Literal, Operation, contains
 
 # The side (0, or in a comparison also 1), the kind of mark, and what it is about.
 Mark = tuple[Any, ...]

@@ -12,9 +12,9 @@ from typing import Any
 
 from apc.analysis.calls.schemas import Argument
 from apc.analysis.calls.values import Comparisons
+from apc.ir.expressions import Expression, Literal, Lookup, Operation
 from apc.language import globs
 from apc.language.canonical import Json
-from apc.manifest.expressions import Expression, Literal, Lookup, Operation
 
 
 @dataclass

@@ -10,7 +10,7 @@ from apc.language.vocabulary import ALLOW, DENY, PROPERTIES, REQUIRE_APPROVAL
 
 _MOST_MOVES = 4
 _LONGEST_TEXT = 48
-_WORDS = dict(zip(PROPERTIES, ("untrusted input", "sensitive data", "change or egress"), strict=True))
+_WORDS: dict[str, str] = dict(zip(PROPERTIES, ("untrusted input", "sensitive data", "change or egress"), strict=True))
 # The line and the word say it too, so that nothing rests on colour.
 _ARROWS = {ALLOW: "-->", REQUIRE_APPROVAL: "==>", DENY: "-.-x"}
 _VERBS = {REQUIRE_APPROVAL: "asks", DENY: "denied"}

@@ -100,7 +100,7 @@ def _moves_from(source: State, kinds: Sequence[Kind]) -> dict[tuple[State, str],
     for kind in kinds:
         target = tuple(name for name in PROPERTIES if name in held | kind.shared_properties)
         alike[kind.label, kind.caller, target].append(kind)
-    found = defaultdict(list)
+    found = defaultdict[tuple[tuple[str, ...], str], list[tuple[Move, str]]](list)
     for (label, caller, target), own in alike.items():
         least_exempt = [
             kind for kind in own if not any(other.call.exempt_from < kind.call.exempt_from for other in own)

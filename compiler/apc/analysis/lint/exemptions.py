@@ -6,10 +6,10 @@ from typing import Any
 from apc.analysis.calls.schemas import Argument, fits
 from apc.analysis.lint.findings import Finding, finding
 from apc.language.canonical import Json
+from apc.language.paths import Path
 from apc.language.schema_paths import is_closed, referred
 from apc.language.vocabulary import RECIPIENT_ARGUMENTS, STATE_CHANGE_OR_EGRESS
 from apc.manifest.diagnostics import Name
-from apc.manifest.expressions import Path
 from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Document, Facts, Selector
 from apc.manifest.tool_selectors import selected

@@ -1,16 +1,9 @@
-"""Looking things up in a bundle's data, as they apply to one chain of agents."""
+"""Looking things up in the summary of a policy, as they apply to one chain of agents."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apc.bundle.build import Bundle
-from apc.bundle.packing import unpack
 from apc.language.canonical import Json
-
-
-def data_of(bundle: Bundle) -> Json:
-    return unpack(json.loads(bundle.files["data.json"])["apc"]["compiled"])
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
-from apc.analysis.recorded.compiled import ToolInChain, data_of
+from apc.analysis.recorded.compiled import ToolInChain
 from apc.analysis.recorded.rollouts import other_modes
-from apc.bundle.build import Bundle
+from apc.analysis.summary import summarize
+from apc.bundle.build import bundle_of
 from apc.errors import OpaUnavailable
 from apc.language.canonical import Json, canonical_json
 from apc.manifest.linking import Manifests
@@ -20,14 +21,16 @@ class Hindsight:
 
     timeout = OPA_TIMEOUT
 
-    def __init__(self, new: Bundle, earlier: Sequence[Bundle] = (), manifests: Manifests | None = None) -> None:
-        """With the `manifests` of the new bundle, a policy that differs from it only in mode need not be given."""
+    def __init__(self, manifests: Manifests, earlier: Sequence[Manifests] = ()) -> None:
+        """An `earlier` policy that differs from the new one only in mode need not be given."""
+        program, self._new, _ = summarize(manifests)
+        new = bundle_of(program)
         self.digests = new.digests
         # Answers the sidecar's next question for a decision.
         self.decide: Callable[[Json], Json] = self.ask
-        self._new = data_of(new)
-        self._by_digest = {digest: data for data in [*map(data_of, earlier), self._new] for digest in _digests(data)}
-        self._manifests = manifests or Manifests()
+        known = [*(summarize(each).data for each in earlier), self._new]
+        self._by_digest = {digest: data for data in known for digest in _digests(data)}
+        self._manifests = manifests
         self._untried: dict[str, Iterator[Json]] = {}
         self._descriptions: dict[str, Any] = {}
         rules = {"apc/hindsight/hindsight.rego": files(__package__).joinpath("hindsight.rego").read_bytes()}

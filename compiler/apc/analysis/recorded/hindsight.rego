@@ -8,7 +8,6 @@ import rego.v1
 
 import data.apc.chain
 import data.apc.checks
-import data.apc.monitor
 import data.apc.outcomes
 
 decision := found if {
@@ -18,9 +17,7 @@ decision := found if {
 _decision := data.apc.decision if {
 	count(input.waived) == 0
 } else := found if {
-	# They are named as a decision gives them, which is after monitor mode has had its say.
-	waived := {finding | some finding in input.waived}
-	kept := {finding | some finding in checks.findings; count(monitor.applied({finding}) & waived) == 0}
+	kept := checks.findings - {finding | some finding in input.waived}
 	found := data.apc.decision with data.apc.checks.findings as kept
 }
 

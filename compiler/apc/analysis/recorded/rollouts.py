@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from apc.bundle import data
-from apc.bundle.policies import Tables
+from apc.analysis.summary import summarize
 from apc.language.canonical import Json
 from apc.manifest.linking import Manifests
 
@@ -17,4 +16,4 @@ def other_modes(manifests: Manifests, root: str) -> Iterator[Json]:
         changes.append({agent.name: "monitor" for agent in reached})
     for change in changes:
         switched = {str(name): replace(manifests.agents[name], enforcement=mode) for name, mode in change.items()}
-        yield data.lower(replace(manifests, agents=manifests.agents | switched), Tables())
+        yield summarize(replace(manifests, agents=manifests.agents | switched)).data

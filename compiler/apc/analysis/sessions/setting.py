@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from apc.analysis.calls import probes
 from apc.analysis.calls.probes import Probes
 from apc.analysis.subject import Subject
+from apc.ir.intents import IntentTerms
+from apc.ir.node import to_json
 from apc.language import globs
 from apc.language.canonical import Json
-from apc.language.intents import lower_intent
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
 from apc.manifest import model
 
@@ -83,9 +84,10 @@ class Setting:
     def intent(self) -> Json | None:
         if self.intent_name != WIDEST:
             return None if self.intent_name is None else dict(self.agent(self.root)["intents"][self.intent_name])
-        return lower_intent(
+        terms = IntentTerms.of(
             mode="strict", actions=self.inline_actions, resources=None, action_resources={}, deny_resources=()
         )
+        return dict(to_json(terms))
 
     @property
     def intent_argument(self) -> Any:

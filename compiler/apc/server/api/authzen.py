@@ -1,12 +1,12 @@
 """The Access Evaluation API of OpenID AuthZEN 1.0, as another way to say `decide`."""
 
-from apc.bundle.schemas.parts import ANY_OBJECT, FLAG, TEXT, Schema, told
 from apc.errors import InvalidInput
 from apc.language.canonical import Json
 from apc.language.vocabulary import HOST
 from apc.server import access, bodies
 from apc.server.api.schemas import REQUEST_ID, answer, named
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import ANY_OBJECT, FLAG, TEXT, Schema, told
 from apc.sidecar.arguments import parse_call
 from apc.sidecar.decision import Decision
 

@@ -1,10 +1,10 @@
 """Tokens for back ends: issuing one to a principal, and telling a back end whether one is still good."""
 
-from apc.bundle.schemas.parts import COUNT, FLAG, TEXT, TEXTS, list_of, record, told
 from apc.language.canonical import Json
 from apc.language.vocabulary import BACKEND, HOST, OPERATOR
 from apc.server.api.schemas import MAYBE_TEXT, NAME, REQUEST_ID, answer, named, nullable
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import COUNT, FLAG, TEXT, TEXTS, list_of, record, told
 from apc.sidecar.credentials import Credential
 
 

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
-from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, TEXT, TEXTS, one_of, record, told
 from apc.errors import Forbidden
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
@@ -13,6 +12,7 @@ from apc.server import bodies, limits
 from apc.server.api.operators import change_status
 from apc.server.api.schemas import DOLLARS, FILLED_TEXT, MAYBE_TEXT, NAME, REQUEST_ID, TIME, answer, named, nullable
 from apc.server.operations import Asked, Created, Operation
+from apc.server.schema_parts import ANY_OBJECT, COUNT, FLAG, TEXT, TEXTS, one_of, record, told
 from apc.sidecar import approvals, results, tokens
 from apc.sidecar.arguments import Call, as_name, parse_answer, parse_call
 from apc.sidecar.clock import show_time

@@ -1,10 +1,10 @@
 """The labels that sessions have stored with what they wrote."""
 
-from apc.bundle.schemas.parts import TEXT, list_of, one_of, record, told
 from apc.language.canonical import Json
 from apc.language.vocabulary import LABELS, OPERATOR
 from apc.server.api.schemas import FILLED_TEXT, MAYBE_TEXT, TIME, answer, limit
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import TEXT, list_of, one_of, record, told
 from apc.sidecar import labels
 
 

@@ -1,6 +1,5 @@
 """Looking at sessions and decisions, and stopping them."""
 
-from apc.bundle.schemas.parts import ANY_OBJECT, FLAG, TEXT, TEXTS, list_of, one_of, record, told
 from apc.errors import Forbidden, NotFound
 from apc.explain import explain
 from apc.language.canonical import Json
@@ -8,6 +7,7 @@ from apc.language.vocabulary import HOST, OPERATOR, PRINCIPAL_STATUSES, ROLES
 from apc.server import access
 from apc.server.api.schemas import MAYBE_TEXT, NAME, answer, limit, named
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import ANY_OBJECT, FLAG, TEXT, TEXTS, list_of, one_of, record, told
 from apc.sidecar import halts, principals
 
 

@@ -1,10 +1,10 @@
 """What reviewers ask. The reviewer is always the token's name."""
 
-from apc.bundle.schemas.parts import COUNT, FLAG, list_of, one_of, record, told
 from apc.language.canonical import Json
 from apc.language.vocabulary import APPROVAL_STATUSES, REVIEWER
 from apc.server.api.schemas import MAYBE_TEXT, answer, limit, named
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import COUNT, FLAG, list_of, one_of, record, told
 from apc.sidecar import approvals
 
 

@@ -1,8 +1,8 @@
 """The shapes that several routes share. Bodies are closed, so a typo is an error; answers may gain keys."""
 
-from apc.bundle.schemas.parts import ANY_OBJECT, COUNT, FLAG, REVIEWER_RULE, TEXT, TEXTS, Schema, list_of, one_of, told
 from apc.language.units import LARGEST_AMOUNT
 from apc.language.vocabulary import APPROVAL_STATUSES, EFFECTS, PRINCIPAL_STATUSES
+from apc.server.schema_parts import ANY_OBJECT, COUNT, FLAG, REVIEWER_RULE, TEXT, TEXTS, Schema, list_of, one_of, told
 from apc.sidecar.host_input import LONGEST_NAME
 
 

@@ -1,11 +1,11 @@
 """What each agent has spent over all its sessions."""
 
-from apc.bundle.schemas.parts import TEXT, list_of, record
 from apc.language.canonical import Json
 from apc.language.vocabulary import OPERATOR
 from apc.server import bodies
 from apc.server.api.schemas import DOLLARS, MAYBE_TEXT, NAME, answer
 from apc.server.operations import Asked, Operation
+from apc.server.schema_parts import TEXT, list_of, record
 from apc.sidecar.guards import spend
 from apc.sidecar.host_input import read_spend
 

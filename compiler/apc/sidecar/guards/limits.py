@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from apc.language.canonical import Json, canonical_json, sha256_hex
-from apc.language.paths import Steps
+from apc.language.paths import Path
 from apc.language.text import fold_case
 from apc.language.units import LARGEST_AMOUNT, MILLION, UNBOUNDED, to_millionths
 from apc.sidecar.arguments import Call
@@ -83,7 +83,7 @@ def _loosely(name: str) -> str:
     return fold_case("".join(char for char in plain if char.isprintable() and not char.isspace()))
 
 
-def _amount(args: Json, path: Steps) -> int:
+def _amount(args: Json, path: Path) -> int:
     """Rounded up. Anything above the largest maximum counts as just above it."""
     amounts = list(_numbers(args, path))
     if not amounts or not all(type(amount) in (int, float) and amount >= 0 for amount in amounts):
@@ -91,7 +91,7 @@ def _amount(args: Json, path: Steps) -> int:
     return min(sum(to_millionths(Decimal(repr(amount))) for amount in amounts), LARGEST_AMOUNT * MILLION + 1)
 
 
-def _numbers(value: Any, path: Steps) -> Iterator[Any]:
+def _numbers(value: Any, path: Path) -> Iterator[Any]:
     """None stands for one that is missing, or that the tool might take from a twin in another letter case."""
     if not path:
         yield value

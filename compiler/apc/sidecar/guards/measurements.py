@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from apc.language.canonical import Json
-from apc.language.paths import Steps
+from apc.language.paths import Path
 from apc.language.units import MILLION
 from apc.language.vocabulary import ALLOW, URL
 from apc.sidecar import values
@@ -61,7 +61,7 @@ class Measurements:
             measured["texts"] = list(filter(None, map(self._style_of, self.call.texts)))
         return measured
 
-    def _style_of(self, path: Steps) -> Json | None:
+    def _style_of(self, path: Path) -> Json | None:
         found = style.measure("\n\n".join(values.texts_in(values.given(self.call.args, path), keys=False)))
         return found and found | {"argument": show_path(path)}
 

@@ -6,11 +6,11 @@ import rego.v1
 
 import data.apc.chain
 import data.apc.checks
-import data.apc.finding
+import data.apc.stops
 
-questions := finding.with_effect(checks.enforced, "require_approval")
+questions := {found | some found in checks.enforced; found.effect == "require_approval"}
 
-rejection := finding.deny({}, "approval_rejected", "a reviewer rejected this call earlier in the session", {})
+rejection := stops.denial("approval_rejected", "a reviewer rejected this call earlier in the session", {})
 
 # Undefined where nothing answers them.
 answer := {"action": "use"} if {
@@ -54,6 +54,8 @@ _was_shown(found) if {
 	_with_facts(found, input.shown_facts) == _with_facts(found, input.call.facts)
 }
 
+_terms(policy) := chain.compiled.policies[policy].review
+
 _identity(found) := [found.policy, found.code, found.entry]
 
 _is_current(since, ttl) if {
@@ -62,11 +64,11 @@ _is_current(since, ttl) if {
 }
 
 # Any policy can shorten the time.
-_ttl := min(_longest_ttls | {chain.policy[name].ttl | some name in chain.in_force})
+_ttl := min(_longest_ttls | {_terms(name).ttl | some name in chain.in_force})
 
 # Only the root agent can lengthen it for another policy's finding.
 _longest_ttls := {ttl} if {
 	ttl := _ttls_at_the_root[chain.root.origin.policy]
 } else := {object.get(_ttls_at_the_root, found.policy, 300000000) | some found in questions}
 
-_ttls_at_the_root[name] := chain.policy[name].ttl if some name in chain.root.policies
+_ttls_at_the_root[name] := _terms(name).ttl if some name in chain.root.policies

@@ -4,7 +4,7 @@ import rego.v1
 
 import data.apc.call
 import data.apc.chain
-import data.apc.patterns
+import data.apc.checks
 
 # The finding, and a hash of the facts that it read. The salt keeps a small fact from being guessed from its hash.
 _with_facts(found, facts) := array.concat(_identity(found), [hash]) if {
@@ -15,34 +15,24 @@ _with_facts(found, facts) := array.concat(_identity(found), [hash]) if {
 } else := _identity(found)
 
 _fact_paths(found) := {array.slice(read, 1, count(read)) |
-	some id in (_own_conditions(found) | _deciding_cases(found))
+	some check in _checks_behind(found)
+	some id in _conditions_of(check)
 	some read in chain.compiled.conditions[id].reads
 	read[0] == "facts"
 }
 
-default _own_conditions(_) := set()
+_checks_behind(found) := [check |
+	some hop, table in checks.tables
+	some key in checks.failed(table, hop)
+	check := chain.compiled.checks[key]
+	_identity(check.finding) == _identity(found)
+]
 
-_own_conditions(found) := {rule.when | some rule in _rules(found)} if found.code == "rule"
-
-_own_conditions(found) := {exemption.when |
-	some exemption in chain.policy[found.policy].rule_of_two.exempt
-	not patterns.misses(object.get(exemption, "tools", {}), input.call.tool)
-	call.class in object.get(exemption, "classes", [call.class])
-} if {
-	found.code == "rule_of_two"
-}
-
-_rules(found) := [rule | some rule in chain.policy[found.policy].rules; rule.origin.entry == found.entry]
-
-default _deciding_cases(_) := set()
-
-_deciding_cases(found) := {case.when | some case in call.tool.cases} if _rests_on_the_case(found)
-
-_rests_on_the_case(found) if {
-	found.code in {"content", "intent", "limit", "prohibited_pair", "prohibited_sequence", "rule_of_two"}
-}
-
-_rests_on_the_case(found) if _rules(found)[_].classes
+_conditions_of(check) := union({
+	{id | id := check.test.condition},
+	{id | id := check.unless[_][_].condition},
+	{case.when | check.rests_on_case; some case in call.tool.cases},
+})
 
 # A null step is each item of a list. What lies on the way counts by its type, so that a new item is a change.
 _fact_at(facts, path) := object.get(facts, path, null) if {

@@ -4,66 +4,54 @@ package apc.history
 
 import rego.v1
 
-import data.apc.budgets
 import data.apc.call
 import data.apc.chain
-import data.apc.handoff
 import data.apc.limits
-import data.apc.patterns
+import data.apc.updates
 
 # What the caller holds: all that the session shares, and what is confined to its own chain.
-properties := _shared | {name | some hop in input.chain; some name in hop.properties}
+held := _shared | {name | some hop in input.chain; some name in hop.properties}
 
-next["state"] := state
+added := {name | some name in call.profile.properties}
 
-next["usage"] := usage(call.tool.cost)
+next["state"] := object.union(_state, _sources)
+
+next["usage"] := usage(call.profile.cost)
 
 next["counted"] := limits.counted if chain.root.guarded
 
+next["headroom"] := limits.headroom if chain.root.guarded
+
 next["confined"] := _confining_hop
 
-next["labels"] := sort((properties | call.properties) - {"state_change_or_egress"}) if call.reading.writes
-
-state := object.union(_summary, {"added_by": _added_by}) if {
-	count(_added_by) > 0
-} else := _summary
-
-_summary := {
-	"properties": _properties,
-	"classes": _joined(input.state.classes, [call.class]),
-	"domains": _joined(input.state.domains, call.tool.domains),
-	"blast": budgets.add(input.state.blast, call.blast),
-	"irreversible": _irreversible,
-	"cursors": object.union(input.state.cursors, _advanced),
-}
+next["labels"] := sort((held | added) - {"state_change_or_egress"}) if call.reading.writes
 
 # Work is charged to every principal in the chain.
-usage(cost) := [{"steps": budgets.add(hop.steps, 1), "spend": budgets.add(hop.spend, cost)} |
+usage(cost) := [{"steps": steps, "spend": spend} |
 	some hop in input.chain
+	steps := min([sum([hop.steps, 1]), updates.unbounded])
+	spend := min([sum([hop.spend, cost]), updates.unbounded])
 ]
 
-# A cursor counts the steps filled so far.
-_advanced[key] := cursor + 1 if {
-	some key, cursor in input.state.cursors
-	chain.compiled.awaited[key][cursor] == call.class
-	not misses_resource(chain.compiled.sequences[key][cursor])
-}
-
-_joined(seen, added) := sort({name | some name in array.concat(seen, added)})
-
-misses_resource(step) if patterns.hits(step.resource, input.call.resources) == []
+_state := updates.applied(input.state, object.union(call.damage, {
+	"properties": _for_the_session,
+	"classes": [call.profile.class],
+	"domains": call.profile.domains,
+	"cursors": updates.advanced(input.state.cursors, [call.profile.class], input.call.resources),
+}))
 
 _shared := {name | some name in input.state.properties}
 
-_properties := sort(_shared | (call.properties - {"untrusted_input"})) if {
+_for_the_session := sort(added - {"untrusted_input"}) if {
 	_confining_hop
-} else := sort(_shared | call.properties)
+} else := call.profile.properties
 
-_confining_hop := handoff.hop if {
+# A sub-agent that answers only through a constrained schema keeps its untrusted input to itself.
+# This is the lowest such hop of the chain. Those below it answer it in free text.
+_confining_hop := max({index |
+	some index, name in chain.names
+	name in chain.compiled.agents[chain.names[index - 1]].hands_off
+}) if {
 	chain.root.marks_hops
-	"untrusted_input" in call.properties
+	"untrusted_input" in added
 }
-
-_irreversible := budgets.add(input.state.irreversible, 1) if {
-	call.irreversible
-} else := input.state.irreversible

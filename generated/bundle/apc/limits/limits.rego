@@ -1,71 +1,85 @@
 # METADATA
-# description: Ceilings on calls, sums and distinct resources. The gateway counts, in millionths, and this compares.
+# description: |
+#   The counts that a store keeps, for limits and for lifetime spend. The gateway counts, in millionths, and this
+#   compares. A room is what would be left once the call is admitted, and is undefined where that cannot be told.
 package apc.limits
 
 import rego.v1
 
 import data.apc.call
-import data.apc.guards
+import data.apc.chain
 import data.apc.patterns
-
-binding contains limit if {
-	some rails in guards.by_policy
-	some limit in rails.limits
-	not guards.spares(limit, input.call.tool, {call.class})
-}
+import data.apc.updates
 
 # Limits that differ only in their maximum or window share a counter, and the highest says what it gains.
-counted[limit.key] := {"amount": _amount(limit), "resources": sort(_matching(limit))} if {
-	some limit in binding
-	[limit.max, limit.key] == max({[other.max, other.key] | some other in binding; other.counter == limit.counter})
+counted[tally.key] := {"amount": _amount(tally), "resources": sort(_matching(tally))} if {
+	some tally in _tallies
+	[tally.max, tally.key] == max({[other.max, other.key] | some other in _tallies; other.counter == tally.counter})
 }
 
-fits(limit) if {
-	is_measured(limit)
-	tally := input.call.tallies[limit.key]
-	every counter in tally.counters {
-		counter.used >= 0
-		_has_room(limit, tally, counter)
-	}
+headroom := {"tallies": tallies, "spent": spent} if {
+	tallies := {tally.key: _least([left | left := room(tally)]) | some tally in _tallies}
+	spent := {agent: _least(_lifetime_rooms(agent)) | some agent, _ in input.spent}
 }
 
-is_measured(limit) if {
-	tally := input.call.tallies[limit.key]
-	tally.amount >= 0
-	is_array(tally.counters)
-	count(tally.counters) > 0
+room(tally) := min(rooms) if {
+	is_measured(tally)
+	counts := input.call.tallies[tally.key]
+	rooms := [_room(tally, counts.amount, counter) | some counter in counts.counters; counter.used >= 0]
+	count(rooms) == count(counts.counters)
+}
+
+is_measured(tally) if {
+	counts := input.call.tallies[tally.key]
+	counts.amount >= 0
+	is_array(counts.counters)
+	count(counts.counters) > 0
 
 	# A whole folder, which ends in this mark, could hold any number of resources.
-	every index in _matching(limit) {
+	every index in _matching(tally) {
 		not regex.match(`\x{22ef}$`, input.call.resources[index])
 	}
 }
 
-# An amount that was let through unread could have been anything.
-_amount(limit) := amount if {
-	amount := input.call.tallies[limit.key].amount
-	amount >= 0
-} else := limit.max + 1
-
-_has_room(limit, tally, counter) if {
-	not limit.distinct
-	counter.used + tally.amount <= limit.max
+lifetime_room(atom) := ceiling - sum([spend.spent, atom.adds]) if {
+	spend := input.spent[atom.agent]
+	ceiling := sum([atom.max, spend.allowance])
+	spend.paused_below >= 0
+	spend.paused_below <= ceiling
 }
 
-# Coming back to a resource that is counted already is free.
-_has_room(limit, _, counter) if {
-	limit.distinct
+_tallies contains tally if some tally in call.tables[_].counts
+
+# A check that has failed, and was answered or only monitored, fails however much more is counted.
+_least(rooms) := min({updates.unbounded} | {floor(left) | some left in rooms; left >= 0})
+
+_lifetime_rooms(agent) := [lifetime_room(test) |
+	test := chain.compiled.checks[call.tables[_].checks[_]].test
+	test.kind == "lifetime_fits"
+	test.agent == agent
+]
+
+# An amount that was let through unread could have been anything.
+_amount(tally) := amount if {
+	amount := input.call.tallies[tally.key].amount
+	amount >= 0
+} else := tally.max + 1
+
+_room(tally, amount, counter) := tally.max - sum([counter.used, amount]) if not tally.distinct
+
+# A `distinct` limit counts each resource once, so a call that brings no new one always fits.
+_room(tally, _, counter) := max([tally.max - counter.used, 0]) - (added * 1000000) if {
+	tally.distinct
 	is_array(counter.new)
 	every index in counter.new {
 		input.call.resources[index]
 	}
 
-	added := count(_matching(limit) & {index | some index in counter.new})
-	added * 1000000 <= max([limit.max - counter.used, 0])
+	added := count(_matching(tally) & {index | some index in counter.new})
 }
 
-_matching(limit) := {index |
-	pattern := limit.distinct
+_matching(tally) := {index |
+	glob := tally.distinct.regex
 	some index, resource in input.call.resources
-	not patterns.misses(pattern, resource)
+	not patterns.misses(glob, resource)
 }

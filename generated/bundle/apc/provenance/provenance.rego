@@ -6,13 +6,12 @@ import rego.v1
 
 import data.apc.call
 import data.apc.chain
-import data.apc.patterns
 
-# Each agent's terms, by its hop.
-terms[hop] := declared if some hop, declared in _declared
+# By hop: what vouches for each kind of value, besides results and reviewers.
+terms[hop] := kinds if some hop, kinds in _declared
 
 # Trusted arguments never go unchecked, and delegating never loosens the check of an agent that may call the tool.
-terms[0] := {"kinds": {}, "origin": chain.root.origin} if {
+terms[0] := {} if {
 	call.reading.trusted
 	not _declared[0]
 	not _is_left_to_sub_agents
@@ -50,7 +49,7 @@ _declared[hop] := chain.compiled.agents[name].provenance if some hop, name in ch
 _is_left_to_sub_agents if {
 	first := min(object.keys(_declared))
 	every name in array.slice(chain.names, 0, first) {
-		chain.compiled.agents[name].tools[input.call.tool].delegate_only
+		input.call.tool in chain.compiled.agents[name].reserves
 	}
 }
 
@@ -60,12 +59,12 @@ _is_checked_at(_, value) if value.is_link == false
 
 _source(given, value) := "request" if {
 	value.in_request
-	given.kinds[value.kind].from_request
+	given[value.kind].from_request
 } else := "allow" if {
 	value.is_plain
-	patterns.matches(given.kinds[value.kind].allow, value.text)
+	regex.match(given[value.kind].allow.regex, value.text)
 } else := min(usable) if {
-	usable := {index | some index, voucher in value.vouchers; voucher.class in {"", call.class}}
+	usable := {index | some index, voucher in value.vouchers; voucher.class in {"", call.profile.class}}
 	count(usable) > 0
 } else := "nothing"
 

@@ -1,0 +1,47 @@
+"""What an admitted call does to the registers."""
+
+from typing import Annotated
+
+from msgspec import field
+
+from apc.ir.checks import Origin
+from apc.ir.node import Count, Node, Regex, doc
+from apc.language.vocabulary import Property, Sensitivity
+
+
+class Basis(Node, frozen=True):
+    """Hashes of the tool's cases and of its templates, where it has them.
+
+    They are recorded with each call, so that a later policy can tell if it would read the arguments alike.
+    """
+
+    cases: str | None = None
+    resource: str | None = None
+    reads: str | None = None
+
+
+class Profile(Node, frozen=True):
+    """What a call is taken to be. The state gains its class, properties, domains and damage, and each hop its cost."""
+
+    action: str = field(name="class")
+    properties: tuple[Property, ...]
+    sensitivity: Sensitivity
+    domains: tuple[str, ...]
+    blast: Count
+    cost: Count
+    irreversible: bool
+    basis: Basis
+
+
+class Addition(Node, frozen=True):
+    """What a call's profile gains from one entry of a policy's `resources`."""
+
+    properties: tuple[Property, ...]
+    sensitivity: Annotated[Count, doc("0 is public, and 3 is restricted.")]
+    blast: Annotated[Count, doc("For each resource that matches.")]
+    origin: Origin
+
+
+class Risk(Node, frozen=True):
+    regex: Regex
+    adds: Addition

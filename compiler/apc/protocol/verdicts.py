@@ -1,0 +1,157 @@
+"""What data.apc.decision gives back. An unknown field is refused, since it could be something that must be done."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+from msgspec import field
+
+from apc.ir.checks import Origin
+from apc.ir.node import Count, Node, doc
+from apc.ir.program import Ceiling
+from apc.ir.readings import Vouch
+from apc.ir.registers import State
+from apc.ir.reviews import GrantTerms, ReviewerRule
+from apc.ir.updates import Addition, Profile
+from apc.language.canonical import Json
+from apc.language.vocabulary import Effect, LabelName
+from apc.protocol.questions import Shown
+
+
+class _Closed(Node, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Finding(Origin, frozen=True, kw_only=True):
+    code: str
+    effect: Effect
+    message: Annotated[str, doc("Holds no argument, fact, context value or resource.")]
+    detail: Annotated[Json, doc("For the operator. It may hold resources and addresses.")]
+
+
+class CallProfile(Profile, frozen=True):
+    """What the call was taken to be."""
+
+    risks: Annotated[tuple[Addition, ...], doc("The `resources` entries that matched.")]
+    sources: Annotated[
+        tuple[str | int, ...],
+        doc("For each of call.values, what vouched for it: request, allow, nothing, or an index into its vouchers."),
+    ] = ()
+    vouches: Annotated[tuple[Vouch, ...], doc("The fields of this call's result that will vouch for values.")] = ()
+
+
+class Usage(_Closed, frozen=True):
+    steps: Count
+    spend: Count
+
+
+class Counted(_Closed, frozen=True):
+    amount: Annotated[Count, doc("Millionths, unless the limit has `distinct`.")]
+    resources: Annotated[tuple[Count, ...], doc("For `distinct`: indexes of the resources.")]
+
+
+class Headroom(_Closed, frozen=True):
+    """How much other sessions may add to a count before this decision must be made again. Absent means nothing."""
+
+    tallies: Annotated[Mapping[str, Count], doc("By the key of a limit, for each of its counters.")]
+    spent: Annotated[Mapping[str, Count], doc("By agent.")]
+
+
+class Next(_Closed, frozen=True):
+    """Store this durably before the call runs."""
+
+    state: State
+    usage: Annotated[tuple[Usage, ...], doc("The new counters of each hop.")] = ()
+    confined: Annotated[Count | None, doc("The index of the hop whose `properties` gain untrusted_input.")] = None
+    counted: Annotated[
+        Mapping[str, Counted] | None, doc("By the key of a limit: what its counters gain. No two share a counter.")
+    ] = None
+    headroom: Headroom | None = None
+    labels: Annotated[tuple[LabelName, ...], doc("Store these with all that the call writes.")] = ()
+    approved_values: Annotated[
+        tuple[Count, ...], doc("Indexes into call.values that a reviewer has now vouched for.")
+    ] = ()
+
+
+class Principal(_Closed, frozen=True):
+    """The new principal, on opening and delegating."""
+
+    blast_ceiling: Count
+    ceilings: tuple[Ceiling, ...]
+    guarded: Annotated[bool, doc("On opening: the session can meet a guard rail.")] = False
+
+
+class Offer(GrantTerms, frozen=True):
+    action: str = field(name="class")
+
+
+class _ApprovalAction(_Closed, frozen=True, tag_field="action"):
+    pass
+
+
+class UseApproval(_ApprovalAction, frozen=True, tag="use"):
+    """Mark the approval used."""
+
+
+class UseGrant(_ApprovalAction, frozen=True, tag="grant"):
+    """Count a use of that grant."""
+
+    grant: Annotated[Count, doc("An index into the input's grants.")]
+
+
+class KeepRequest(_ApprovalAction, frozen=True, tag="keep"):
+    """Return the pending request."""
+
+
+class OpenRequest(_ApprovalAction, frozen=True, tag="open"):
+    """Supersede any request with a new one."""
+
+    shown: Shown
+    ttl: Annotated[Count, doc("For how many microseconds an approval will be valid.")]
+    admits_at: Annotated[Count, doc("When the call may run unless it was rejected, or 0 if it needs a reviewer.")]
+    reviewers: Annotated[tuple[ReviewerRule, ...], doc("Every one of these rules must be met.")]
+    offers: Annotated[tuple[Offer, ...], doc("The grant that a reviewer may choose, if any.")]
+
+
+ApprovalAction = UseApproval | UseGrant | KeepRequest | OpenRequest
+_Digest = Annotated[str, doc("Admit only if this is the session's digest.")]
+
+
+class _Verdict(_Closed, frozen=True, kw_only=True, tag_field="effect"):
+    effect: ClassVar[Effect]
+    reasons: tuple[Finding, ...]
+    revision: Annotated[str, doc("The revision of the bundle that decided.")] = ""
+    call: CallProfile | None = None
+
+
+class Allow(_Verdict, frozen=True, kw_only=True, tag="allow"):
+    effect = "allow"
+    digest: _Digest
+    next: Next
+    approval: ApprovalAction | None = None
+    principal: Principal | None = None
+    scopes: Annotated[tuple[str, ...], doc("Those of the token to issue.")] = ()
+    taken: Annotated[
+        Count, doc("On replaying: how many calls of `history` are in next.state. Send the rest again.")
+    ] = 0
+
+
+class Ask(_Verdict, frozen=True, kw_only=True, tag="require_approval"):
+    effect = "require_approval"
+    digest: _Digest
+    approval: ApprovalAction
+
+
+class Deny(_Verdict, frozen=True, kw_only=True, tag="deny"):
+    effect = "deny"
+    digest: _Digest = ""
+    suspend: Annotated[tuple[Count, ...], doc("Indexes of the hops to suspend.")] = ()
+    pause: Annotated[Mapping[str, Count], doc("The new `paused_below` of each of these agents.")] = field(
+        default_factory=dict
+    )
+    counts_as_denial: Annotated[bool, doc("Add one to the `denials` of each hop.")] = False
+    style_denied_by: Annotated[
+        tuple[str, ...], doc("Add one to this tool's `style_denials` for each of these policies.")
+    ] = ()
+
+
+Verdict = Allow | Ask | Deny

@@ -1,0 +1,94 @@
+"""What the check tables hold. The scenarios and the properties show what OPA makes of them."""
+
+import json
+import re
+from contextlib import closing
+from typing import get_args
+
+import pytest
+
+from apc import Denied, Gate
+from apc.backends.local import LocalBackend
+from apc.ir.atoms import Atom
+from apc.lowering.program import lower
+from apc.manifest.diagnostics import Report
+from apc.manifest.loader import load_manifests
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+from tests.support.manifests import codes, compile_text, write_folder
+from tests.support.opa import OPA_VERSIONS, start_opa
+from tests.support.paths import REPOSITORY
+
+IMPACT = "impact: {irreversibility: 0.5, blast: 0.5, sensitivity: 0.5}"
+# Every agent has the Rule of Two, and may inherit a blast ceiling.
+ALWAYS = ["budget_blast", "rule_of_two"]
+
+
+def lowered(folder, text):
+    return lower(load_manifests(write_folder(folder / "m", text), Report()))
+
+
+@pytest.mark.parametrize(
+    ("policy", "facts", "expected"),
+    [
+        ("", "", []),
+        ("irreversible: [other*]", "", []),
+        ("irreversible: [K*]", "", ["irreversible"]),
+        ("approvals: {irreversible: require_approval}", "", ["irreversible"]),
+        ("scope: {actions: [keep]}", "", []),
+        ("scope: {actions: [other]}", "", ["action_scope"]),
+        ("rules: [{classes: [other]}, {tools: [other*]}]", "", []),
+        ("rules: [{classes: [keep]}, {tools: [ke*]}]", "", ["rule", "rule"]),
+        ("prohibited_sequences: [[keep, other]]", "", []),
+        ("prohibited_sequences: [[other, keep]]", "", ["prohibited_sequence"]),
+        ("limits: [{classes: [other], max: 1}]", "", []),
+        ("properties: {exempt: [{tools: [keep]}]}", "", []),
+        ("approvals: {threshold: 0.5}", IMPACT, []),
+        ("approvals: {threshold: 0.499999}", IMPACT, ["impact"]),
+    ],
+)
+def test_a_table_has_only_the_checks_that_its_calls_can_fail(tmp_path, policy, facts, expected):
+    tools = f"tools: {{keep: {{props: [], {facts}}}}}"
+    program = lowered(tmp_path, f"agent: a\nroles: [r]\n{tools}\n---\nrole: r\nclasses: [other]\n{policy}")
+    checks = program.agents["a"].tools["keep"].table.checks
+    assert sorted(check.finding.code for check in checks) == sorted(ALWAYS + expected)
+
+
+def test_a_layers_check_is_kept_once_however_many_tables_have_it(tmp_path):
+    agents = "".join(f"\n---\nagent: {name}\ntools: {{t: {{props: []}}, u: {{props: []}}}}" for name in "abc")
+    data = json.loads(compile_text(tmp_path, "global: g\nsession: {max_tokens: 9}" + agents).files["data.json"])
+    compiled = data["apc"]["compiled"]
+    [key] = (key for key, check in compiled["checks"].items() if check["finding"]["code"] == "budget_tokens")
+    tools = [tool for agent in compiled["agents"].values() for tool in agent["tools"].values()]
+    assert [key in tool["table"]["checks"] for tool in tools] == 6 * [True]
+    assert len(compiled["profiles"]) == 2
+
+
+def test_agents_whose_facts_differ_only_in_order_get_the_same_answer(tmp_path):
+    vouches = ["{field: a, kind: email}", "{field: b, kind: email}"]
+    agents = (
+        f"agent: {name}\nprovenance: {{kinds: {{email: {{}}}}}}\n"
+        f"tools: {{t: {{props: [], vouches: [{', '.join(vouches[::step])}]}}}}"
+        for name, step in (("x", 1), ("y", -1))
+    )
+    x, y = (agent.tools["t"].vouches for agent in lowered(tmp_path, "\n---\n".join(agents)).agents.values())
+    assert x == y != ()
+
+
+def test_the_evaluator_has_a_clause_for_each_atom_and_for_no_other():
+    rego = "".join(path.read_text() for path in (REPOSITORY / "rego_templates/apc/atoms").glob("*.rego"))
+    kinds = {atom.__struct_config__.tag for atom in get_args(Atom)}
+    assert set(re.findall(r'^holds\("(\w+)"', rego, re.MULTILINE)) == kinds - {"never"}
+
+
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+def test_a_brace_or_a_percent_sign_in_a_name_is_only_that(tmp_path, version):
+    tool = "{level} %v {0} }{"
+    text = json.dumps({"agent": "{agent} %s", "tools": {tool: {"props": [], "recipients": ["*@corp.example"]}}})
+    with closing(start_opa(compile_text(tmp_path, text), version)) as engine:
+        session = Gate(LocalBackend(Sidecar(engine, open_store(":memory:")))).open_session("{agent} %s")
+        decision = session.decide(tool, {"to": "a@evil.example"})
+        assert codes(decision) == ["recipients"]
+        assert decision.reasons[0].message.startswith(f"{tool} needs readable")
+        with pytest.raises(Denied, match=r"\{agent\} %s may not delegate to \{name\}"):
+            session.delegate("{name}")
