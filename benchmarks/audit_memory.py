@@ -12,9 +12,11 @@ from pathlib import Path
 
 import psycopg
 
-from apc.sidecar import envelopes, evidence, journal
+from apc.ir.registers import State
+from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import system_clock
-from apc.sidecar.keys import Key
+from apc.sidecar.records import evidence, journal
+from apc.sidecar.sessions import envelopes
 from apc.sidecar.stores import open_store
 from benchmarks.soak.postgres import Postgres
 
@@ -35,7 +37,7 @@ def fill(path: Path, sessions: int, length: int) -> None:
         key, now = Key.load(store.key_path), system_clock() - 1000 * sessions * length
         for _ in range(sessions):
             root = envelopes.new_principal(key, {"agent": "clerk", "started_at": now})
-            writer.add_session(root.id, "{}", now)
+            writer.add_session(root.id, State((), (), (), 0, 0, {}), now)
             writer.save_principal(root)
             for position in range(length):
                 now += 1000

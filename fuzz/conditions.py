@@ -67,7 +67,7 @@ def _is_accepted(text: str) -> bool:
     with trying(text):
         condition = read_condition(Name.at(text, span), span, report)
         require(all(found.render() and found.advice for found in report.diagnostics), "a message has no advice")
-    return not (report.diagnostics or condition.slips) and text.strip() == text
+    return not (report.diagnostics or condition.typos) and text.strip() == text
 
 
 def _check_rego(folder: Path, agent: object, version: str) -> None:

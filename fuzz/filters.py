@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 
 from urllib3.util import parse_url
 
+from apc.ir.readings import Placeholder
 from apc.language.vocabulary import ALL_UNDER
-from apc.sidecar.resources import fill
-from apc.sidecar.strict_json import Unreadable
+from apc.sidecar.extract.resources import fill
+from apc.sidecar.extract.strict_json import Unreadable
 from fuzz.rounds import mutated, require, text_of, trying
 from tests.support.mail import deliverable
 
@@ -56,7 +57,7 @@ def play(draw: Random, counts: Counter[str]) -> None:
 
 def _filled(prefix: str, filters: tuple[str, ...], value: str) -> list[str] | None:
     try:
-        return fill([[prefix, {"path": ["x"], "filters": filters}]], {"x": value}, {"cwd": _CWD})
+        return fill([(prefix, Placeholder(("x",), filters))], {"x": value}, {"cwd": _CWD})
     except Unreadable:
         return None
 

@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 
 import re2
 
+from apc.ir.readings import Placeholder
 from apc.language.globs import for_text, forbidding, permitting
 from apc.language.vocabulary import ALL_UNDER
-from apc.sidecar.resources import fill
-from apc.sidecar.strict_json import Unreadable
+from apc.sidecar.extract.resources import fill
+from apc.sidecar.extract.strict_json import Unreadable
 from fuzz.rounds import mutated, require, text_of, trying
 from tests.properties.model import globs as model
 from tests.properties.real import real_sessions
@@ -101,7 +102,7 @@ def _found(regex: str, text: str) -> bool:
 
 def _is_a_resource(text: str) -> bool:
     try:
-        return fill([[{"path": ["text"], "filters": []}]], {"text": text}, {}) == [text]
+        return fill([(Placeholder(("text",), ()),)], {"text": text}, {}) == [text]
     except Unreadable:
         return False
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from apc.bundle.conditions import ConditionRules
 from apc.language import globs
 from apc.manifest import json_text
-from apc.sidecar import filters
+from apc.sidecar.extract import filters
 from fuzz.__main__ import TARGETS, main
 
 FAULTS = {

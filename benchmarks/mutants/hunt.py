@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from apc.ir.node import encode
 from apc.opa.binary import find_opa
 from apc.opa.process import ManagedOpa
 from benchmarks.mutants.engine import Exchange, SwitchedOpa
@@ -54,7 +55,7 @@ class Hunt:
             managed.timeout, managed.setup = timeout, (find_opa(), archive)
 
         def query(managed: Any, rule: str, document: Any) -> Any:
-            return self._answer(managed.setup, rule, json.dumps(document))
+            return self._answer(managed.setup, rule, encode(document).decode())
 
         try:
             with mock.patch.multiple(ManagedOpa, __init__=start, query=query, close=lambda _: None):

@@ -17,7 +17,7 @@ from benchmarks.mutants.hunt import Hunt
 from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
-_SIDECAR = ("replay", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
+_SIDECAR = ("carry_over", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
 # Quick tests come first, since a mutant costs time only while it lives.
 SUITES = [
     *sorted(CASES.iterdir()),

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from apc.opa.binary import find_opa
-from apc.sidecar import tokens
+from apc.sidecar.access import tokens
 from apc.sidecar.clock import system_clock
 from apc.sidecar.stores import open_store
 from benchmarks.soak.postgres import Postgres

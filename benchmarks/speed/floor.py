@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
+from apc.ir.node import to_json
 from apc.language.canonical import Json
 from apc.opa.process import ManagedOpa
 from benchmarks.speed.rig import Caller
@@ -56,4 +57,4 @@ def real_question(caller: Caller) -> Json:
     """What the sidecar sends for the caller's next call, so that the floor carries as much."""
     with mock.patch.object(ManagedOpa, "query", autospec=True, side_effect=ManagedOpa.query) as query:
         caller()
-    return dict(query.call_args.args[-1])
+    return dict(to_json(query.call_args.args[-1]))

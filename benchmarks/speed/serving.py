@@ -13,7 +13,7 @@ from pathlib import Path
 
 from apc import Gate
 from apc.language.vocabulary import HOST
-from apc.sidecar import tokens
+from apc.sidecar.access import tokens
 from apc.sidecar.clock import system_clock
 from apc.sidecar.stores import open_store
 from benchmarks.soak.postgres import Postgres

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from apc.async_gate import AsyncGate, AsyncSession
+    from apc.decorator.guard import ApprovalRequired
+    from apc.decorator.outputs import ResultWithheld
     from apc.gate import Gate, Session
-    from apc.guarding.decorator import ApprovalRequired
-    from apc.guarding.outputs import ResultWithheld
     from apc.manifest.diagnostics import ManifestError
     from apc.sidecar.decision import Decision, Denied, Reason
 
@@ -51,8 +51,8 @@ _HOMES = {
     "Session": "apc.gate",
     "AsyncGate": "apc.async_gate",
     "AsyncSession": "apc.async_gate",
-    "ApprovalRequired": "apc.guarding.decorator",
-    "ResultWithheld": "apc.guarding.outputs",
+    "ApprovalRequired": "apc.decorator.guard",
+    "ResultWithheld": "apc.decorator.outputs",
     "ManifestError": "apc.manifest.diagnostics",
     "Decision": "apc.sidecar.decision",
     "Denied": "apc.sidecar.decision",

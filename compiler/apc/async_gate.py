@@ -7,9 +7,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from apc.decorator import threads
+from apc.decorator.guard import Guard
 from apc.gate import Gate, Session
-from apc.guarding import threads
-from apc.guarding.decorator import Guard
 
 P = ParamSpec("P")
 T = TypeVar("T")

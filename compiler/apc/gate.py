@@ -15,15 +15,15 @@ from apc.backends import Backend
 from apc.errors import Conflict, InvalidInput, NotFound
 from apc.explain import Explanation
 from apc.opa.client import DEFAULT_TIMEOUT
-from apc.sidecar.arguments import as_name, parse_answer, parse_call
-from apc.sidecar.credentials import Credential
+from apc.sidecar.access.credentials import Credential
 from apc.sidecar.decision import Decision, Denied, Outcome
+from apc.sidecar.extract.arguments import as_name, parse_answer, parse_call
 
 log = logging.getLogger("apc")
 
 Fields = Mapping[str, Any]
 if TYPE_CHECKING:
-    from apc.guarding.decorator import Guard
+    from apc.decorator.guard import Guard
 
 # A mapping, or the JSON text that the model produced. Only text can show a repeated key.
 Arguments = Mapping[str, Any] | str | bytes | None
@@ -191,7 +191,7 @@ class Session:
     @property
     def guard(self) -> "Guard":
         """A decorator that decides each call of a function right before it runs, and raises Denied."""
-        from apc.guarding.decorator import Guard
+        from apc.decorator.guard import Guard
 
         return Guard(self)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from apc import Gate
 from apc.backends.local import LocalBackend
+from apc.ir.node import to_json
 from apc.language.vocabulary import PROPERTIES
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
@@ -67,7 +68,7 @@ class Holding(Recording):
     held = ()
 
     def query(self, rule, document):
-        if "state" in document:
+        if "state" in (document := to_json(document)):
             document = document | {"state": document["state"] | {"properties": self.held}}
         return super().query(rule, document)
 

@@ -10,8 +10,8 @@ import pytest
 from apc import Conflict, Denied, StoreError
 from apc.audit import checkpoints, retention
 from apc.language.canonical import canonical_json, sha256_hex
-from apc.sidecar import evidence
 from apc.sidecar.clock import system_clock
+from apc.sidecar.records import evidence
 from apc.sidecar.stores import open_store
 from apc.sidecar.stores.queries import sql as queries
 from tests.support.manifests import codes

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from apc import InvalidInput
 from apc.integrations import starters
+from apc.ir.readings import Placeholder
 from apc.language import automata, globs
 from apc.language.resource_forms import form_of
 from apc.manifest.diagnostics import ManifestError
-from apc.sidecar import resources
+from apc.sidecar.extract import resources
 from tests.support.manifests import codes, compile_text
 from tests.support.paths import REPOSITORY
 
@@ -324,7 +325,7 @@ def test_an_inline_intent_with_such_a_glob_does_not_open(gate_for, glob):
     ],
 )
 def test_a_form_has_all_that_its_filter_gives(name, value):
-    given_out = resources.fill([[{"path": ["x"], "filters": [name]}]], {"x": value}, {})
+    given_out = resources.fill([(Placeholder(("x",), (name,)),)], {"x": value}, {})
     assert [each for each in given_out if not automata.matches(form_of(((name,),)).regex, each)] == []
 
 

@@ -12,7 +12,8 @@ from apc.language.vocabulary import ROLES
 from apc.opa.binary import cached_program
 from apc.opa.client import OpaClient
 from apc.opa.endpoint import Endpoint
-from apc.sidecar import halts, tokens
+from apc.sidecar.access import tokens
+from apc.sidecar.sessions import halts
 from apc.sidecar.stores import migrations, open_store
 from tests.deployment.conftest import DESK
 from tests.deployment.servers import running_opa

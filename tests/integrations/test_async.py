@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from apc import AsyncGate, AsyncSession, Denied, Forbidden, Gate, InvalidInput, Session, SidecarUnavailable
-from apc.guarding import threads
+from apc.decorator import threads
 from tests.integrations.desk import DESK, KIM, steps_used
 from tests.support.manifests import codes, write_folder
 from tests.support.opa import PATIENT

@@ -15,7 +15,7 @@ from apc.integrations.drafts.schemas import compiled, to_args
 from apc.integrations.pins import read_lock
 from apc.integrations.starters import starter_names
 from apc.language.definitions import pin_of
-from apc.sidecar.argument_schema import ArgumentSchema
+from apc.sidecar.extract.argument_schema import ArgumentSchema
 from scripts.programs_for_tests import filesystem_server
 from tests.integrations.drafting import confirm, contents, listing, tool
 from tests.support.manifests import codes, write_folder

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from apc import Conflict, Gate, NotFound, SidecarUnavailable, StoreError
-from apc.guarding.outputs import WITHHELD, ResultWithheld
+from apc.decorator.outputs import WITHHELD, ResultWithheld
 from tests.integrations import test_langchain, test_openai_agents
 from tests.integrations.test_langchain import _no_tracing  # noqa: F401
 from tests.integrations.test_openai_agents import sdk  # noqa: F401

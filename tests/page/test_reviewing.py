@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from playwright.sync_api import expect
 
-from apc.sidecar import evidence
+from apc.sidecar.records import evidence
 from apc.sidecar.stores import open_store
 from tests.page.desk import ask
 from tests.support.stores import records, sql

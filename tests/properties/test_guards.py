@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from apc.analysis.calls.concrete import Example
-from apc.analysis.diff.duel import fight
+from apc.analysis.diff.lockstep import fight
 from apc.analysis.diff.widenings import widenings
 from apc.analysis.sessions.setting import Setting
 from tests.analysis.test_trust import LIMITS, C, together

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from apc.sidecar.filters import addresses
-from apc.sidecar.strict_json import Unreadable
-from apc.sidecar.user_request import UserRequest
-from apc.sidecar.values import is_address_list, spelled
+from apc.sidecar.extract.filters import addresses
+from apc.sidecar.extract.strict_json import Unreadable
+from apc.sidecar.extract.values import is_address_list, spelled
+from apc.sidecar.flows.user_request import UserRequest
 from tests.support.mail import deliverable
 
 ANN, BO = "ann@corp.example", "bo@corp.example"

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from apc.sidecar.guards.content import Scanner
-from apc.sidecar.guards.detectors import BUILT_IN, of_pattern
+from apc.sidecar.extract.content import Scanner
+from apc.sidecar.extract.detectors import BUILT_IN, of_pattern
 from tests.support.manifests import codes
 from tests.support.stores import tables_with
 

@@ -16,6 +16,7 @@ AGENT = "agent: a\nsession: {max_steps: 1}\nirreversible: [pay]\ntools: {t: {pro
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def do_POST(self):
         document = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
@@ -41,11 +42,18 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer_twice(self, result):
         body = json.dumps({"result": result}).encode()
+        self.send(200, body)
+        self.server.first_was_read.wait(20)
+        self.send(200, body)
+        self.server.second_was_sent.set()
+
+    def answer_twice_at_once(self, result):
+        body = json.dumps({"result": result}).encode()
         self.wfile.write(2 * (b"HTTP/1.1 200 X\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)))
+        self.server.second_was_sent.set()
 
     def answer_late(self, result):
         self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        self.server.interim_was_read.wait(20)
         self.answer(result)
 
     def in_chunks(self, result):
@@ -99,7 +107,6 @@ DENIAL = {"code": "rule", "effect": "deny", "message": "", "detail": {}}
 NONSENSE = {
     "hangs up": Handler.hang_up,
     "cut short": Handler.cut_short,
-    "two answers to one question": Handler.answer_twice,
     "not HTTP": lambda handler, _result: handler.wfile.write(b"hello\r\n\r\n"),
     "an allow with status 500": lambda handler, result: handler.send(500, json.dumps({"result": result}).encode()),
     "a redirect": raw(307, b""),
@@ -113,6 +120,7 @@ NONSENSE = {
     "another effect": changed(effect="ALLOW"),
     "an allow with a denial": changed(reasons=[DENIAL]),
     "an allow that counts as a denial": changed(style_denied_by=["agent:a"]),
+    "an allow with a duty that is not known": changed(notify=["ann"]),
     "an allow with an open question": changed(reasons=[DENIAL | {"effect": "require_approval"}]),
     "an approval that nobody gave": changed(
         reasons=[DENIAL | {"effect": "require_approval"}], approval={"action": "use"}
@@ -136,19 +144,23 @@ def test_nonsense_is_a_recorded_denial_that_costs_nothing(gate, proxy, fault):
     assert session.decide("t")
 
 
-def test_an_answer_in_chunks_is_read_whole(gate, proxy):
+@pytest.mark.parametrize("manner", [Handler.in_chunks, Handler.answer_late], ids=["chunks", "an interim reply"])
+def test_an_answer_in_parts_is_read_whole(gate, proxy, manner):
     session = gate.open_session("a")
-    proxy.faults["decision"] = Handler.in_chunks
+    proxy.faults["decision"] = manner
     assert session.decide("t")
     assert codes(session.decide("t")) == ["budget_steps"]
 
 
-def test_what_follows_an_interim_reply_answers_no_other_call(gate, proxy):
+@pytest.mark.parametrize("fault", [Handler.answer_twice, Handler.answer_twice_at_once], ids=["later", "at once"])
+def test_a_second_answer_answers_no_other_call(gate, proxy, fault):
     session = gate.open_session("a")
-    proxy.faults["decision"], proxy.interim_was_read = Handler.answer_late, threading.Event()
-    assert codes(session.decide("t")) == ["engine_unavailable"]
+    proxy.faults["decision"] = fault
+    proxy.first_was_read, proxy.second_was_sent = threading.Event(), threading.Event()
+    assert session.check("t")
     proxy.faults.clear()
-    proxy.interim_was_read.set()
+    proxy.first_was_read.set()
+    assert proxy.second_was_sent.wait(20)
     assert codes(session.decide("pay")) == ["irreversible"]
 
 

@@ -9,7 +9,7 @@ from apc.analysis.calls import schemas
 from apc.integrations.drafts.schemas import compiled
 from apc.language.canonical import canonical_json
 from apc.language.schema_formats import CHECKED_FORMATS
-from apc.sidecar.schema_formats import fits
+from apc.sidecar.extract.schema_formats import fits
 from tests.support.manifests import codes, compile_text, write_folder
 
 UUID = "3f2b8c1e-9d4a-4c6b-8f1e-2a7d5b9c0e13"

@@ -3,6 +3,7 @@
 import pytest
 
 from apc import Denied
+from apc.ir.node import to_json
 from tests.support.manifests import codes
 from tests.support.stores import records
 
@@ -68,9 +69,9 @@ def test_it_catches_a_call_that_opa_is_already_thinking_about(gate, monkeypatch)
     assert codes(session.decide("t")) == ["halted"]
 
 
-def test_a_bundle_that_knows_nothing_of_it_admits_nothing(gate, monkeypatch):
+def test_an_answer_that_ignores_it_admits_nothing(gate, monkeypatch):
     session, engine = gate.open_session("lead"), gate._backend.sidecar._engine
     query = engine.query
     gate.halt("lead")
-    monkeypatch.setattr(engine, "query", lambda rule, document: query(rule, document | {"halted": False}))
+    monkeypatch.setattr(engine, "query", lambda rule, document: query(rule, to_json(document) | {"halted": False}))
     assert codes(session.decide("t")) == ["engine_unavailable"]

@@ -9,9 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from apc.language.globs import permitting_links
-from apc.sidecar import code_spans
-from apc.sidecar.user_request import UserRequest
-from apc.sidecar.values import hosts_in, links_in, spelled, whole_links
+from apc.sidecar.extract.addresses import code_spans
+from apc.sidecar.extract.values import hosts_in, links_in, spelled, whole_links
+from apc.sidecar.flows.user_request import UserRequest
 
 
 def found(text):

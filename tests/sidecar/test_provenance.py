@@ -2,7 +2,7 @@
 
 import pytest
 
-from apc.sidecar.user_request import UserRequest
+from apc.sidecar.flows.user_request import UserRequest
 from tests.support.manifests import codes
 from tests.support.opa import Recording
 from tests.support.paths import CASES

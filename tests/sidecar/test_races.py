@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from apc import Gate
-from apc.sidecar import links
+from apc.sidecar.extract.addresses import links
 from tests.support.serving import KEY
 from tests.support.stores import audited
 

@@ -1,17 +1,19 @@
 """Resource templates and their filters."""
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apc.sidecar.filters import FILTERS
-from apc.sidecar.resources import fill
-from apc.sidecar.strict_json import Unreadable
+from apc.ir.readings import Template
+from apc.sidecar.extract.filters import FILTERS
+from apc.sidecar.extract.resources import fill
+from apc.sidecar.extract.strict_json import Unreadable
 from tests.support.manifests import codes
 
 
 def filled(template, args, cwd="/repo/src"):
-    return fill([template], args, {"cwd": cwd})
+    return fill(msgspec.convert([template], list[Template]), args, {"cwd": cwd})
 
 
 def slot(*path, filters=(), **default):
@@ -180,7 +182,9 @@ def test_lists_give_one_resource_each_without_repeats():
 
 def test_a_template_without_its_arguments_is_skipped_even_if_one_has_a_default():
     optional = ["tree:", slot("repo"), "/", slot("path", default=".")]
-    assert fill([REPO, optional, ["db:main"]], {"owner": None, "name": []}, {}) == ["db:main"]
+    assert fill(msgspec.convert([REPO, optional, ["db:main"]], list[Template]), {"owner": None, "name": []}, {}) == [
+        "db:main"
+    ]
     assert filled(optional, {"repo": "r"}) == ["tree:r/."]
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from apc.language.text import printable
-from apc.sidecar.shell import commands
+from apc.sidecar.extract.shell import commands
 from tests.support.manifests import codes
 
 

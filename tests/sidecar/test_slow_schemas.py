@@ -14,8 +14,8 @@ from apc import ManifestError
 from apc.integrations.drafts.schemas import compiled
 from apc.language import globs, schema_patterns, time_budget
 from apc.language.time_budget import TimeBudget
-from apc.sidecar import argument_schema
-from apc.sidecar.argument_schema import TOO_SLOW, ArgumentSchema
+from apc.sidecar.extract import argument_schema
+from apc.sidecar.extract.argument_schema import TOO_SLOW, ArgumentSchema
 from tests.support.manifests import codes, compile_text
 from tests.support.waiting import eventually
 

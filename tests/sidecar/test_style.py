@@ -2,7 +2,8 @@
 
 import pytest
 
-from apc.sidecar.guards.style import measure
+from apc.protocol.questions import Metric
+from apc.sidecar.extract.style import measure
 from tests.support.manifests import codes
 
 pytestmark = pytest.mark.borrows_opa
@@ -22,10 +23,12 @@ def text(*paragraphs, word="word"):
 
 
 def test_sentences_end_at_stops_and_list_items_and_not_at_titles_or_numbers():
-    found = measure('Dr. J. Lee paid 1.50, e.g. today. "Why?" Steps:\n- go home\n- rest\r\n\r\n***\n\nWonderful!')
-    assert found["words"] == 13
-    assert found["metrics"]["sentence_words"] == {"value": 7 * 10**6, "lowest_in": 2, "highest_in": 1}
-    assert found["metrics"]["mean_sentence_words"]["value"] == 13 * 10**6 // 6
+    found = measure(
+        "body", 'Dr. J. Lee paid 1.50, e.g. today. "Why?" Steps:\n- go home\n- rest\r\n\r\n***\n\nWonderful!'
+    )
+    assert found.words == 13
+    assert found.metrics["sentence_words"] == Metric(value=7 * 10**6, lowest_in=2, highest_in=1)
+    assert found.metrics["mean_sentence_words"].value == 13 * 10**6 // 6
 
 
 @pytest.mark.parametrize(

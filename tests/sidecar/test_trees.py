@@ -3,8 +3,9 @@
 import itertools
 import re
 
+from apc.ir.readings import Placeholder
 from apc.language import globs
-from apc.sidecar.resources import fill
+from apc.sidecar.extract.resources import fill
 from tests.support.manifests import codes
 
 NAMES = ["a", "b", ".env", "ab"]
@@ -15,7 +16,7 @@ GLOBS = [
 
 
 def tree(path, *filters):
-    return fill([["f:", {"path": ["p"], "filters": [*filters, "tree"]}]], {"p": path}, {})[0]
+    return fill([("f:", Placeholder(("p",), (*filters, "tree")))], {"p": path}, {})[0]
 
 
 def test_a_folder_is_forbidden_if_anything_under_it_is_and_permitted_only_if_all_is():

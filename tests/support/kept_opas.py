@@ -4,7 +4,7 @@ from apc.opa.binary import find_opa
 from apc.opa.process import ManagedOpa
 
 STARTERS = (
-    "apc.analysis.recorded.hindsight",
+    "apc.analysis.recorded.engine",
     "apc.analysis.subject",
     "apc.backends.local",
     "apc.scenarios.runner",

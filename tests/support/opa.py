@@ -1,6 +1,7 @@
 import os
 from unittest import mock
 
+from apc.ir.node import to_json
 from apc.opa.binary import OPA_VERSION, cached_program
 from apc.opa.process import ManagedOpa
 
@@ -26,7 +27,7 @@ class Recording:
     def query(self, rule, document):
         result = self.engine.query(rule, document)
         if rule == "decision":
-            self.exchanges.append((document, result))
+            self.exchanges.append((to_json(document), result))
         return result
 
     def close(self):

@@ -11,7 +11,7 @@ from pathlib import Path
 import requests
 
 from apc import Gate
-from apc.sidecar import tokens
+from apc.sidecar.access import tokens
 from apc.sidecar.clock import system_clock
 from apc.sidecar.stores import open_store
 from tests.support.opa import PATIENT

@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 
 from apc.audit.verify import audit
-from apc.sidecar.keys import Key
+from apc.sidecar.access.keys import Key
 from apc.sidecar.stores import open_store
 
 TABLES = ("sessions", "principals", "approvals", "records", "payloads", "replies", "tokens", "logins", "halts")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from apc.errors import Conflict, InvalidInput, StoreError
 from apc.language.canonical import Json, canonical_json
-from apc.sidecar import journal
+from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import show_time
-from apc.sidecar.keys import Key
+from apc.sidecar.records import journal
 from apc.sidecar.stores.base import Store
 from apc.sidecar.stores.rows import JOURNAL
 

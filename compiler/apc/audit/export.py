@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from apc.errors import StoreError
 from apc.language.canonical import canonical_json
-from apc.sidecar import principals
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import JOURNAL
 

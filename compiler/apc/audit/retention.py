@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from apc.language.canonical import canonical_json
-from apc.sidecar import approvals, journal
-from apc.sidecar.keys import Key
+from apc.sidecar.access.keys import Key
+from apc.sidecar.records import journal
+from apc.sidecar.reviewing import approvals
 from apc.sidecar.stores.base import Reader, Store, Writer
 from apc.sidecar.stores.rows import JOURNAL, Head
 

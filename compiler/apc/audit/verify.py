@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from apc.audit import retention
 from apc.audit.checkpoints import Checkpoint
-from apc.sidecar import evidence, journal
-from apc.sidecar.keys import Key
+from apc.sidecar.access.keys import Key
+from apc.sidecar.records import evidence, journal
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import JOURNAL, Head
 

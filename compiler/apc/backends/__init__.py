@@ -4,9 +4,9 @@ from typing import Any, Protocol
 
 from apc.explain import Explanation
 from apc.language.canonical import Json
-from apc.sidecar.arguments import Answer, Call
-from apc.sidecar.credentials import Credential
+from apc.sidecar.access.credentials import Credential
 from apc.sidecar.decision import Decision, Outcome
+from apc.sidecar.extract.arguments import Answer, Call
 
 
 class Backend(Protocol):

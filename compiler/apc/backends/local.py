@@ -13,13 +13,15 @@ from apc.explain import Explanation, explain
 from apc.language.canonical import Json
 from apc.opa.client import Engine, OpaClient
 from apc.opa.process import ManagedOpa
-from apc.sidecar import approvals, halts, labels, principals, results, reviews
-from apc.sidecar.arguments import Answer, Call
+from apc.sidecar.access.credentials import Credential
 from apc.sidecar.clock import keep_time
-from apc.sidecar.credentials import Credential
 from apc.sidecar.decision import Decision, Outcome
-from apc.sidecar.guards import spend
+from apc.sidecar.extract.arguments import Answer, Call
+from apc.sidecar.flows import labels, results
+from apc.sidecar.guard_rails import spend
+from apc.sidecar.reviewing import approvals, reviews
 from apc.sidecar.service import Sidecar
+from apc.sidecar.sessions import halts, principals
 from apc.sidecar.stores import open_store
 
 log = logging.getLogger("apc")
@@ -112,10 +114,10 @@ class LocalBackend:
             time.sleep(min(left, approvals.LOOK_AGAIN_SECONDS))
 
     def approve(self, approval_id: str | None, reviewer: str | None, note: str | None, *, grant: bool) -> Json:
-        with self.sidecar.store.write() as writer:
-            return reviews.approve(
-                writer, approval_id, reviewer=reviewer, note=note, grant=grant, now=self.sidecar.clock()
-            )
+        sidecar = self.sidecar
+        return reviews.approve(
+            sidecar.store, sidecar.quorum, approval_id, reviewer=reviewer, note=note, grant=grant, now=sidecar.clock()
+        )
 
     def reject(self, approval_id: str | None, reviewer: str | None, note: str | None) -> Json:
         with self.sidecar.store.write() as writer:

@@ -13,10 +13,9 @@ from apc.language.canonical import Json
 from apc.language.units import show_millionths
 from apc.language.vocabulary import ALLOW, EFFECTS
 from apc.sidecar import host_input
-from apc.sidecar.arguments import Answer, Call
-from apc.sidecar.credentials import Credential, read_scopes
+from apc.sidecar.access.credentials import Credential, read_scopes
 from apc.sidecar.decision import Decision, Outcome
-from apc.sidecar.verdicts import failure
+from apc.sidecar.extract.arguments import Answer, Call
 
 log = logging.getLogger("apc")
 
@@ -201,4 +200,4 @@ def _outcome(answer: Json) -> Outcome:
 def _undecided(error: ApcError) -> Decision:
     log.error("denying, because the sidecar gave no decision: %s", error)
     code = "evidence_unavailable" if isinstance(error, StoreError | NotFound) else "engine_unavailable"
-    return failure(code, error).decision()
+    return Decision.failed(code, error)

@@ -1,13 +1,18 @@
 """apc approvals"""
 
 import json
-from typing import Any
+from contextlib import ExitStack, closing
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from apc.cli import options
 from apc.cli.output import paint, print_json, print_table, say
 from apc.language.vocabulary import APPROVAL_STATUSES
+
+if TYPE_CHECKING:
+    from apc.opa.client import Engine
 
 _STATUSES = (*APPROVAL_STATUSES, "all")
 _reviewer = click.option(
@@ -27,8 +32,8 @@ def group() -> None:
 @options.as_json
 def list_requests(status: str, store: str | None, as_json: bool) -> None:
     """List requests, oldest first."""
-    from apc.sidecar import approvals
     from apc.sidecar.clock import store_time
+    from apc.sidecar.reviewing import approvals
 
     with options.reading(store) as reader:
         now = store_time(reader)
@@ -60,8 +65,8 @@ def list_requests(status: str, store: str | None, as_json: bool) -> None:
 def show(approval_id: str, store: str | None, as_json: bool) -> None:
     """Show why a call asked, and its exact arguments."""
     from apc.explain import explain
-    from apc.sidecar import approvals
     from apc.sidecar.clock import store_time
+    from apc.sidecar.reviewing import approvals
 
     with options.reading(store) as reader:
         now = store_time(reader)
@@ -81,16 +86,29 @@ def show(approval_id: str, store: str | None, as_json: bool) -> None:
 @_reviewer
 @_note
 @click.option("--grant", is_flag=True, help="Also cover repeats of this class, where the request offers that.")
+@click.option("--opa-url", metavar="URL", help="Let this OPA count a quorum, with APC_OPA_TOKEN. Default: start one.")
 @options.store
 @options.as_json
-def approve(approval_id: str, reviewer: str, note: str | None, grant: bool, store: str | None, as_json: bool) -> None:
+def approve(
+    approval_id: str,
+    reviewer: str,
+    note: str | None,
+    grant: bool,
+    opa_url: str | None,
+    store: str | None,
+    as_json: bool,
+) -> None:
     """Let the call be made once. The host then proposes it again."""
-    from apc.sidecar import reviews
     from apc.sidecar.clock import store_time
+    from apc.sidecar.reviewing import reviews
+    from apc.sidecar.reviewing.quorum import Quorum
 
-    with options.writing(store) as writer:
-        now = store_time(writer)
-        request = reviews.approve(writer, approval_id, reviewer=reviewer, note=note, grant=grant, now=now)
+    with ExitStack() as cleanup:
+        opened = cleanup.enter_context(options.opened(store))
+        with opened.read() as reader:
+            now = store_time(reader)
+        quorum = Quorum(cache(lambda: cleanup.enter_context(closing(_engine(opa_url)))))
+        request = reviews.approve(opened, quorum, approval_id, reviewer=reviewer, note=note, grant=grant, now=now)
     _report(request, f"approved by {reviewer}", as_json)
 
 
@@ -102,12 +120,23 @@ def approve(approval_id: str, reviewer: str, note: str | None, grant: bool, stor
 @options.as_json
 def reject(approval_id: str, reviewer: str, note: str | None, store: str | None, as_json: bool) -> None:
     """Deny the call for the rest of its session."""
-    from apc.sidecar import reviews
     from apc.sidecar.clock import store_time
+    from apc.sidecar.reviewing import reviews
 
     with options.writing(store) as writer:
         request = reviews.reject(writer, approval_id, reviewer=reviewer, note=note, now=store_time(writer))
     _report(request, f"rejected by {reviewer}", as_json)
+
+
+def _engine(url: str | None) -> "Engine":
+    """Counting reviewers needs the Rego library, and no policy."""
+    from apc.bundle.build import bundle_of
+    from apc.lowering.program import lower
+    from apc.manifest.linking import Manifests
+    from apc.opa.client import OpaClient
+    from apc.opa.process import ManagedOpa
+
+    return OpaClient.at_url(url) if url else ManagedOpa(bundle_of(lower(Manifests())).archive())
 
 
 def _report(request: dict[str, Any], answer: str, as_json: bool) -> None:

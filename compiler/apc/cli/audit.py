@@ -14,7 +14,7 @@ from apc.errors import Conflict
 
 if TYPE_CHECKING:
     from apc.audit.verify import Audit
-    from apc.sidecar.keys import Key
+    from apc.sidecar.access.keys import Key
     from apc.sidecar.stores.base import Store
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -140,8 +140,8 @@ def prune(
 
 def _signing_key(store: "Store") -> "Key":
     """What another key signs would never verify, and by then the sessions would be gone."""
-    from apc.sidecar.envelopes import is_the_stores_key
-    from apc.sidecar.keys import Key
+    from apc.sidecar.access.keys import Key
+    from apc.sidecar.sessions.envelopes import is_the_stores_key
 
     key = Key.load(store.key_path, create=False)
     with store.read() as reader:
@@ -153,7 +153,7 @@ def _signing_key(store: "Store") -> "Key":
 def _audit(store: "Store", checkpoint_files: Sequence[Path]) -> "Audit":
     from apc.audit import checkpoints
     from apc.audit.verify import audit
-    from apc.sidecar.keys import Key
+    from apc.sidecar.access.keys import Key
 
     key = cache(lambda: Key.load(store.key_path, create=False))
     given = [checkpoints.read(path, key()) for path in checkpoint_files]

@@ -22,8 +22,8 @@ def _switch(name: str, summary: str) -> None:
     def command(
         agent: str | None, every_agent: bool, reason: str | None, operator: str, store: str | None, as_json: bool
     ) -> None:
-        from apc.sidecar import halts
         from apc.sidecar.clock import system_clock
+        from apc.sidecar.sessions import halts
 
         if every_agent == (agent is not None):
             raise click.UsageError("give an agent's name, or --all")
@@ -51,7 +51,7 @@ _switch("off", "Let AGENT's sessions go on where they stopped.")
 @options.as_json
 def list_switches(store: str | None, as_json: bool) -> None:
     """List the switches that are on."""
-    from apc.sidecar import halts
+    from apc.sidecar.sessions import halts
 
     with options.reading(store) as reader:
         thrown = halts.listed(reader)

@@ -17,7 +17,7 @@ def group() -> None:
 @options.as_json
 def list_labels(prefix: str | None, store: str | None, as_json: bool) -> None:
     """List the labels of all resources, or of those that start with PREFIX."""
-    from apc.sidecar import labels
+    from apc.sidecar.flows import labels
 
     with options.reading(store) as reader:
         found = labels.listed(reader, prefix=prefix)
@@ -37,8 +37,8 @@ def list_labels(prefix: str | None, store: str | None, as_json: bool) -> None:
 def clear_labels(resource: str, reason: str | None, operator: str, store: str | None, as_json: bool) -> None:
     """Clear the labels of RESOURCE, once you have checked or emptied it."""
     from apc.errors import NotFound
-    from apc.sidecar import labels
     from apc.sidecar.clock import system_clock
+    from apc.sidecar.flows import labels
 
     with options.writing(store) as writer:
         cleared = labels.clear(writer, resource, by=operator, reason=reason, now=system_clock())

@@ -36,21 +36,21 @@ def command(
     manifests: Path, recorded_under: tuple[Path, ...], store: str | None, strict: bool, as_json: bool, **filters: Any
 ) -> None:
     """Run recorded sessions against a changed policy, and exit 1 if a verdict flips. The store is only read."""
-    from apc.analysis.recorded.hindsight import Hindsight
+    from apc.analysis.recorded.engine import ReplayEngine
     from apc.analysis.recorded.recording import KillSwitches, Recording
     from apc.analysis.recorded.replay import replay
     from apc.analysis.recorded.results import OUTCOMES
     from apc.analysis.recorded.selection import heading, reading_only
     from apc.manifest.diagnostics import Report
     from apc.manifest.loader import load_manifests
-    from apc.sidecar.evidence import BrokenChain
+    from apc.sidecar.records.evidence import BrokenChain
 
     report = Report()
     written = load_manifests(manifests, report)
     print_diagnostics(report.diagnostics)
     earlier = [load_manifests(folder, Report()) for folder in recorded_under]
     total = Counter(dict.fromkeys(("sessions", "broken", *OUTCOMES), 0))
-    with reading_only(store) as reader, closing(Hindsight(written, earlier)) as engine:
+    with reading_only(store) as reader, closing(ReplayEngine(written, earlier)) as engine:
         roots, kill_switches = recorded.selection(**filters).roots(reader), KillSwitches(reader)
 
         def sessions() -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ def command(store: str | None, total_only: bool, as_json: bool, **filters: Any) 
     from apc.analysis.recorded.report import Tally
     from apc.analysis.recorded.selection import heading, reading_only
     from apc.sidecar.clock import system_clock
-    from apc.sidecar.evidence import BrokenChain
+    from apc.sidecar.records.evidence import BrokenChain
 
     now, total = system_clock(), Tally()
     seen = Counter(sessions=0, broken=0)

@@ -24,7 +24,7 @@ def group() -> None:
 @options.as_json
 def list_sessions(agent: str | None, status: str | None, limit: int | None, store: str | None, as_json: bool) -> None:
     """List sessions, newest first."""
-    from apc.sidecar.principals import listed
+    from apc.sidecar.sessions.principals import listed
 
     with options.reading(store) as reader:
         sessions = listed(reader, agent=agent, status=status, limit=limit)
@@ -41,7 +41,7 @@ def list_sessions(agent: str | None, status: str | None, limit: int | None, stor
 def show(session_id: str, store: str | None, as_json: bool) -> None:
     """Show a session's principals and everything that happened in it. A sub-agent's id works too."""
     from apc.sidecar.clock import show_time
-    from apc.sidecar.principals import describe_session
+    from apc.sidecar.sessions.principals import describe_session
 
     with options.reading(store) as reader:
         session = describe_session(reader, session_id)
@@ -99,8 +99,8 @@ def resume(session_id: str, operator: str, store: str | None, as_json: bool) -> 
 
 
 def _change(session_id: str, action: str, operator: str, store: str | None, as_json: bool) -> None:
-    from apc.sidecar import principals
     from apc.sidecar.clock import store_time
+    from apc.sidecar.sessions import principals
 
     with options.writing(store) as writer:
         changed = principals.change_status(writer, session_id, action, by=operator, now=store_time(writer))

@@ -16,7 +16,7 @@ def group() -> None:
 @options.as_json
 def list_spend(store: str | None, as_json: bool) -> None:
     """List each agent's spend, what operators have added to its ceiling, and the ceiling that last paused it."""
-    from apc.sidecar.guards import spend
+    from apc.sidecar.guard_rails import spend
 
     with options.reading(store) as reader:
         agents = list(map(spend.describe, reader.spends()))
@@ -53,7 +53,7 @@ def _adjust(
     agent: str, by_usd: str | None, reason: str | None, operator: str, store: str | None, as_json: bool
 ) -> None:
     from apc.sidecar.clock import system_clock
-    from apc.sidecar.guards import spend
+    from apc.sidecar.guard_rails import spend
 
     with options.writing(store) as writer:
         now = spend.adjust(writer, agent, raise_by=by_usd, by=operator, reason=reason, now=system_clock())

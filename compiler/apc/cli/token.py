@@ -27,7 +27,7 @@ def group() -> None:
 @options.as_json
 def create(role: str, name: str, agents: Sequence[str], operator: str, store: str | None, as_json: bool) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    from apc.sidecar import tokens
+    from apc.sidecar.access import tokens
     from apc.sidecar.clock import system_clock
 
     with options.writing(store, create=True) as writer:
@@ -40,7 +40,7 @@ def create(role: str, name: str, agents: Sequence[str], operator: str, store: st
 @options.as_json
 def list_tokens(store: str | None, as_json: bool) -> None:
     """List tokens, revoked ones too."""
-    from apc.sidecar.tokens import describe
+    from apc.sidecar.access.tokens import describe
 
     with options.reading(store) as reader:
         described = list(map(describe, reader.tokens()))
@@ -58,7 +58,7 @@ def list_tokens(store: str | None, as_json: bool) -> None:
 @options.as_json
 def rotate(id_or_name: str, operator: str, store: str | None, as_json: bool) -> None:
     """Print a successor that reaches the same sessions. The old token works until it is revoked."""
-    from apc.sidecar import tokens
+    from apc.sidecar.access import tokens
     from apc.sidecar.clock import system_clock
 
     with options.writing(store) as writer:
@@ -73,7 +73,7 @@ def rotate(id_or_name: str, operator: str, store: str | None, as_json: bool) -> 
 @options.as_json
 def revoke(id_or_name: str, operator: str, store: str | None, as_json: bool) -> None:
     """End a token, on every replica, from its next request."""
-    from apc.sidecar import tokens
+    from apc.sidecar.access import tokens
     from apc.sidecar.clock import system_clock
 
     with options.writing(store) as writer:
@@ -85,7 +85,7 @@ def revoke(id_or_name: str, operator: str, store: str | None, as_json: bool) -> 
 
 
 def _print_secret(token: "Token", secret: str, as_json: bool) -> None:
-    from apc.sidecar.tokens import describe
+    from apc.sidecar.access.tokens import describe
 
     if as_json:
         print_json(describe(token) | {"token": secret})

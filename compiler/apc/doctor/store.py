@@ -8,8 +8,8 @@ from pathlib import Path
 from apc.doctor.check import Check, fail, ok, warn
 from apc.errors import ApcError
 from apc.language.vocabulary import ROLES
-from apc.sidecar import envelopes, halts
-from apc.sidecar.keys import Key
+from apc.sidecar.access.keys import Key
+from apc.sidecar.sessions import envelopes, halts
 from apc.sidecar.stores import DEFAULT_STORE, POSTGRES_URLS, migrations, open_store
 from apc.sidecar.stores.base import Reader
 

@@ -13,12 +13,12 @@ from apc.explain.remedies import remedies
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import RANKS
-from apc.sidecar import approvals
-from apc.sidecar.arguments import as_name
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Source
-from apc.sidecar.resources import show_path
-from apc.sidecar.snapshots import with_user
+from apc.sidecar.extract.arguments import as_name
+from apc.sidecar.extract.resources import show_path
+from apc.sidecar.reviewing import approvals
+from apc.sidecar.sessions.snapshots import with_user
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 

@@ -5,12 +5,11 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Any
 
 from apc.async_gate import AsyncGate, AsyncSession
+from apc.decorator.calls import FoundFacts, GuardedCall
 from apc.errors import ApcError, InvalidInput
 from apc.gate import Gate, Session
-from apc.guarding.calls import FoundFacts, GuardedCall
 from apc.sidecar.decision import Decision
-from apc.sidecar.strict_json import read_object
-from apc.sidecar.verdicts import failure
+from apc.sidecar.extract.strict_json import read_object
 
 log = logging.getLogger("apc")
 
@@ -71,7 +70,7 @@ class _NoSession:
         return self.check(tool, None, None)
 
     def check(self, _tool: str, _args: object, _facts: object, **_more: object) -> Decision:
-        return failure("evidence_unavailable", self._cause).decision()
+        return Decision.failed("evidence_unavailable", self._cause)
 
     def wait(self, _approval_id: object, _timeout: float) -> str:
         raise InvalidInput(self._cause)

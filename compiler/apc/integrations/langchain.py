@@ -21,11 +21,11 @@ except ModuleNotFoundError as error:
     raise ImportError('this needs the `langchain` extra, as in pip install ".[langchain]"') from error
 
 from apc.async_gate import AsyncGate
+from apc.decorator import threads
+from apc.decorator.calls import GuardedCall, asks
+from apc.decorator.outputs import Output, ResultWithheld
+from apc.decorator.values import arguments_as_json
 from apc.gate import Gate
-from apc.guarding import threads
-from apc.guarding.calls import GuardedCall, asks
-from apc.guarding.outputs import Output, ResultWithheld
-from apc.guarding.values import arguments_as_json
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
 from apc.sidecar.decision import Decision
 

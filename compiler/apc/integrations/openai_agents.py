@@ -19,15 +19,14 @@ except ModuleNotFoundError as error:
     raise ImportError('this needs the `openai-agents` extra, as in pip install ".[openai-agents]"') from error
 
 from apc.async_gate import AsyncGate
+from apc.decorator import threads
+from apc.decorator.calls import GuardedCall, asks
+from apc.decorator.outputs import UNFINISHED, Output, ResultWithheld
+from apc.decorator.values import arguments_as_json, by_name
 from apc.errors import InvalidInput
 from apc.gate import Gate
-from apc.guarding import threads
-from apc.guarding.calls import GuardedCall, asks
-from apc.guarding.outputs import UNFINISHED, Output, ResultWithheld
-from apc.guarding.values import arguments_as_json, by_name
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
 from apc.sidecar.decision import Decision
-from apc.sidecar.verdicts import failure
 
 AnyAgent = TypeVar("AnyAgent")
 
@@ -155,8 +154,8 @@ class _GuardedTool:
         try:
             args, prepared = self._coerce(text)
         except Exception:
-            misfit = failure("invalid_arguments", "the arguments do not fit the tool's parameters")
-            return _refusal(context, misfit.decision().message)
+            misfit = Decision.failed("invalid_arguments", "the arguments do not fit the tool's parameters")
+            return _refusal(context, misfit.message)
         call = await self._call(context, args)
         decision = _take_admission(context.tool_call_id, call) or await call.decide_async()
         if not decision:

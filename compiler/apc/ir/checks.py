@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated
 
+from msgspec import Meta
+
 from apc.ir.atoms import Atom
 from apc.ir.node import ArgumentPath, Node, doc
 from apc.language.vocabulary import Effect
+
+_Position = Annotated[str, Meta(pattern=r":[0-9]{1,9}:[0-9]{1,9}\Z")]
 
 
 class Origin(Node, frozen=True, kw_only=True):
@@ -13,7 +17,7 @@ class Origin(Node, frozen=True, kw_only=True):
 
     policy: Annotated[str | None, doc("The kind and name of the policy, as in role:support.")] = None
     entry: Annotated[str | None, doc("Identifies the entry within its policy.")] = None
-    source: Annotated[str | None, doc("file:line:column, relative to the manifest folder.")] = None
+    source: Annotated[_Position | None, doc("file:line:column, relative to the manifest folder.")] = None
     id: Annotated[str | None, doc("The entry's id, or the intent's name.")] = None
     reason: Annotated[str | None, doc("The entry's reason.")] = None
 

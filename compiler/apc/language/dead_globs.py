@@ -34,7 +34,7 @@ def mistake_in(
     own = [form for form in forms if form.start and glob.lower().startswith(form.start.lower())]
     if mistake := misread(glob, siblings, own or [form for form in forms if not form.start], permits):
         return mistake
-    # A template with no start of its own, such as `{id}`, could give anything, and must not excuse a slip.
+    # A template with no start of its own, such as `{id}`, could give anything, and must not excuse a typo.
     if _can_match(glob, [form for form in forms if form.start] if own else forms, permits):
         return None if permits else _missed_beside(glob, siblings, own, forms)
     for spelled, form in _respellings(glob, own, forms, permits):
@@ -112,7 +112,7 @@ def _is_meant_by(prefix: str, evident: str | None, form: Form) -> bool:
         return False
     if prefix in USUAL_PREFIXES.get((form.filter or "").removeprefix("rel"), ()):
         return True
-    # With one letter for another, `gce` is no slip for `gcs`, nor `post` for `host`.
+    # With one letter for another, `gce` is no typo for `gcs`, nor `post` for `host`.
     own = form.prefix.lower()
     is_other_word = len(prefix) == len(own) and sorted(prefix) != sorted(own) and evident != (form.filter or "")
     return min(len(prefix), len(own)) > 2 and is_one_edit_apart(prefix, own) and not is_other_word

@@ -12,7 +12,7 @@ from apc.language.canonical import canonical_json
 from apc.language.schema_formats import CHECKED_FORMATS, is_hint
 from apc.language.text import has_surrogate
 from apc.language.time_budget import OutOfTime, TimeBudget
-from apc.manifest import slips
+from apc.manifest import typos
 from apc.manifest.diagnostics import Report, suggestion
 from apc.manifest.scalars import to_json
 from apc.manifest.shapes import Schema, Shape
@@ -73,7 +73,7 @@ class ArgumentSchemaShape(Shape):
         if not isinstance(node, Entries):
             self.mismatch(node, report, "write it as {required: [to], properties: {to: {type: string}}}")
             return None
-        slips.check_value(node, report)
+        typos.check_value(node, report)
         if not _is_json(node, report):
             return None
         problems = _metaschema_problems(canonical_json(to_json(node)))

@@ -85,14 +85,14 @@ def _report_repeats(ids: list[Name], report: Report) -> None:
 
 def _check_argument_names(document: Document, report: Report) -> None:
     for selector in (*document.rules, *document.exemptions):
-        _report_slips(selector.when, report)
+        _report_typos(selector.when, report)
     for name, tool in document.tools.items():
         if tool.facts is None:
             continue
         conditions = [case.when for case in tool.facts.cases] + ([tool.scope] if tool.scope else [])
         if "args" not in tool.facts.given:
             for condition in conditions:
-                _report_slips(condition, report)
+                _report_typos(condition, report)
         elif schema := tool.facts.args:
             readers: list[Condition | Template | Field] = [
                 *conditions,
@@ -107,10 +107,10 @@ def _check_argument_names(document: Document, report: Report) -> None:
                         report.error(reader.text.part(start, length), f"`{name}` has no argument `{argument}`", advice)
 
 
-def _report_slips(condition: Condition | None, report: Report) -> None:
+def _report_typos(condition: Condition | None, report: Report) -> None:
     if condition:
-        for slip in condition.slips:
-            report.error(condition.text.part(slip.start, slip.length), slip.message, slip.advice)
+        for typo in condition.typos:
+            report.error(condition.text.part(typo.start, typo.length), typo.message, typo.advice)
 
 
 def _check_impact(agent: Document, manifests: Manifests, report: Report) -> None:

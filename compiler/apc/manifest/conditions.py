@@ -18,7 +18,7 @@ from apc.language.glob_syntax import foreign_syntax_in_text
 from apc.language.paths import Path
 from apc.language.text import has_surrogate
 from apc.language.units import is_exact
-from apc.manifest import slips
+from apc.manifest import typos
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
 from apc.manifest.expressions import Condition, Mention, Problem, is_larger_than
 
@@ -63,7 +63,7 @@ def read_condition(text: Name, _span: Span, report: Report) -> Condition:
         report.error(text.part(problem.start, problem.length), problem.message, problem.advice)
     for doubt in parsed.doubts:
         report.warn(text.part(doubt.start, doubt.length), doubt.message, doubt.advice)
-    return Condition(parsed.expression, text, tuple(parsed.mentions), tuple(parsed.slips))
+    return Condition(parsed.expression, text, tuple(parsed.mentions), tuple(parsed.typos))
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +78,7 @@ class _Parser:
     text: str
     expression: Expression = _INVALID
     mentions: list[Mention] = field(default_factory=list)
-    slips: list[Problem] = field(default_factory=list)
+    typos: list[Problem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     doubts: list[Problem] = field(default_factory=list)
     # The loop variables in scope, outermost first, each with the list that it ranges over.
@@ -117,7 +117,7 @@ class _Parser:
 
     def _syntax_advice(self) -> str:
         if _NUMBER_WITH_COMMA.search(self._outside_strings):
-            return slips.DECIMAL_POINT
+            return typos.DECIMAL_POINT
         words = self.text.replace(".", " ").replace("(", " ").split()
         for word in words:
             if keyword.iskeyword(word) and word not in ("and", "or", "not", "in", "for", "True", "False"):
@@ -146,7 +146,7 @@ class _Parser:
                 self.problems.append(Problem(word.start(), len(word[0]), f"this would be read as `{folded}`", advice))
         for number in _NUMBER_WITH_COMMA.finditer(code):
             if number[0].count(",") == 1 or re.search(",0[0-9]", number[0]):
-                advice = f"{slips.DECIMAL_POINT}; or put a space after the comma"
+                advice = f"{typos.DECIMAL_POINT}; or put a space after the comma"
                 self.doubts.append(Problem(number.start(), len(number[0]), "a comma splits this number", advice))
 
     def _visit(self, node: ast.expr) -> Expression:
@@ -219,7 +219,7 @@ class _Parser:
             if suspect and self._is_bare_argument(_without_lower(one)):
                 name = _name(suspect)
                 advice = f'write "{name}" for the text, or args["{name}"] if you do mean an argument'
-                self.slips.append(
+                self.typos.append(
                     self._problem(suspect, "this compares two arguments, and the model sets both", advice)
                 )
                 return
@@ -289,7 +289,7 @@ class _Parser:
             if path:
                 advice = f'write args["{name}"] if you do mean an argument'
                 advice = f"{suggestion(name, _ROOTS, '')} {advice}".strip()
-                self.slips.append(self._problem(base, f"`{name}` would be an argument, which the model sets", advice))
+                self.typos.append(self._problem(base, f"`{name}` would be an argument, which the model sets", advice))
         elif path:
             reference = Lookup(name, path)
         else:

@@ -39,8 +39,8 @@ class Condition:
     expression: Expression
     text: Name = field(compare=False)
     mentions: tuple[Mention, ...] = field(compare=False)
-    # Likely slips of the pen: errors, unless the tool's `args` shows that the names are arguments.
-    slips: tuple[Problem, ...] = field(compare=False)
+    # Likely typos: errors, unless the tool's `args` shows that the names are arguments.
+    typos: tuple[Problem, ...] = field(compare=False)
 
     @property
     def asks_if_vouched(self) -> bool:

@@ -1,4 +1,4 @@
-"""JSON text as the events of a YAML parser, which itself refuses some JSON and misreads some slips in it."""
+"""JSON text as the events of a YAML parser, which itself refuses some JSON and misreads some typos in it."""
 
 import json
 import re

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apc.language.text import MOST_MARKS
-from apc.manifest import slips
+from apc.manifest import typos
 from apc.manifest.diagnostics import Name, Report, suggestion
 from apc.manifest.files import read_source
 from apc.manifest.linking import Manifests
@@ -37,7 +37,7 @@ def read_registry(path: Path, report: Report) -> Iterator[tuple[Name, Node]]:
     if not documents and source not in report.unreadable:
         report.error(source.span(), "this tool registry is empty", _FORMS)
     for document in documents:
-        slips.check_value(document, report)
+        typos.check_value(document, report)
         yield from _tools(document, report)
 
 

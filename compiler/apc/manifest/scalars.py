@@ -9,7 +9,7 @@ from typing import Any
 
 from apc.language.text import has_surrogate
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, is_exact
-from apc.manifest import slips
+from apc.manifest import typos
 from apc.manifest.diagnostics import Name, Report, listing, suggestion
 from apc.manifest.shapes import Schema, Shape
 from apc.manifest.tree import Entries, Items, Node, Scalar
@@ -38,9 +38,9 @@ class Text(Shape):
             return Name.at(node.text, node.span)
         elif not node.text:
             report.error(node.span, f"expected {self.expected}, found empty text", "fill it in, or remove it")
-        elif node.text.isascii() or slips.check_characters(node.text, node.span, report):
+        elif node.text.isascii() or typos.check_characters(node.text, node.span, report):
             if not self.may_wrap and (" " in node.text or "\n" in node.text):
-                slips.check_one_line(node, report)
+                typos.check_one_line(node, report)
             return Name.at(node.text, node.span)
         return None
 
@@ -140,7 +140,7 @@ class Json(Shape):
         if (self.mapping_only and not isinstance(node, Entries)) or (is_null and not self.may_be_null):
             self.mismatch(node, report)
             return None
-        slips.check_value(node, report)
+        typos.check_value(node, report)
         return to_json(node)
 
     def schema(self) -> Schema:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from apc.language.text import nearest
-from apc.manifest import slips
+from apc.manifest import typos
 from apc.manifest.diagnostics import Name, Report, Span, listing, suggestion
 from apc.manifest.tree import Entries, Items, Node, Scalar
 
@@ -124,8 +124,8 @@ class Record(Shape):
         if name in self.refused:
             report.error(name.span, f"`{name}` cannot be used here", self.refused[name])
         elif name.isdigit():
-            report.error(name.span, f"unknown key `{name}`", slips.DECIMAL_POINT)
-        elif name.isascii() or slips.check_characters(name, name.span, report):
+            report.error(name.span, f"unknown key `{name}`", typos.DECIMAL_POINT)
+        elif name.isascii() or typos.check_characters(name, name.span, report):
             advice = suggestion(name, self.keys, f"the keys here are {listing(self.keys)}")
             report.error(name.span, f"unknown key `{name}`", advice)
 

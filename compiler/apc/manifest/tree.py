@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from apc.manifest import json_text, slips
+from apc.manifest import json_text, typos
 from apc.manifest.diagnostics import Name, Report, SourceFile, Span
 from apc.manifest.files import read_source
 from apc.manifest.nodes import Entries, Items, Node, Scalar
@@ -64,7 +64,7 @@ def parse(source: SourceFile, report: Report) -> list[Node]:
     """The file's documents, less the empty ones. A syntax error is reported, and ends only its own document."""
     if source.name.lower().endswith(".json"):
         return parse_json(source, report)
-    slips.check_line_breaks(source, report)
+    typos.check_line_breaks(source, report)
     builder = _Builder(source, report)
     documents: list[Node] = []
     first_line, text = 1, source.text
@@ -100,7 +100,7 @@ def parse_json(source: SourceFile, report: Report) -> list[Node]:
 def _json_advice(span: Span) -> str:
     line, at = span.source_line, span.column - 1
     if re.search(r"[0-9],[0-9]", line[max(0, at - 2) : at + 1]):
-        return slips.DECIMAL_POINT
+        return typos.DECIMAL_POINT
     if span.underlined == "\t":
         return "write a tab in a text as \\t"
     nearby = line[at : at + 3], line[max(0, at - 80) : at + 80]
@@ -131,7 +131,7 @@ def _read_yaml(source: SourceFile, builder: "_Builder", text: str) -> tuple[list
 def _describe(error: yaml.YAMLError, source: SourceFile) -> _Problem:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         span = source.span(error.problem_mark.line + 1, error.problem_mark.column + 1)
-        # A slip often shows only on the line after it, and a quote that does not close much later.
+        # A typo often shows only on the line after it, and a quote that does not close much later.
         is_bracketed = re.search("flow|quoted", str(error.context))
         opened = source.span(error.context_mark.line + 1) if error.context_mark and is_bracketed else span
         lines = (opened, _PASTED), (span, _YAML_ADVICE), (source.span(max(1, span.line - 1)), _YAML_ADVICE)
@@ -200,7 +200,7 @@ class _Builder:
         if type(event) is yaml.MappingStartEvent:
             return self._mapping(span, children, bool(event.flow_style))
         if event.flow_style and len(children) > 1:
-            slips.check_numbers_in_brackets(children, self._report)
+            typos.check_numbers_in_brackets(children, self._report)
         return Items(span, children)
 
     def _reach(self, depth: int, span: Span) -> None:
@@ -228,7 +228,7 @@ class _Builder:
             is_empty = in_braces and type(value) is Scalar and not value.text
             if not isinstance(key, Scalar):
                 self._report.error(key.span, "a key must be text", "put text that starts with `{` or `[` in quotes")
-            elif is_empty and slips.is_stray_key(key, children[index - 1] if index else None, self._report):
+            elif is_empty and typos.is_stray_key(key, children[index - 1] if index else None, self._report):
                 continue
             elif key.text == "<<" and key.plain and merged is None:
                 merged = self._merge(value)

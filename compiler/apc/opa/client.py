@@ -3,16 +3,20 @@
 import os
 import time
 from http import HTTPStatus
+from http.client import HTTPException
 from typing import Any, Protocol, Self
 
 from msgspec import json
 
 from apc.errors import OpaUnavailable
 from apc.opa import failures
+from apc.opa.connection import Connection
 from apc.opa.endpoint import Endpoint
-from apc.opa.exchange import Connection, remaining
 
 DEFAULT_TIMEOUT = 2.0
+
+# Its method, path and body.
+_Request = tuple[str, str, bytes]
 
 _OK = HTTPStatus.OK
 # A name may come as a subclass of str, which msgspec does not take by itself.
@@ -34,9 +38,9 @@ class OpaClient:
     def __init__(self, endpoint: Endpoint, *, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.endpoint = endpoint
         self.timeout = timeout
-        self._headers = f"Host: {endpoint.authority}\r\nContent-Type: application/json\r\n"
+        self._headers = {"Host": endpoint.authority, "Content-Type": "application/json"}
         if endpoint.token:
-            self._headers += f"Authorization: Bearer {endpoint.token}\r\n"
+            self._headers["Authorization"] = f"Bearer {endpoint.token}"
         self._idle: list[Connection] = []
         self._pid = os.getpid()
 
@@ -73,14 +77,11 @@ class OpaClient:
         return answer
 
     def _request(self, method: str, path: str, body: bytes) -> tuple[int, bytes]:
-        if " " in path or not (path.isascii() and path.isprintable()):
-            raise OpaUnavailable("OPA has no such path")
-        head = f"{method} {self.endpoint.prefix}{path} HTTP/1.1\r\n{self._headers}Content-Length: {len(body)}\r\n\r\n"
         try:
-            return self._send(head.encode() + body)
+            return self._send((method, self.endpoint.prefix + path, body))
         except TimeoutError as error:
             raise failures.OpaTimeout(f"OPA did not answer within {self.timeout:g} s") from error
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, HTTPException) as error:
             raise failures.of_connection(error, self.endpoint) from error
 
     def _read(self, status: int, payload: bytes) -> Any:
@@ -92,20 +93,22 @@ class OpaClient:
         except (ValueError, RecursionError):
             raise OpaUnavailable("OPA's answer is not a JSON object") from None
 
-    def _send(self, request: bytes) -> tuple[int, bytes]:
+    def _send(self, request: _Request) -> tuple[int, bytes]:
         deadline = time.monotonic() + self.timeout
         if self._pid != os.getpid():
             # On a socket shared with the parent, this process could read the parent's answer.
             self.close()
             self._pid = os.getpid()
-        if kept := self._take_idle():
+        if (kept := self._take_idle()) and not kept.is_quiet:
+            kept.close()
+        elif kept:
             try:
                 return self._exchange(kept, request, deadline)
             except TimeoutError:
                 raise
             except OSError:
                 pass  # It may just have gone stale, and asking twice is harmless: a query changes nothing.
-        return self._exchange(Connection(self.endpoint.connect(remaining(deadline))), request, deadline)
+        return self._exchange(Connection(self.endpoint, deadline), request, deadline)
 
     def _take_idle(self) -> Connection | None:
         try:
@@ -113,13 +116,13 @@ class OpaClient:
         except IndexError:
             return None
 
-    def _exchange(self, connection: Connection, request: bytes, deadline: float) -> tuple[int, bytes]:
+    def _exchange(self, connection: Connection, request: _Request, deadline: float) -> tuple[int, bytes]:
         try:
-            reply = connection.exchange(request, deadline)
+            reply = connection.exchange(*request, self._headers, deadline)
         except BaseException:
             connection.close()
             raise
-        # After another status, such as an interim one, more may follow that is no answer to the next question.
+        # After another status, more may follow that is no answer to the next question.
         if reply[0] == _OK:
             self._idle.append(connection)
         else:

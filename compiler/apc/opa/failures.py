@@ -2,15 +2,15 @@
 
 import ssl
 from http import HTTPStatus
+from http.client import IncompleteRead
 
 from apc.errors import OpaUnavailable
 from apc.opa.endpoint import Endpoint
-from apc.opa.exchange import CutShort
 
 # OpenSSL's X509_V_ERR_ numbers.
 _WRONG_DATE = (9, 10)
 _WRONG_NAME = (62, 64)
-_HANGING_UP = (BrokenPipeError, ConnectionResetError, CutShort)
+_HANGING_UP = (BrokenPipeError, ConnectionResetError, IncompleteRead)
 
 
 class OpaTimeout(OpaUnavailable):

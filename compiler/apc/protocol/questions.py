@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from apc.ir.intents import IntentTerms
 from apc.ir.node import Count, Node, doc
 from apc.ir.registers import State
+from apc.ir.reviews import ReviewerRule
 from apc.ir.updates import Basis
 from apc.language.canonical import Json
 from apc.language.vocabulary import LabelName, PrincipalStatus, Property
@@ -238,4 +239,11 @@ class CarryOver(_Question, frozen=True, tag="replay"):
     earlier: Annotated[State, doc("The session's state under the policy that it comes from.")]
 
 
-Question = MayOpen | MayDelegate | MayCall | MayAnswer | MayHoldToken | CarryOver
+class Review(_Question, frozen=True, tag="review"):
+    rules: Annotated[tuple[ReviewerRule, ...], doc("The `reviewers` that a request was opened with.")]
+    reviewers: Annotated[tuple[Reviewer, ...], doc("Who has approved it, with the latest last.")]
+
+
+# These are answered with a verdict.
+Proposed = MayOpen | MayDelegate | MayCall | MayAnswer | MayHoldToken | CarryOver
+Question = Proposed | Review

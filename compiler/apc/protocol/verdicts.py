@@ -114,17 +114,18 @@ class OpenRequest(_ApprovalAction, frozen=True, tag="open"):
 
 ApprovalAction = UseApproval | UseGrant | KeepRequest | OpenRequest
 _Digest = Annotated[str, doc("Admit only if this is the session's digest.")]
+_Revision = Annotated[str, doc("The revision of the bundle that decided.")]
 
 
 class _Verdict(_Closed, frozen=True, kw_only=True, tag_field="effect"):
     effect: ClassVar[Effect]
     reasons: tuple[Finding, ...]
-    revision: Annotated[str, doc("The revision of the bundle that decided.")] = ""
     call: CallProfile | None = None
 
 
 class Allow(_Verdict, frozen=True, kw_only=True, tag="allow"):
     effect = "allow"
+    revision: _Revision
     digest: _Digest
     next: Next
     approval: ApprovalAction | None = None
@@ -137,12 +138,14 @@ class Allow(_Verdict, frozen=True, kw_only=True, tag="allow"):
 
 class Ask(_Verdict, frozen=True, kw_only=True, tag="require_approval"):
     effect = "require_approval"
+    revision: _Revision
     digest: _Digest
     approval: ApprovalAction
 
 
 class Deny(_Verdict, frozen=True, kw_only=True, tag="deny"):
     effect = "deny"
+    revision: _Revision = ""
     digest: _Digest = ""
     suspend: Annotated[tuple[Count, ...], doc("Indexes of the hops to suspend.")] = ()
     pause: Annotated[Mapping[str, Count], doc("The new `paused_below` of each of these agents.")] = field(
@@ -152,6 +155,14 @@ class Deny(_Verdict, frozen=True, kw_only=True, tag="deny"):
     style_denied_by: Annotated[
         tuple[str, ...], doc("Add one to this tool's `style_denials` for each of these policies.")
     ] = ()
+
+
+class Reviewed(_Closed, frozen=True, tag_field="effect", tag="reviewed"):
+    """The answer to `action: review`, which admits nothing."""
+
+    reasons: tuple[Finding, ...]
+    last_counts: Annotated[bool, doc("Whether the latest reviewer counts for some rule.")]
+    is_met: Annotated[bool, doc("Whether every rule has its quorum.")]
 
 
 Verdict = Allow | Ask | Deny

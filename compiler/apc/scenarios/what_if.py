@@ -16,7 +16,7 @@ from apc.scenarios.runner import OPA_TIMEOUT, raise_if_undecided
 from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
 from apc.sidecar.host_input import read_mapping
-from apc.sidecar.reviews import enough_reviewers
+from apc.sidecar.reviewing.reviews import enough_reviewers
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
 

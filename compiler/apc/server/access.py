@@ -8,7 +8,8 @@ from starlette.requests import Request
 from apc.errors import Forbidden, NotFound
 from apc.language.canonical import Json
 from apc.language.vocabulary import HOST
-from apc.sidecar import principals, tokens
+from apc.sidecar.access import tokens
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Principal, Token
 

@@ -15,8 +15,8 @@ from apc.server import access, bodies
 from apc.server.operations import Asked, Created, Operation
 from apc.server.problems import json_response
 from apc.server.service import Service
+from apc.sidecar.decision import Decision
 from apc.sidecar.stores.rows import Token
-from apc.sidecar.verdicts import failure
 
 log = logging.getLogger("apc")
 
@@ -39,7 +39,7 @@ def _route(service: Service, path: str, by_method: dict[str, Operation], reserve
             if operation.as_denial is None:
                 raise
             log.error("denying, because the token could not be checked: %s", error)
-            denial = failure("evidence_unavailable", "the sidecar cannot use its store just now").decision()
+            denial = Decision.failed("evidence_unavailable", "the sidecar cannot use its store just now")
             service.metrics.count("unauthenticated", denial)
             answer = operation.as_denial(denial)
         return json_response(answer.body, 201) if isinstance(answer, Created) else json_response(answer)

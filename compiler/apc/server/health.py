@@ -4,7 +4,8 @@ import logging
 
 from apc.errors import ApcError, OpaUnavailable, StoreError
 from apc.server.service import Service
-from apc.sidecar import approvals, journal
+from apc.sidecar.records import journal
+from apc.sidecar.reviewing import approvals
 
 log = logging.getLogger("apc")
 

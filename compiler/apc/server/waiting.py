@@ -7,7 +7,7 @@ from contextlib import suppress
 from starlette.concurrency import run_in_threadpool
 
 from apc.errors import StoreError
-from apc.sidecar import approvals
+from apc.sidecar.reviewing import approvals
 from apc.sidecar.service import Sidecar
 
 

@@ -16,7 +16,7 @@ from apc.errors import InvalidInput
 from apc.language.canonical import Json, canonical_json
 from apc.language.units import MILLION
 from apc.server.service import Service
-from apc.sidecar import approvals
+from apc.sidecar.reviewing import approvals
 
 log = logging.getLogger("apc")
 

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 from apc.errors import ApcError
-from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
+from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
 from apc.lowering.advice import advice_for
-from apc.sidecar.erased import WHAT_HAPPENED
+from apc.protocol.verdicts import Finding, Verdict
+from apc.sidecar.records.erased import WHAT_HAPPENED
 
 
 class Source(NamedTuple):
@@ -42,10 +43,10 @@ class Reason:
     source: Source | None = None
 
     @classmethod
-    def of(cls, finding: Mapping[str, Any]) -> Self:
-        message = finding["message"] + (f". {finding['reason'].strip()}" if "reason" in finding else "")
-        source = Source.parse(finding["source"]) if "source" in finding else None
-        return cls(finding["code"], finding["effect"], message, finding.get("policy"), finding.get("id"), source)
+    def of(cls, finding: Finding) -> Self:
+        message = finding.message + (f". {finding.reason.strip()}" if finding.reason else "")
+        source = Source.parse(finding.source) if finding.source else None
+        return cls(finding.code, finding.effect, message, finding.policy, finding.id, source)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -82,6 +83,15 @@ class Decision:
             )
         sentences = dict.fromkeys(map(_for_the_model, deciding))
         return " ".join(["This call was denied and has not run.", *sentences])
+
+    @classmethod
+    def of(cls, verdict: Verdict, record_id: str | None = None, approval_id: str | None = None) -> Self:
+        return cls(verdict.effect, tuple(map(Reason.of, verdict.reasons)), record_id, approval_id)
+
+    @classmethod
+    def failed(cls, code: str, message: object) -> Self:
+        """A denial for want of a decision, of which nothing was recorded."""
+        return cls(DENY, (Reason(code, DENY, str(message)),))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

@@ -2,26 +2,27 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from apc.errors import OpaUnavailable
-from apc.language.canonical import Json
 from apc.opa.client import Engine
-from apc.sidecar.argument_schema import ArgumentSchema
-from apc.sidecar.arguments import ToolReader
-from apc.sidecar.snapshots import Snapshot
+from apc.protocol.description import Description, GuardRails
+from apc.sidecar.extract.argument_schema import ArgumentSchema
+from apc.sidecar.extract.arguments import ToolReader
+from apc.sidecar.sessions.snapshots import Snapshot
 
 
 class Undescribed(OpaUnavailable):
     """Either the policy has changed, which a decision will say, or OPA is at fault."""
 
 
-class Description(NamedTuple):
+class Readers(NamedTuple):
     # Only the tools that every agent in the chain has.
     tools: Mapping[str, ToolReader]
     returns: ArgumentSchema | None
-    # What to count and measure, if any guard rail is in force.
-    guards: Json | None
+    guard_rails: GuardRails | None
 
 
 class Descriptions:
@@ -30,22 +31,21 @@ class Descriptions:
         # A digest pins the meaning of every tool in the chain, so an entry never goes stale.
         self._cached = lru_cache(maxsize=256)(self._fetch)
 
-    def of(self, snapshot: Snapshot) -> Description:
+    def of(self, snapshot: Snapshot) -> Readers:
         return self._cached(snapshot.digest, snapshot.agents)
 
-    def at_opening(self, agent: str, digest: str) -> Description:
+    def at_opening(self, agent: str, digest: str) -> Readers:
         return self._cached(digest, (agent,))
 
-    def _fetch(self, digest: str, agents: tuple[str, ...]) -> Description:
-        chain = [{"agent": agent} for agent in agents]
-        result: Any = self._engine.query("description", {"chain": chain, "digest": digest})
+    def _fetch(self, digest: str, agents: tuple[str, ...]) -> Readers:
+        result = self._engine.query("description", {"chain": [{"agent": agent} for agent in agents], "digest": digest})
         try:
-            if result is None or result["digest"] != digest or len(result["agents"]) != len(agents):
-                raise Undescribed("OPA does not describe the tools of this session's policy")
-            by_agent = result["agents"]
-            shared = [tool for tool in by_agent[-1] if all(tool in tools for tools in by_agent)]
-            readers = {tool: ToolReader([tools[tool] for tools in by_agent]) for tool in shared}
-            returns = next(map(ArgumentSchema, result.get("returns", ())), None)
-            return Description(readers, returns, next(iter(result.get("guards", ())), None))
-        except (AttributeError, KeyError, TypeError) as error:
+            described = msgspec.convert(result, Description | None)
+        except msgspec.ValidationError as error:
             raise OpaUnavailable("OPA's description of the tools is not well-formed") from error
+        if described is None or described.digest != digest or len(described.agents) != len(agents):
+            raise Undescribed("OPA does not describe the tools of this session's policy")
+        by_agent = described.agents
+        shared = [tool for tool in by_agent[-1] if all(tool in tools for tools in by_agent)]
+        readers = {tool: ToolReader([tools[tool] for tools in by_agent]) for tool in shared}
+        return Readers(readers, next(map(ArgumentSchema, described.returns), None), next(iter(described.guards), None))

@@ -6,6 +6,7 @@ from typing import Any
 
 from apc.errors import InvalidInput
 from apc.ir.node import to_json
+from apc.ir.readings import Template
 from apc.language.canonical import canonical_json
 from apc.language.dead_globs import mistake_in
 from apc.language.resource_forms import form_of
@@ -13,8 +14,7 @@ from apc.language.text import has_surrogate, printable, shortened, with_suggesti
 from apc.language.units import LARGEST_AMOUNT, LARGEST_COUNT, to_millionths
 from apc.language.vocabulary import INTENT_MODES
 from apc.protocol.questions import InlineIntent
-from apc.sidecar.resources import Part
-from apc.sidecar.strict_json import LARGEST_BYTES, Unreadable, read_object
+from apc.sidecar.extract.strict_json import LARGEST_BYTES, Unreadable, read_object
 
 LONGEST_NAME = 256
 
@@ -95,9 +95,9 @@ def denied_resources(intent: object) -> list[str]:
     return [] if isinstance(intent, str) else list(read_mapping(intent, "the intent").get("deny_resources", []))
 
 
-def refuse_dead_globs(denied: Sequence[str], templates: Iterable[Sequence[Part]]) -> None:
+def refuse_dead_globs(denied: Sequence[str], templates: Iterable[Template]) -> None:
     """As the compiler does for a named intent. A host may give one intent to agents with different tools."""
-    outlines = (tuple(part if isinstance(part, str) else tuple(part["filters"]) for part in each) for each in templates)
+    outlines = (tuple(part if isinstance(part, str) else part.filters for part in each) for each in templates)
     forms = tuple(dict.fromkeys(map(form_of, outlines)))
     for glob in denied:
         if mistake := mistake_in(glob, frozenset(denied), forms, permits=False, may_wait=True):

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from apc.errors import Conflict
 from apc.language.canonical import Json, canonical_json, sha256_hex
-from apc.sidecar.erased import Erased
+from apc.sidecar.access.keys import Key
 from apc.sidecar.host_input import read_name
-from apc.sidecar.keys import Key
+from apc.sidecar.records.erased import Erased
 from apc.sidecar.stores.base import Reader, Writer
 from apc.sidecar.stores.rows import ERASED, Reply
 

@@ -10,30 +10,36 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, lru_cache
 from typing import Any
 
-from msgspec.structs import replace
-
 from apc.errors import ApcError, Conflict, InvalidInput, OpaUnavailable, StoreError
-from apc.language.canonical import Json, canonical_json
+from apc.ir.node import to_json
+from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW
 from apc.opa.client import Engine
-from apc.sidecar import envelopes, erased, evidence, halts, host_input, journal, principals, replay, results
-from apc.sidecar.arguments import Answer, Call, as_name
+from apc.protocol.questions import Proposed
+from apc.protocol.verdicts import Allow, Verdict
+from apc.sidecar import host_input
+from apc.sidecar.access.credentials import Credential, Issuer, read_scopes
+from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import Clock, system_clock
-from apc.sidecar.credentials import Credential, Issuer, read_scopes
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.descriptions import Descriptions
-from apc.sidecar.guards import spend
-from apc.sidecar.keys import Key
+from apc.sidecar.extract.arguments import Answer, Call, as_name
+from apc.sidecar.flows import results
+from apc.sidecar.proposals import opening
 from apc.sidecar.proposals.answer import ProposedAnswer
 from apc.sidecar.proposals.base import Proposal
 from apc.sidecar.proposals.call import ProposedCall
 from apc.sidecar.proposals.credential import ProposedCredential
 from apc.sidecar.proposals.delegation import ProposedDelegation
+from apc.sidecar.records import erased, journal
 from apc.sidecar.retries import Retry
-from apc.sidecar.snapshots import Snapshot, user_input
+from apc.sidecar.reviewing.quorum import Quorum
+from apc.sidecar.sessions import carry_over, envelopes, principals
+from apc.sidecar.sessions.carry_over import Carried, Carrier
+from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import JOURNAL
-from apc.sidecar.verdicts import Verdict, failure, read_verdict
+from apc.sidecar.verdicts import failure, read_verdict
 
 log = logging.getLogger("apc")
 
@@ -61,6 +67,7 @@ class Sidecar:
         self._key = key or Key.load(store.key_path)
         self._expects_digest = expects_digest
         self._descriptions = Descriptions(engine)
+        self.quorum = Quorum(lambda: engine)
         self._noted_revision = ""
         self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
         self._session_of = lru_cache(_PRINCIPALS_KEPT)(self._read_session_of)
@@ -97,14 +104,14 @@ class Sidecar:
         """Raises only for the request id: InvalidInput, or Conflict if it was used for something else."""
         retry = _NO_RETRY
         if request_id is not None:
-            content = call.to_input() | ({"definition": call.definition} if call.definition else {})
+            content = to_json(call.to_input()) | ({"definition": call.definition} if call.definition else {})
             retry = Retry.of(self._key, principal_id, request_id, "call", content, call.unparsed)
         return self._settle(principal_id, self._proposed(call), retry).decision
 
     def check(self, principal_id: str, call: Call) -> Decision:
         proposal = self._proposed(call)
         try:
-            return proposal.preview(self._judge(self._snapshot(principal_id), proposal, {})[0])
+            return proposal.preview(self._judge(self._snapshot(principal_id), proposal, self._carrier())[0])
         except Exception as error:
             return _unrecorded(error).decision
 
@@ -137,7 +144,7 @@ class Sidecar:
             snapshot = Snapshot.take(reader, record.fields["principal"], self.clock) if record else None
         if claims and snapshot:
             proposal = ProposedCredential(claims["aud"], claims["scope"].split(), self.store)
-            if self._judge(snapshot, proposal, {})[0].effect == ALLOW:
+            if self._judge(snapshot, proposal, self._carrier())[0].effect == ALLOW:
                 return {"active": True, "token_type": "Bearer", **claims}
         return {"active": False}
 
@@ -169,6 +176,9 @@ class Sidecar:
         with self.store.read() as reader:
             return envelopes.is_the_stores_key(self._key, reader)
 
+    def _carrier(self) -> Carrier:
+        return Carrier(self._ask, self.store, self._key, self._expects_digest)
+
     def _proposed(self, call: Call) -> ProposedCall:
         return ProposedCall(call, self._key, self.store, self._descriptions)
 
@@ -177,61 +187,40 @@ class Sidecar:
         with self.store.read() as reader:
             if first := retry.first_answer(reader):
                 return Outcome.from_json(first)
-            halted = halts.cover(halts.thrown(reader), [terms["agent"]])
-            found = {"halted": halted, "spent": spend.to_input(reader, [terms["agent"]])} | user_input(terms)
-        verdict = self._ask({"action": "open", "agent": terms["agent"], "intent": terms["intent"]} | found)
-        if verdict.effect == ALLOW and not self._expects_digest(terms["agent"], verdict.digest):
-            verdict = failure(
-                "engine_unavailable", "OPA has loaded another policy for this agent than the manifests give"
-            )
-        if verdict.effect == ALLOW and denied:
-            verdict = self._with_live_globs(verdict, terms["agent"], denied)
-        admitted = verdict.effect == ALLOW
-        blast_ceiling = verdict.principal["blast_ceiling"] if admitted else 0
-        given = {"digest": verdict.digest, "blast_ceiling": blast_ceiling, "guarded": "guarded" in verdict.principal}
-        root = envelopes.new_principal(self._key, terms | given)
-        fields = {key: root.terms[key] for key in ("agent", "user", "intent", "digest", "host")}
-        fields |= {
-            "effect": verdict.effect,
-            "reasons": verdict.reasons,
-            "principal": root.id,
-            "revision": verdict.revision,
-        } | ({"name": name} if name else {})
-        if admitted:
-            fields |= {"started": root.id, "envelope_signature": root.signature, **verdict.principal}
+            question = opening.question_for(terms, reader)
+        verdict = self._ask(question)
+        if isinstance(verdict, Allow):
+            verdict = self._as_expected(verdict, terms["agent"], denied)
         with self._writing(JOURNAL, verdict.revision) as writer:
             journal.hold(writer)
             if first := retry.first_answer(writer):
                 return Outcome.from_json(first)
-            writer.add_session(root.id, canonical_json(verdict.state), terms["started_at"])
-            writer.save_principal(root if admitted else replace(root, status="closed"))
-            record = evidence.append(writer, root.id, "open", terms["started_at"], fields)
-            journal.anchor(writer, [writer.head(root.id)], terms["started_at"])
-            outcome = Outcome(verdict.decision(record.id), fields.get("started"))
-            if admitted or not name:
-                retry.keep(writer, root.id, outcome.to_json())
+            session_id, outcome = opening.commit(writer, self._key, terms, name, verdict)
+            if outcome.started or not name:
+                retry.keep(writer, session_id, outcome.to_json())
         return outcome
 
-    def _with_live_globs(self, opening: Verdict, agent: str, denied: list[str]) -> Verdict:
+    def _as_expected(self, admission: Allow, agent: str, denied: list[str]) -> Verdict:
         """Raises InvalidInput if one of an inline intent's `deny_resources` would protect nothing."""
+        if not self._expects_digest(agent, admission.digest):
+            return failure("engine_unavailable", "OPA has loaded another policy for this agent than the manifests give")
         try:
-            tools = self._descriptions.at_opening(agent, opening.digest).tools.values()
+            tools = self._descriptions.at_opening(agent, admission.digest).tools.values() if denied else ()
         except OpaUnavailable as error:
             return _undecided(error)
         host_input.refuse_dead_globs(denied, (template for tool in tools for template in tool.templates))
-        return opening
+        return admission
 
     def _settle(self, principal_id: str, proposal: Proposal, retry: Retry) -> Outcome:
         """No lock is held while OPA thinks. If the session has moved meanwhile, OPA is asked again."""
         deadline, backoff = time.monotonic() + _CONTENTION_SECONDS, 0.002
-        folds: replay.Folds = {}
-        has_turn = False
+        carrier, has_turn = self._carrier(), False
         try:
             # Threads of one session queue up. That only saves retries, so a slow OPA does not hold the queue.
             turn = self._turns.setdefault(self._session_of(principal_id), threading.Lock())
             has_turn = turn.acquire(timeout=self._engine.timeout)
             while time.monotonic() < deadline:
-                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry, folds):
+                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry, carrier):
                     return outcome
                 time.sleep(_jitter.uniform(0, backoff))
                 backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
@@ -246,26 +235,24 @@ class Sidecar:
         with self.store.read() as reader:
             return principals.chain_of(reader, principal_id)[0].id
 
-    def _attempt(self, snapshot: Snapshot, proposal: Proposal, retry: Retry, folds: replay.Folds) -> Outcome | None:
-        verdict, replayed = self._judge(snapshot, proposal, folds)
+    def _attempt(self, snapshot: Snapshot, proposal: Proposal, retry: Retry, carrier: Carrier) -> Outcome | None:
+        verdict, carried = self._judge(snapshot, proposal, carrier)
         with self._writing(snapshot.session_id, verdict.revision) as writer:
-            is_current = snapshot.is_current(writer) and proposal.is_current(writer, verdict)
+            is_current = snapshot.is_current(writer) and proposal.still_holds(writer, verdict)
             if first := retry.first_answer(writer):
                 return Outcome.from_json(first)
             if not is_current:
                 return None
-            if replayed:
-                replayed.commit(writer)
-            outcome = proposal.commit(writer, replayed.snapshot if replayed else snapshot, verdict)
+            if carried:
+                carried.commit(writer)
+            outcome = proposal.commit(writer, carried.snapshot if carried else snapshot, verdict)
             if retry.request_key:
                 retry.keep(writer, snapshot.session_id, outcome.to_json())
         for finding in verdict.reasons:
-            if outcome.decision and "would" in finding["detail"]:
-                log.info("decision %s: %r", outcome.decision.id, finding["message"])
-            elif outcome.decision and finding["detail"].get("mode") == "warn":
-                log.warning(
-                    "decision %s deviates from the session's intent: %r", outcome.decision.id, finding["message"]
-                )
+            if outcome.decision and "would" in finding.detail:
+                log.info("decision %s: %r", outcome.decision.id, finding.message)
+            elif outcome.decision and finding.detail.get("mode") == "warn":
+                log.warning("decision %s deviates from the session's intent: %r", outcome.decision.id, finding.message)
         return outcome
 
     def _writing(self, session_id: str, revision: str) -> AbstractContextManager[Writer]:
@@ -295,26 +282,20 @@ class Sidecar:
         with self.store.read() as reader:
             return Snapshot.take(reader, principal_id, self.clock)
 
-    def _judge(
-        self, snapshot: Snapshot, proposal: Proposal, folds: replay.Folds
-    ) -> tuple[Verdict, replay.Replay | None]:
-        """The verdict, and the replay that it presupposes if the policy has changed."""
+    def _judge(self, snapshot: Snapshot, proposal: Proposal, carrier: Carrier) -> tuple[Verdict, Carried | None]:
+        """The verdict, and the carry-over that it presupposes if the policy has changed."""
         if not envelopes.verifies(self._key, snapshot.chain):
             message = "the session's envelope does not verify: it was altered, or this sidecar has another key"
             return failure("invalid_envelope", message), None
         try:
-            verdict = proposal.judge(snapshot, self._ask)
-            if replay.is_offered(verdict) and (
-                replayed := replay.prepare(
-                    snapshot, self._ask, folds, store=self.store, key=self._key, expects_digest=self._expects_digest
-                )
-            ):
-                return proposal.judge(replayed.snapshot, self._ask), replayed
+            verdict = proposal.ask(snapshot, self._ask)
+            if carry_over.is_offered(verdict) and (carried := carrier.prepare(snapshot)):
+                return proposal.ask(carried.snapshot, self._ask), carried
             return verdict, None
         except OpaUnavailable as error:
             return _undecided(error), None
 
-    def _ask(self, question: Json) -> Verdict:
+    def _ask(self, question: Proposed) -> Verdict:
         try:
             return read_verdict(self._engine.query("decision", question), question)
         except OpaUnavailable as error:
@@ -333,4 +314,4 @@ def _unrecorded(error: Exception) -> Outcome:
     foreseen = isinstance(error, ApcError)
     log.error("denying, because nothing could be recorded: %s", error, exc_info=not foreseen)
     message = error if foreseen else f"the session's stored state could not be used ({type(error).__name__})"
-    return Outcome(failure("evidence_unavailable", message).decision())
+    return Outcome(Decision.failed("evidence_unavailable", message))

@@ -18,7 +18,7 @@ import data.apc.denials
 import data.apc.history
 import data.apc.opening
 import data.apc.provenance
-import data.apc.replay
+import data.apc.carry_over
 import data.apc.shape
 import data.apc.stops
 
@@ -39,22 +39,24 @@ decision := object.union(_opening, {"revision": revision}) if {
 
 decision := object.union(_in_session, {"revision": revision}) if shape.in_session
 
-decision := object.union(_replay, {"revision": revision}) if {
+decision := object.union(_carry_over, {"revision": revision}) if {
 	input.action == "replay"
-	shape.replaying
+	shape.carrying_over
 }
+
+decision := approval.review if input.action == "review"
 
 # METADATA
 # description: A hash of the whole bundle, as in its .manifest.
 # entrypoint: true
 revision := chain.compiled.revision
 
-_replay := {
+_carry_over := {
 	"effect": "allow",
 	"reasons": [],
 	"digest": opening.agent.digest,
-	"next": {"state": replay.state},
-	"taken": replay.taken,
+	"next": {"state": carry_over.state},
+	"taken": carry_over.taken,
 } if {
 	opening.agent.replays
 } else := _denied({stops.changed(false)})

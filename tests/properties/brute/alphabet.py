@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from apc.sidecar.arguments import parse_call
+from apc.sidecar.extract.arguments import parse_call
 from tests.properties.brute import trust
 from tests.properties.brute.teams import found_under
 from tests.properties.brute.vocabulary import ABSENT, ADDRESSES, CONTEXT, TOOLS

@@ -4,7 +4,10 @@ import json
 from functools import cache
 from typing import NamedTuple
 
-from apc.sidecar.arguments import ToolReader
+import msgspec
+
+from apc.ir.readings import Reading
+from apc.sidecar.extract.arguments import ToolReader
 from apc.sidecar.host_input import read_intent
 from tests.properties.brute.surroundings import Surroundings
 from tests.properties.brute.teams import found_under
@@ -52,7 +55,7 @@ class Reader(ToolReader):
     def __init__(self, readings):
         super().__init__(readings)
         self.has_schema = "args" in readings[-1]
-        self.without_schema = ToolReader([{"templates": readings[-1].get("templates", ())}])
+        self.without_schema = ToolReader([msgspec.convert({"templates": readings[-1].get("templates", ())}, Reading)])
 
 
 class Policy:

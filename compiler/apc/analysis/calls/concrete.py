@@ -9,17 +9,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from apc.analysis.calls import logic, schemas
 from apc.analysis.calls.candidates import Assignment, Candidates, Place
 from apc.analysis.calls.probes import Mark, Marks, Probes, bundled
 from apc.analysis.limits import Limits
+from apc.ir.readings import Reading
 from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.units import MILLION
-from apc.sidecar.arguments import Call, ToolReader, parse_call
-from apc.sidecar.resources import show_path
-from apc.sidecar.strict_json import Unreadable
-from apc.sidecar.values import Value, given
+from apc.sidecar.extract.arguments import Call, ToolReader, parse_call
+from apc.sidecar.extract.resources import show_path
+from apc.sidecar.extract.strict_json import Unreadable
+from apc.sidecar.extract.values import Value, given
 
 _MOST_TRIES = 1500
 _MOST_KINDS = 400
@@ -142,7 +145,9 @@ class _Observer:
 def _reader(probes: Probes) -> ToolReader:
     """It reads what any agent would."""
     links = [slot.path for slot in probes.slots if slot.is_link]
-    return ToolReader([copy.deepcopy(probes.tool["reading"]) | {"recipients": True, "links": links}])
+    return ToolReader(
+        [msgspec.convert(copy.deepcopy(probes.tool["reading"]) | {"recipients": True, "links": links}, Reading)]
+    )
 
 
 def _fits_alone(limit: Json, call: Call) -> bool:

@@ -11,7 +11,7 @@ from apc.errors import OutOfReach
 from apc.language import automata
 from apc.language.canonical import Json, canonical_json
 from apc.language.schema_formats import CHECKED_FORMATS, INTEGER_FORMATS
-from apc.sidecar.argument_schema import ArgumentSchema
+from apc.sidecar.extract.argument_schema import ArgumentSchema
 
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")

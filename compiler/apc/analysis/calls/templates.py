@@ -7,13 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from apc.analysis.calls import overlaps
 from apc.analysis.calls.schemas import Argument
+from apc.ir.readings import Placeholder
 from apc.language import automata
 from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALL_UNDER, RECIPIENT_ARGUMENTS
-from apc.sidecar import resources
-from apc.sidecar.strict_json import Unreadable
+from apc.sidecar.extract import resources
+from apc.sidecar.extract.strict_json import Unreadable
 
 Template = Sequence[str | Json]
 # Arguments whose exact value is known, by path. None is absent.
@@ -204,7 +207,9 @@ def _pinned_values(placeholder: Json, pins: Pins) -> list[str] | None:
     if pins[path] is None and "default" not in placeholder:
         return []
     try:
-        values = resources.fill([[placeholder | {"path": ["value"]}]], {"value": pins[path]}, {})
+        values = resources.fill(
+            [(msgspec.convert(placeholder | {"path": ["value"]}, Placeholder),)], {"value": pins[path]}, {}
+        )
     except Unreadable:
         return None  # It may be a relative path, and depend on the session.
     return values if all(value.isascii() for value in values) else None

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from apc.analysis.calls import schemas
-from apc.analysis.diff.duel import Difference, Duel, fight
+from apc.analysis.diff.lockstep import Difference, Lockstep, run_in_lockstep
 from apc.analysis.sessions.spaces import Space
 from apc.analysis.sessions.stage import Agents
 from apc.language.canonical import Json
@@ -20,7 +20,7 @@ def wider_answers(space: Space, agent: str) -> Iterator[Difference | str]:
     for callee, agents in sorted(handed_off.items()):
         narrow, wide = (setting.agent(callee).get("returns", {}).get("schema", False) for setting in (tight, loose))
         if agent in agents and not schemas.accepts_no_more(wide, narrow):
-            yield fight(space.settings, partial(_answering, agents, fitting_only(wide, narrow))) or (
+            yield run_in_lockstep(space.settings, partial(_answering, agents, fitting_only(wide, narrow))) or (
                 f"the `returns` of {callee} may admit more answers"
             )
 
@@ -30,8 +30,8 @@ def fitting_only(wide: Json, narrow: Json | bool) -> list[Any]:
     return [value for value in tried if schemas.fits(wide, value) and not schemas.fits(narrow, value)][:1]
 
 
-def _answering(agents: Agents, answers: list[Any], duel: Duel) -> None:
-    duel.open({})
-    duel.start(agents)
+def _answering(agents: Agents, answers: list[Any], lockstep: Lockstep) -> None:
+    lockstep.open({})
+    lockstep.start(agents)
     for answer in answers:
-        duel.both(partial(lambda stage, value: stage.answer(agents, value), value=answer))
+        lockstep.both(partial(lambda stage, value: stage.answer(agents, value), value=answer))

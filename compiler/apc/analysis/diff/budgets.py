@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apc.analysis.diff import reviews
 from apc.analysis.limits import Limits
-from apc.analysis.sessions import rails
+from apc.analysis.sessions import guard_rails
 from apc.analysis.sessions.chains import Ceiling, Chain
 from apc.analysis.sessions.moves import Move
 from apc.analysis.sessions.setting import Setting
@@ -82,7 +82,7 @@ def _can_act_past(meter: str, setting: Setting, agent: str) -> bool:
     return (
         meter in ("spend", "blast", "irreversible")
         or (meter == "tokens" and bool(setting.subject.data["callees"][agent]))
-        or (meter != "time" and bool(rails.scopes_of(Chain(setting, (agent,)))))
+        or (meter != "time" and bool(guard_rails.scopes_of(Chain(setting, (agent,)))))
     )
 
 
@@ -134,7 +134,7 @@ def _inherits_more(loose: Chain, tight: Chain) -> bool:
 
 def binds_credentials(space: Space, slack: Slack) -> bool:
     chains = (loose for _, loose in space.chains if slack.agent in loose.agents)
-    return slack.ceiling.meter == "time" and any(map(rails.scopes_of, chains))
+    return slack.ceiling.meter == "time" and any(map(guard_rails.scopes_of, chains))
 
 
 def bound_delegations(space: Space, slack: Slack) -> list[Agents]:

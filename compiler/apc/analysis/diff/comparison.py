@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from apc.analysis.diff.duel import Difference
+from apc.analysis.diff.lockstep import Difference
 from apc.analysis.diff.notes import Note, notes
 from apc.analysis.diff.widenings import Widenings, widenings
 from apc.analysis.limits import Limits
-from apc.analysis.sessions import rails
+from apc.analysis.sessions import guard_rails
 from apc.analysis.sessions.setting import Setting
 from apc.analysis.subject import Subject
 from apc.language.canonical import Json
@@ -84,7 +84,7 @@ def _doubt_sharers(tight: Subject, loose: Subject, found: Mapping[str, Widenings
         own.doubts += dict.fromkeys(
             f"other agents may add less to the limit of {limit['text']} of {label}"
             for root in roots
-            for label, limits in rails.stated(Setting(tight, root, None).enforced, "limits").items()
+            for label, limits in guard_rails.stated(Setting(tight, root, None).enforced, "limits").items()
             for limit in limits
             if limit["counter"] in counters
         )

@@ -9,14 +9,14 @@ from apc.analysis.calls.concrete import Example
 from apc.analysis.diff import reviews
 from apc.analysis.diff.answers import fitting_only
 from apc.analysis.diff.budgets import one_hop_longer
-from apc.analysis.diff.duel import MOST_REPEATS, Duel, Ending
-from apc.analysis.sessions.casting import Call
+from apc.analysis.diff.lockstep import MOST_REPEATS, Ending, Lockstep
 from apc.analysis.sessions.chains import Chain
-from apc.analysis.sessions.rails import scopes_of
+from apc.analysis.sessions.concrete_traces import Call
+from apc.analysis.sessions.guard_rails import scopes_of
 from apc.analysis.sessions.spaces import Option
 from apc.analysis.sessions.stage import Stage
 from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
-from apc.sidecar.reviews import enough_reviewers
+from apc.sidecar.reviewing.reviews import enough_reviewers
 
 _MOST_PANELS = 8
 _OTHER_FACTS = ("other", 0, True, False)
@@ -49,70 +49,70 @@ def with_other_facts(paths: Iterable[tuple[str | None, ...]]) -> Iterator[Ending
             yield _varied({}, {place: value})
 
 
-def all_but_calls(duel: Duel, chain: Chain) -> None:
+def all_but_calls(lockstep: Lockstep, chain: Chain) -> None:
     """What a suspension stops besides calls: an answer, a credential and a delegation."""
     agents, returns = chain.agents, chain.setting.agent(chain.agents[-1]).get("returns")
     for answer in fitting_only(returns["schema"], False) if returns else ():
-        duel.both(partial(Stage.answer, agents=agents, value=answer))
+        lockstep.both(partial(Stage.answer, agents=agents, value=answer))
     for system, scope in sorted(scopes_of(chain))[:1]:
-        duel.both(partial(Stage.credential, agents=agents, system=system, scope=scope))
+        lockstep.both(partial(Stage.credential, agents=agents, system=system, scope=scope))
     for longer in one_hop_longer(chain)[:1]:
-        duel.start(longer)
+        lockstep.start(longer)
 
 
 def _after_asking(then: Ending) -> Ending:
-    def ending(duel: Duel, option: Option, call: Call) -> None:
-        duel.start(option.agents, option.afresh_from)
-        if duel.propose(option, call) == (REQUIRE_APPROVAL, REQUIRE_APPROVAL):
-            then(duel, option, call)
+    def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
+        lockstep.start(option.agents, option.afresh_from)
+        if lockstep.propose(option, call) == (REQUIRE_APPROVAL, REQUIRE_APPROVAL):
+            then(lockstep, option, call)
 
     return ending
 
 
-def _silence(duel: Duel, option: Option, call: Call) -> None:
-    tight, loose = duel.stages
+def _silence(lockstep: Lockstep, option: Option, call: Call) -> None:
+    tight, loose = lockstep.stages
     before = loose.now
     if loose.sit_out_countdown():
         tight.wait(loose.now - before)
-        duel.propose(option, call)
+        lockstep.propose(option, call)
 
 
-def _repeats(duel: Duel, option: Option, call: Call) -> None:
-    duel.on_each(lambda stage: stage.approve(grant=True))
+def _repeats(lockstep: Lockstep, option: Option, call: Call) -> None:
+    lockstep.on_each(lambda stage: stage.approve(grant=True))
     for _ in range(MOST_REPEATS):
-        if duel.propose(option, call) != (ALLOW, ALLOW):
+        if lockstep.propose(option, call) != (ALLOW, ALLOW):
             return
 
 
 def _approved_by(panel: Sequence[str]) -> Ending:
-    def ending(duel: Duel, option: Option, call: Call) -> None:
-        duel.on_each(lambda stage: stage.approve(panel))
-        duel.propose(option, call)
+    def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
+        lockstep.on_each(lambda stage: stage.approve(panel))
+        lockstep.propose(option, call)
 
     return ending
 
 
 def _later(microseconds: int, *, grant: bool) -> Ending:
-    def ending(duel: Duel, option: Option, call: Call) -> None:
-        duel.on_each(lambda stage: stage.approve(grant=grant))
+    def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
+        lockstep.on_each(lambda stage: stage.approve(grant=grant))
         # A grant may run out before a plain approval, so both sides' reviewers must have chosen alike.
-        if len({"grant" in stage.steps[-1] for stage in duel.stages}) > 1:
+        if len({"grant" in stage.steps[-1] for stage in lockstep.stages}) > 1:
             return
-        duel.on_each(lambda stage: stage.wait(microseconds))
-        duel.propose(option, call)
+        lockstep.on_each(lambda stage: stage.wait(microseconds))
+        lockstep.propose(option, call)
 
     return ending
 
 
 def _varied(*changes: Assignment) -> Ending:
-    def ending(duel: Duel, option: Option, call: Call) -> None:
+    def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
         first, second = ((call[0], Example(call[1].assignment | change)) for change in changes)
 
-        def then(duel: Duel, option: Option, _call: Call) -> None:
-            duel.on_each(lambda stage: stage.approve())
-            duel.propose(option, second)
+        def then(lockstep: Lockstep, option: Option, _call: Call) -> None:
+            lockstep.on_each(lambda stage: stage.approve())
+            lockstep.propose(option, second)
 
-        _after_asking(then)(duel, option, first)
+        _after_asking(then)(lockstep, option, first)
 
     return ending
 

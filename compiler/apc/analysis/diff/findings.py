@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from apc.analysis.calls import probes
 from apc.analysis.diff.budgets import DAMAGE, counts_against
-from apc.analysis.diff.rails import View
+from apc.analysis.diff.guard_rails import View
 from apc.analysis.sessions.chains import Question
 from apc.language.canonical import Json
 from apc.language.vocabulary import REQUIRE_APPROVAL, STATE_CHANGE_OR_EGRESS

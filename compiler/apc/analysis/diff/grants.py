@@ -10,11 +10,11 @@ from functools import partial
 
 from apc.analysis.diff import budgets, reviews, using_up
 from apc.analysis.diff.budgets import AMOUNTS
-from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, Ending, play
+from apc.analysis.diff.lockstep import MOST_REPEATS, Difference, Ending, Lockstep, play
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions, search
-from apc.analysis.sessions.casting import Call
 from apc.analysis.sessions.chains import Ceiling, Question
+from apc.analysis.sessions.concrete_traces import Call
 from apc.analysis.sessions.histories import Ruling
 from apc.analysis.sessions.search import Goal
 from apc.analysis.sessions.spaces import Option, Space
@@ -97,17 +97,17 @@ def _alike(option: Option, action: str, options: Sequence[Option]) -> Iterator[O
 
 def _endings(asking: Option, options: Sequence[Option]) -> Iterator[Ending]:
     def followed_by(follower: Option) -> Ending:
-        def ending(duel: Duel, option: Option, call: Call) -> None:
-            duel.make(option, call, grant=True)
-            duel.propose(follower, follower.examples[0])
+        def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
+            lockstep.make(option, call, grant=True)
+            lockstep.propose(follower, follower.examples[0])
 
         return ending
 
     def renewing(follower: Option) -> Ending:
-        def ending(duel: Duel, option: Option, call: Call) -> None:
-            duel.make(follower, follower.examples[0], grant=True)
-            duel.make(option, call, grant=True)
-            _repeated(duel, follower, follower.examples[0], times=_most_uses(follower))
+        def ending(lockstep: Lockstep, option: Option, call: Call) -> None:
+            lockstep.make(follower, follower.examples[0], grant=True)
+            lockstep.make(option, call, grant=True)
+            _repeated(lockstep, follower, follower.examples[0], times=_most_uses(follower))
 
         return ending
 
@@ -122,10 +122,10 @@ def _most_uses(option: Option) -> int:
     return int(max(offer["max_uses"] for offer in offers))
 
 
-def _repeated(duel: Duel, option: Option, call: Call, times: int = MOST_REPEATS) -> None:
+def _repeated(lockstep: Lockstep, option: Option, call: Call, times: int = MOST_REPEATS) -> None:
     """Reviewers choose a grant whenever they are offered one."""
-    duel.start(option.agents)
+    lockstep.start(option.agents)
     for _ in range(min(times, MOST_REPEATS)):
-        if DENY in (effects := duel.propose(option, call)):
+        if DENY in (effects := lockstep.propose(option, call)):
             return
-        duel.settle(option, call, effects, grant=True)
+        lockstep.settle(option, call, effects, grant=True)

@@ -13,7 +13,7 @@ from apc.analysis.diff.comparison import (
     Comparison,
     verdict_of,
 )
-from apc.analysis.diff.duel import Difference
+from apc.analysis.diff.lockstep import Difference
 from apc.analysis.diff.notes import Note
 from apc.analysis.diff.widenings import MOST_SHOWN
 from apc.analysis.wording import session_lines

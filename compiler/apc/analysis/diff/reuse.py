@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from apc.analysis.diff import findings, rails
+from apc.analysis.diff import findings, guard_rails
 from apc.analysis.diff.budgets import AMOUNTS
-from apc.analysis.diff.duel import Difference, Duel, Ending, play
 from apc.analysis.diff.endings import with_other_facts
 from apc.analysis.diff.findings import SEQUENCE, Finding, Paths
-from apc.analysis.diff.rails import Met, View
+from apc.analysis.diff.guard_rails import Met, View
+from apc.analysis.diff.lockstep import Difference, Ending, Lockstep, play
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import questions, search
 from apc.analysis.sessions.histories import Ruling
@@ -44,7 +44,7 @@ class _Calls:
     """Those that both sides might admit."""
 
     def __init__(self, options: Sequence[Option]) -> None:
-        self.all = rails.meetings(options)
+        self.all = guard_rails.meetings(options)
         self._properties = [
             frozenset[str]().union(*(m.properties for o in options if (m := o.moves[i]))) for i in (0, 1)
         ]
@@ -67,7 +67,7 @@ class _Calls:
         have a request to approve.
         """
         found = {}
-        for met in rails.meetings([option]):
+        for met in guard_rails.meetings([option]):
             theirs = self._asking(met.loose, 1)
             asks_otherwise = len(self._ways_to_ask[option.agents, option.tool]) > 1
             for finding in self._asking(met.tight, 0) if theirs else ():
@@ -142,8 +142,8 @@ def _raising(finding: Finding, tool: str, agent: str, calls: _Calls) -> Goal:
 
 
 def _played(space: Space, trace: Trace, finding: Finding, limits: Limits) -> Difference | None:
-    tries: list[tuple[Ending, int | None]] = [(Duel.make, None)]
-    tries += [(Duel.make, place) for place in range(len(trace) - 1) if finding.varies]
+    tries: list[tuple[Ending, int | None]] = [(Lockstep.make, None)]
+    tries += [(Lockstep.make, place) for place in range(len(trace) - 1) if finding.varies]
     tries += [(ending, None) for ending in with_other_facts(finding.facts)]
     for ending, place in tries:
         limits.check_time()

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from apc.analysis.diff.budgets import AMOUNTS, DAMAGE, Slack, asks_more_easily, bound_delegations
-from apc.analysis.diff.duel import MOST_REPEATS, Difference, Duel, Ending, another, fight, play
 from apc.analysis.diff.endings import all_but_calls, endings
+from apc.analysis.diff.lockstep import MOST_REPEATS, Difference, Ending, Lockstep, another, play, run_in_lockstep
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import search
-from apc.analysis.sessions.casting import Call
 from apc.analysis.sessions.chains import Ceiling
+from apc.analysis.sessions.concrete_traces import Call
 from apc.analysis.sessions.search import Histories, Trace
 from apc.analysis.sessions.spaces import Option, Space
 from apc.analysis.sessions.stage import Agents, from_millionths
@@ -36,7 +36,7 @@ def demonstrated(space: Space, slack: Slack, limits: Limits) -> Difference | Non
         if difference := play(space.settings, trace, ending):
             return difference
     scripts = (_delegating(agents, slack.ceiling) for agents in bound_delegations(space, slack)[:_TRIES])
-    return next(filter(None, (fight(space.settings, script) for script in scripts)), None)
+    return next(filter(None, (run_in_lockstep(space.settings, script) for script in scripts)), None)
 
 
 def _self_contained(space: Space, limits: Limits) -> list[Option]:
@@ -49,14 +49,14 @@ def first_calls(space: Space, limits: Limits) -> list[Option]:
     return list(filter(_is_open_to_both, _self_contained(space, limits)))
 
 
-def _delegating(agents: Agents, ceiling: Ceiling) -> Callable[[Duel], None]:
-    def script(duel: Duel) -> None:
-        duel.open({})
-        duel.start(agents[:-1])
+def _delegating(agents: Agents, ceiling: Ceiling) -> Callable[[Lockstep], None]:
+    def script(lockstep: Lockstep) -> None:
+        lockstep.open({})
+        lockstep.start(agents[:-1])
         if ceiling.meter == "time":
-            duel.on_each(lambda stage: stage.wait(ceiling.limit))
+            lockstep.on_each(lambda stage: stage.wait(ceiling.limit))
         for _ in range(1 if ceiling.meter == "time" else min(ceiling.limit + 1, LONGEST_SESSION)):
-            duel.start(agents, afresh_from=len(agents) - 1)
+            lockstep.start(agents, afresh_from=len(agents) - 1)
 
     return script
 
@@ -71,27 +71,27 @@ def _reviewed_past(space: Space, options: Sequence[Option], ceiling: Ceiling) ->
     if option is None or ceiling.meter not in _MOVED_BY_THE_HOST:
         return None
 
-    def past_it(then: Ending, duel: Duel, option: Option, call: Call) -> None:
-        _use_up(duel, option, ceiling)
-        then(duel, option, call)
+    def past_it(then: Ending, lockstep: Lockstep, option: Option, call: Call) -> None:
+        _use_up(lockstep, option, ceiling)
+        then(lockstep, option, call)
 
     plays = (play(space.settings, (option,), partial(past_it, then), user) for then, user in endings(option))
     return next(filter(None, plays), None)
 
 
-def _use_up(duel: Duel, option: Option, ceiling: Ceiling) -> None:
+def _use_up(lockstep: Lockstep, option: Option, ceiling: Ceiling) -> None:
     """So that this call is the one to pass the ceiling."""
-    duel.start(option.agents)
+    lockstep.start(option.agents)
     limit, cost = ceiling.limit, _amount(option, "spend")
     if ceiling.meter == "time":
-        duel.on_each(lambda stage: stage.wait(limit))
+        lockstep.on_each(lambda stage: stage.wait(limit))
     else:
         amount = (
             {"tokens": limit + 1}
             if ceiling.meter == "tokens"
             else {"spend_usd": from_millionths(max(limit - cost + 1, 0))}
         )
-        duel.on_each(lambda stage: stage.charge(option.agents, **amount))
+        lockstep.on_each(lambda stage: stage.charge(option.agents, **amount))
 
 
 def _by_an_early_approval(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trace, Ending]]:
@@ -100,21 +100,21 @@ def _by_an_early_approval(options: Sequence[Option], slack: Slack) -> Iterator[t
         yield (option,), partial(_approved_before, slack.ceiling)
 
 
-def _approved_before(ceiling: Ceiling, duel: Duel, option: Option, call: Call) -> None:
+def _approved_before(ceiling: Ceiling, lockstep: Lockstep, option: Option, call: Call) -> None:
     """The call asks for another reason, and its approval is kept until the budget is used up."""
     if ceiling.meter == "time":
         # As late as can be, so that the approval does not run out.
-        duel.start(option.agents)
-        duel.on_each(lambda stage: stage.wait(max(ceiling.limit - MILLION, 0)))
-    duel.approve_for_later(option, another(call))
+        lockstep.start(option.agents)
+        lockstep.on_each(lambda stage: stage.wait(max(ceiling.limit - MILLION, 0)))
+    lockstep.approve_for_later(option, another(call))
     if ceiling.meter == "time":
-        duel.on_each(lambda stage: stage.wait(MILLION))
+        lockstep.on_each(lambda stage: stage.wait(MILLION))
     elif ceiling.meter in _MOVED_BY_THE_HOST:
-        _use_up(duel, option, ceiling)
+        _use_up(lockstep, option, ceiling)
     elif (amount := _amount(option, ceiling.meter)) and ceiling.limit // amount <= MOST_REPEATS:
         for _ in range(ceiling.limit // amount):
-            duel.make(option, call)
-    duel.propose(option, another(call))
+            lockstep.make(option, call)
+    lockstep.propose(option, another(call))
 
 
 def _by_the_host(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trace, Ending]]:
@@ -122,13 +122,13 @@ def _by_the_host(options: Sequence[Option], slack: Slack) -> Iterator[tuple[Trac
     if slack.ceiling.meter not in _MOVED_BY_THE_HOST:
         return
 
-    def at_the_ceiling(duel: Duel, option: Option, call: Call) -> None:
-        _use_up(duel, option, slack.ceiling)
-        duel.propose(option, call)
+    def at_the_ceiling(lockstep: Lockstep, option: Option, call: Call) -> None:
+        _use_up(lockstep, option, slack.ceiling)
+        lockstep.propose(option, call)
         # A denial on both sides may have suspended only one.
         for cheaper in (other for other in cheapest_first[:_TRIES] if other.agents == option.agents):
-            duel.propose(cheaper, cheaper.examples[0])
-        all_but_calls(duel, option.chains[1])
+            lockstep.propose(cheaper, cheaper.examples[0])
+        all_but_calls(lockstep, option.chains[1])
 
     cheapest_first = sorted(options, key=lambda option: option.moves[0].cost if option.moves[0] else 0)
     for option in [*_by_saving(options, "spend")[:_TRIES], *cheapest_first[:_TRIES]]:
@@ -159,18 +159,18 @@ def _by_calls(
             if len(trace) == LONGEST_SESSION:
                 return
             if last := next((other for other in (option, *options) if _differs(histories, other)), None):
-                yield (*trace, last), Duel.make
+                yield (*trace, last), Lockstep.make
                 break
             # Both deny it, and one may have suspended the session for that; or both ask, and one more easily.
             for last in itertools.islice((other for other in options if _made_alike(histories, other)), 1):
-                yield (*trace, option, last), Duel.make
+                yield (*trace, option, last), Lockstep.make
             if ceiling.on_exceeded == "suspend":
                 yield (*trace, option), _past_a_denial
 
 
-def _past_a_denial(duel: Duel, option: Option, call: Call) -> None:
-    duel.make(option, call)
-    all_but_calls(duel, option.chains[1])
+def _past_a_denial(lockstep: Lockstep, option: Option, call: Call) -> None:
+    lockstep.make(option, call)
+    all_but_calls(lockstep, option.chains[1])
 
 
 def _by_saving(options: Sequence[Option], meter: str) -> list[Option]:

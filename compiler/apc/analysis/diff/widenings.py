@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from apc.analysis.calls.probes import classes_of, classing
 from apc.analysis.diff import budgets, reviews, using_up
 from apc.analysis.diff.answers import wider_answers
-from apc.analysis.diff.duel import Difference, Duel, fight, play
 from apc.analysis.diff.endings import endings
 from apc.analysis.diff.grants import through_grants
-from apc.analysis.diff.rail_widenings import around_style, through_rails
-from apc.analysis.diff.rails import placing
+from apc.analysis.diff.guard_rail_widenings import around_style, through_rails
+from apc.analysis.diff.guard_rails import placing
+from apc.analysis.diff.lockstep import Difference, Lockstep, play, run_in_lockstep
+from apc.analysis.diff.principal_limits import wider_principal_limits
 from apc.analysis.diff.reuse import through_reuse
-from apc.analysis.diff.standing import wider_standing
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import labels, questions, search
 from apc.analysis.sessions.chains import Chain
@@ -107,7 +107,7 @@ def _in_setting(
 ) -> Iterator[Difference | str]:
     """Differences that OPA has confirmed, and doubts."""
     if not tight.opens:
-        yield fight((tight, loose), lambda duel: duel.open({})) or "a session may open that did not"
+        yield run_in_lockstep((tight, loose), lambda lockstep: lockstep.open({})) or "a session may open that did not"
         return
     if loose.intent_name == WIDEST and _relabelled(tight.subject, loose.subject, loose.root, placing):
         yield "a tool's `resource` has changed, and a host's own globs may permit more of its calls"
@@ -119,7 +119,7 @@ def _in_setting(
     if any("guarded" in setting.agent(loose.root) for setting in (tight, loose)):
         yield from through_rails(space, agent, limits, shared)
         yield from around_style(space, _goals(loose, agent), agent, limits)
-        yield from wider_standing(space, agent, limits)
+        yield from wider_principal_limits(space, agent, limits)
     yield from _delegations(space, agent)
     for own, theirs in space.chains:
         if agent in own.agents and _needs_a_user(own) and not _needs_a_user(theirs):
@@ -154,13 +154,13 @@ def _delegations(space: Space, agent: str) -> Iterator[Difference | str]:
             agents = (*loose_chain.agents, str(callee))
             concerns = agent in agents or any(other.name == agent for other in loose.manifests.reach[callee])
             if concerns and loose_chain.may_start(callee) and not tight_chain.may_start(callee):
-                yield fight(space.settings, _starting(agents)) or f"the chain {' > '.join(agents)} may be new"
+                yield run_in_lockstep(space.settings, _starting(agents)) or f"the chain {' > '.join(agents)} may be new"
 
 
-def _starting(agents: tuple[str, ...]) -> Callable[[Duel], None]:
-    def script(duel: Duel) -> None:
-        duel.open({})
-        duel.start(agents)
+def _starting(agents: tuple[str, ...]) -> Callable[[Lockstep], None]:
+    def script(lockstep: Lockstep) -> None:
+        lockstep.open({})
+        lockstep.start(agents)
 
     return script
 
@@ -214,5 +214,5 @@ def _only(goal: Goal, tool: str, *, is_wanted: bool) -> Goal:
 
 
 def _played(settings: Sequence[Setting], trace: Trace) -> Difference | None:
-    tries = itertools.chain([(Duel.make, None)], endings(trace[-1]) if all(trace[-1].moves) else ())
+    tries = itertools.chain([(Lockstep.make, None)], endings(trace[-1]) if all(trace[-1].moves) else ())
     return next(filter(None, (play(settings, trace, ending, user) for ending, user in tries)), None)

@@ -11,7 +11,7 @@ from apc.manifest.expressions import Condition
 from apc.manifest.linking import Manifests, facts_of
 from apc.manifest.model import Facts, Tool
 from apc.manifest.templates import Placeholder, Template
-from apc.sidecar.resources import show_path
+from apc.sidecar.extract.resources import show_path
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LINKS = {"url", "urls", "uri", "webhook", "webhooks", "callback", "endpoint"}

@@ -13,7 +13,7 @@ from apc.manifest.diagnostics import Name
 from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Document, Facts, Selector
 from apc.manifest.tool_selectors import selected
-from apc.sidecar.resources import show_path
+from apc.sidecar.extract.resources import show_path
 
 _RULE = "unchecked-argument"
 _FIXED_FORMATS = ("date", "date-time", "time", "duration")

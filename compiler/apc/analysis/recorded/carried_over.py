@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
+from apc.ir.registers import State
 from apc.language.canonical import Json, canonical_json
 from apc.language.units import UNBOUNDED
 from apc.language.vocabulary import UNTRUSTED_INPUT
-from apc.sidecar import envelopes
-from apc.sidecar.keys import Key
+from apc.sidecar.access.keys import Key
+from apc.sidecar.sessions import envelopes
 from apc.sidecar.stores.base import Writer
 from apc.sidecar.stores.rows import Principal
 
@@ -46,7 +48,7 @@ def restore(writer: Writer, key: Key, terms: Json, records: Iterable[Json], carr
         _update(past.principals, record)
         past.decisions += "effect" in record
     root = past.principals[carrying["principal"]]
-    writer.add_session(root.id, canonical_json(carrying["state"]), root.terms["started_at"])
+    writer.add_session(root.id, msgspec.convert(carrying["state"], State), root.terms["started_at"])
     for principal in past.principals.values():
         writer.save_principal(principal)
     return past

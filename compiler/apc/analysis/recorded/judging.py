@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from apc.analysis.calls.schemas import accepts_no_more
 from apc.analysis.recorded.gaps import Gaps
+from apc.analysis.recorded.guard_rails import Doubt
 from apc.analysis.recorded.lookups import Lookups
-from apc.analysis.recorded.rails import Doubt
 from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
 
@@ -138,10 +138,10 @@ def _trials(question: Json, gaps: Gaps, ask: Ask) -> Iterator[_Trial]:
         yield _Trial(question, harshest)
         return
     raised = harshest["reasons"]
-    standing = [(finding, gaps.stands(finding, harshest["call"], question)) for finding in raised]
+    judged = [(finding, gaps.stands(finding, harshest["call"], question)) for finding in raised]
     # One that is only monitored decides nothing, so it is kept only if it is certain.
-    doubtful = [finding for finding, stands in standing if stands is None and finding["effect"] != ALLOW]
-    refuted = [finding for finding, stands in standing if not stands and finding not in doubtful]
+    doubtful = [finding for finding, stands in judged if stands is None and finding["effect"] != ALLOW]
+    refuted = [finding for finding, stands in judged if not stands and finding not in doubtful]
     denials = [finding for finding in doubtful if finding["effect"] == DENY]
     for waived in {len(each): refuted + each for each in (doubtful, denials, [])}.values():
         yield _Trial(question, ask(question | {"waived": waived}) if waived else harshest, raised, doubtful)

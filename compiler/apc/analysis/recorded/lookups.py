@@ -10,7 +10,7 @@ from apc.analysis.recorded.compiled import ToolInChain
 from apc.analysis.recorded.gaps import Gaps
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, LABELS, REQUIRE_APPROVAL, SENSITIVE_DATA, UNTRUSTED_INPUT, URL
-from apc.sidecar.resources import show_path
+from apc.sidecar.extract.resources import show_path
 
 _VOUCHED: Json = {"vouchers": [{"by": "result", "class": ""}]}
 _ANY_LABELS: list[list[str]] = [[], [UNTRUSTED_INPUT], [SENSITIVE_DATA], list(LABELS)]

@@ -3,7 +3,7 @@
 import re
 
 from apc.analysis.recorded.compiled import ToolInChain
-from apc.analysis.sessions.rails import stated
+from apc.analysis.sessions.guard_rails import stated
 from apc.language.canonical import canonical_json
 from apc.language.vocabulary import CONTENT_KINDS
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apc.language.canonical import Json
-from apc.sidecar import evidence, halts
-from apc.sidecar.arguments import Answer
+from apc.sidecar.extract.arguments import Answer
+from apc.sidecar.records import evidence
+from apc.sidecar.sessions import halts
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import JOURNAL, Principal
 

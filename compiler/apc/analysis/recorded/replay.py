@@ -9,23 +9,25 @@ from contextlib import closing, suppress
 from msgspec.structs import replace
 
 from apc.analysis.recorded import carried_over
+from apc.analysis.recorded.engine import ReplayEngine
 from apc.analysis.recorded.gaps import Gaps
-from apc.analysis.recorded.hindsight import Hindsight
+from apc.analysis.recorded.guard_rails import Counts, Doubt
 from apc.analysis.recorded.judging import Judgement, judge, judge_answer, judge_doubts
 from apc.analysis.recorded.lookups import Memory
 from apc.analysis.recorded.masks import is_masked
-from apc.analysis.recorded.rails import Counts, Doubt
 from apc.analysis.recorded.recording import KillSwitches, Recording
 from apc.analysis.recorded.results import Replayed
 from apc.errors import Conflict, Forbidden, StoreError
+from apc.ir.node import to_json
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL, UNTRUSTED_INPUT
 from apc.scenarios.runner import raise_if_undecided
-from apc.sidecar import approvals, principals, reviews
-from apc.sidecar.arguments import Answer, Call
+from apc.sidecar.access.keys import Key
 from apc.sidecar.decision import Decision
-from apc.sidecar.keys import Key
+from apc.sidecar.extract.arguments import Answer, Call
+from apc.sidecar.reviewing import approvals, reviews
 from apc.sidecar.service import Sidecar
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores import open_store
 from apc.sidecar.stores.base import Store
 
@@ -38,13 +40,13 @@ _UNKEPT_PROBLEMS = ("the host's facts hold", "the tool's name is not")
 _LOST = "hash of the lost arguments"
 
 
-def replay(recording: Recording, engine: Hindsight, kill_switches: KillSwitches) -> Replayed:
+def replay(recording: Recording, engine: ReplayEngine, kill_switches: KillSwitches) -> Replayed:
     with closing(open_store(":memory:")) as scratch:
         return _Rerun(recording, engine, kill_switches, scratch).run()
 
 
 class _Rerun:
-    def __init__(self, recording: Recording, engine: Hindsight, kill_switches: KillSwitches, scratch: Store) -> None:
+    def __init__(self, recording: Recording, engine: ReplayEngine, kill_switches: KillSwitches, scratch: Store) -> None:
         self._recording = recording
         self._engine = engine
         self._kill_switches = kill_switches
@@ -78,6 +80,8 @@ class _Rerun:
             self._now = record["at"]
             if "effect" in record:
                 self._decide(record)
+            elif record["kind"] == "review" and (request_id := self._requests.get(record["approval"])):
+                self._review(record, request_id)
             elif record["principal"] in self._principals:
                 self._repeat(record, self._principals[record["principal"]])
             self._follow(record)
@@ -246,7 +250,9 @@ class _Rerun:
             # Its facts are taken to be those of no other request.
             question["call"] = question["call"] | {"salt": record["approval"]}
         if record.get("rejection") in self._earlier_rejections:
-            question["approval"] = question["approval"] | approvals.to_input(None, rejected=True, now=self._now)
+            question["approval"] = to_json(approvals.REJECTED) | {
+                "tool_rejected": question["approval"]["tool_rejected"]
+            }
         if record.get("tool") in self._earlier_rejections.values():
             question["approval"] = question["approval"] | {"tool_rejected": True}
         return question
@@ -256,7 +262,7 @@ class _Rerun:
         return Judgement(answer, [answer["effect"]])
 
     def _repeat(self, record: Json, principal_id: str) -> None:
-        """What hosts, reviewers and operators did, as far as it still has something to act on."""
+        """What hosts and operators did, as far as it still has something to act on."""
         with self._scratch.write() as writer:
             match record["kind"]:
                 case "charge":
@@ -272,16 +278,19 @@ class _Rerun:
                 case "replay":
                     for request in writer.open_approvals(principal_id):
                         writer.save_approval(replace(request, status="lapsed"))
-                case "review" if request_id := self._requests.get(record["approval"]):
-                    self._answered_tools.add(self._asked[record["approval"]].tool)
-                    answer: Json = {"reviewer": record["by"], "note": None, "now": self._now}
-                    # The new policy may not count this reviewer, or may have had enough of them already.
-                    with suppress(Conflict, Forbidden):
-                        if record["status"] == "rejected":
-                            reviews.reject(writer, request_id, **answer)
-                        else:
-                            grant = bool(record.get("grant") and approvals.find(writer, request_id).offers)
-                            reviews.approve(writer, request_id, grant=grant, **answer)
+
+    def _review(self, record: Json, request_id: str) -> None:
+        self._answered_tools.add(self._asked[record["approval"]].tool)
+        answer: Json = {"reviewer": record["by"], "note": None, "now": self._now}
+        self._engine.decide = self._engine.ask
+        # The new policy may not count this reviewer, or may have had enough of them already.
+        with suppress(Conflict, Forbidden):
+            with self._scratch.write() as writer:
+                grant = bool(record.get("grant") and approvals.find(writer, request_id).offers)
+                if record["status"] == "rejected":
+                    reviews.reject(writer, request_id, **answer)
+                    return
+            reviews.approve(self._scratch, self._sidecar.quorum, request_id, grant=grant, **answer)
 
 
 def _with_its_resources(call: Call, gaps: Gaps) -> Call:

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY, EFFECTS, REQUIRE_APPROVAL
-from apc.sidecar import approvals, evidence
+from apc.sidecar.records import evidence
+from apc.sidecar.reviewing import approvals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Approval
 

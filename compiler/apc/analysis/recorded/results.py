@@ -3,8 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import msgspec
+
 from apc.analysis.recorded.judging import Judgement
 from apc.language.canonical import Json
+from apc.protocol.verdicts import Finding
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Reason
 
@@ -61,4 +64,4 @@ def _subject(record: Json) -> str | None:
 
 
 def _reasons(decision: Json) -> list[Json]:
-    return [Reason.of(finding).to_json() for finding in decision["reasons"]]
+    return [Reason.of(finding).to_json() for finding in msgspec.convert(decision["reasons"], list[Finding])]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from apc.errors import NotFound, StoreError
 from apc.language.canonical import Json
-from apc.sidecar import principals
 from apc.sidecar.clock import show_time
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores import open_store
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.migrations import Outdated

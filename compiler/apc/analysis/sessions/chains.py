@@ -1,6 +1,5 @@
 """One chain of agents, and what the policies along it come to."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from apc.analysis.sessions.setting import WIDEST, Prohibition, Setting
 from apc.language.canonical import Json
 from apc.language.units import MILLION, UNBOUNDED
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
-from apc.sidecar.arguments import ToolReader
+from apc.sidecar.extract.arguments import ToolReader
 
 DEEPEST_HOP = 16
 
@@ -146,7 +145,7 @@ class Chain:
         return listings[0]
 
     def reader(self, name: str) -> ToolReader:
-        return ToolReader([copy.deepcopy(self.setting.agent(agent)["tools"][name]["reading"]) for agent in self.agents])
+        return ToolReader([self.setting.subject.program.agents[agent].tools[name].reading for agent in self.agents])
 
     def slots(self, name: str) -> set[Slot]:
         agents = self.agents if self.listing(name) else ()

@@ -7,10 +7,10 @@ from functools import partial
 
 from apc.analysis.limits import Limits
 from apc.analysis.sessions import search
-from apc.analysis.sessions.casting import Cast, cast
+from apc.analysis.sessions.concrete_traces import ConcreteTrace, concretize
+from apc.analysis.sessions.earlier_sessions import earlier_sessions
 from apc.analysis.sessions.histories import Ruling
 from apc.analysis.sessions.moves import Move
-from apc.analysis.sessions.preludes import preludes
 from apc.analysis.sessions.search import Goal, Trace
 from apc.analysis.sessions.setting import Setting, Step
 from apc.analysis.sessions.spaces import Option, Space
@@ -84,7 +84,7 @@ def _counts_down(option: Option) -> bool:
     return move is not None and option.chains[0].delay(move.questions) is not None
 
 
-def _start_countdowns(stage: Stage, session: Cast) -> bool:
+def _start_countdowns(stage: Stage, session: ConcreteTrace) -> bool:
     """Side by side, they can fit a time ceiling that they would pass one after the other."""
     for option, call in zip(session.trace, session.calls, strict=True):
         if _counts_down(option):
@@ -95,7 +95,9 @@ def _start_countdowns(stage: Stage, session: Cast) -> bool:
 
 
 def _played(setting: Setting, trace: Trace, steps: Sequence[Step], with_approvals: bool, early: bool) -> Witness | None:
-    if (main := cast(trace)) is None or (earlier := preludes(main, with_approvals=with_approvals)) is None:
+    if (main := concretize(trace)) is None or (
+        earlier := earlier_sessions(main, with_approvals=with_approvals)
+    ) is None:
         return None
     with staged(setting) as stage:
         if not all(_admits(stage, session, (), with_approvals, early=False) for session in earlier):
@@ -103,7 +105,7 @@ def _played(setting: Setting, trace: Trace, steps: Sequence[Step], with_approval
         return Witness(stage.opening, stage.steps) if _admits(stage, main, steps, with_approvals, early=early) else None
 
 
-def _admits(stage: Stage, session: Cast, steps: Sequence[Step], with_approvals: bool, *, early: bool) -> bool:
+def _admits(stage: Stage, session: ConcreteTrace, steps: Sequence[Step], with_approvals: bool, *, early: bool) -> bool:
     """Whether OPA admits every call, and they take the steps."""
     remaining = list(steps)
     if not stage.open(session.context, request=session.request, of=session.setting):

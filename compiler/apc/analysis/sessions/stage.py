@@ -13,10 +13,10 @@ from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import ALLOW
 from apc.scenarios.runner import raise_if_undecided
-from apc.sidecar import approvals
 from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
-from apc.sidecar.reviews import enough_reviewers
+from apc.sidecar.reviewing import approvals
+from apc.sidecar.reviewing.reviews import enough_reviewers
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
 from apc.sidecar.stores.base import Store

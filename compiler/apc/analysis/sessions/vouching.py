@@ -29,7 +29,7 @@ _ANY_CLASS = ""
 _NONE = frozenset[str]()
 
 
-class Standing(NamedTuple):
+class Sources(NamedTuple):
     # Whether the request has it as an argument, and as a link. `notes.md` is only the second.
     is_requested: tuple[bool, bool]
     # The regexes of the `allow` lists that it matches.
@@ -77,12 +77,12 @@ class _Check(NamedTuple):
     # Whether any value of the call can be asked about.
     may_ask: tuple[bool, ...]
 
-    def doubts(self, standing: Standing, vouchers: Vouchers) -> Doubts:
-        is_requested = standing.is_requested[self.is_link]
+    def doubts(self, sources: Sources, vouchers: Vouchers) -> Doubts:
+        is_requested = sources.is_requested[self.is_link]
         passed = Doubt.UNCHECKED if self.is_link else Doubt.NONE
 
         def doubt(hop: Terms, action: str, classes: frozenset[str]) -> Doubt:
-            if (hop.from_request and is_requested) or hop.allow in standing.allowed or classes & {_ANY_CLASS, action}:
+            if (hop.from_request and is_requested) or hop.allow in sources.allowed or classes & {_ANY_CLASS, action}:
                 return passed
             return Doubt.MONITORED if hop.monitors else Doubt.ASKS
 
@@ -91,11 +91,11 @@ class _Check(NamedTuple):
             for hops, action, classes in zip(self.terms, self.actions, vouchers, strict=True)
         )
 
-    def approvals(self, standing: Standing, vouchers: Vouchers) -> Iterator[Vouchers]:
+    def approvals(self, sources: Sources, vouchers: Vouchers) -> Iterator[Vouchers]:
         """A value that is only monitored is remembered too, if a reviewer is asked about another beside it."""
         ways = (
             {doubt == Doubt.ASKS, doubt > Doubt.NONE and may_ask}
-            for doubt, may_ask in zip(self.doubts(standing, vouchers), self.may_ask, strict=True)
+            for doubt, may_ask in zip(self.doubts(sources, vouchers), self.may_ask, strict=True)
         )
         return map(_remembered, itertools.product(*ways))
 
@@ -105,7 +105,7 @@ class Vouching:
         self._chains = chains
         self._settings = [chain.setting for chain in chains[0]]
         self._nothing: Vouchers = (_NONE,) * len(self._settings)
-        self._states: dict[tuple[str, bool], list[tuple[Standing, Vouchers]]] = {}
+        self._states: dict[tuple[str, bool], list[tuple[Sources, Vouchers]]] = {}
 
     def possible(self, chains: Sequence[Chain], name: str, actions: tuple[str, ...]) -> list[Supply]:
         """Every way in which the sides could doubt a call, and perhaps more. Raises OutOfReach."""
@@ -145,7 +145,7 @@ class Vouching:
             for source in (source for source in needs if source.kind == check.kind and allowed is not None):
                 vouchers = _joined(vouchers, source.vouchers)
             is_found = is_requested and allowed is not None
-            own = check.doubts(Standing((is_found, is_found), allowed or _NONE), vouchers)
+            own = check.doubts(Sources((is_found, is_found), allowed or _NONE), vouchers)
             doubts = _worst(doubts, own)
             if allowed is not None:
                 doubted.append((check.kind, own, allowed))
@@ -169,27 +169,27 @@ class Vouching:
                 found = more if is_filled and not count else found | more
         return found
 
-    def _reachable(self, kind: str, with_approvals: bool) -> list[tuple[Standing, Vouchers]]:
+    def _reachable(self, kind: str, with_approvals: bool) -> list[tuple[Sources, Vouchers]]:
         if (kind, with_approvals) not in self._states:
             checks = [check for check in self._every_check if check.kind == kind]
             gains = {result.vouchers for result in self._results if result.kind == kind}
             gains |= {spoilt for result in self._results if result.kind == kind for spoilt in self._spoilt(result)}
-            states = [(standing, self._nothing) for standing in self._standings(kind)]
+            states = [(sources, self._nothing) for sources in self._possible_sources(kind)]
             seen = set(states)
-            for standing, vouchers in states:
-                approved = {gain for check in checks if with_approvals for gain in check.approvals(standing, vouchers)}
-                fresh = {(standing, _joined(vouchers, gain)) for gain in gains | approved} - seen
+            for sources, vouchers in states:
+                approved = {gain for check in checks if with_approvals for gain in check.approvals(sources, vouchers)}
+                fresh = {(sources, _joined(vouchers, gain)) for gain in gains | approved} - seen
                 seen |= fresh
                 states += fresh
             self._states[kind, with_approvals] = states
         return self._states[kind, with_approvals]
 
-    def _standings(self, kind: str) -> Iterator[Standing]:
+    def _possible_sources(self, kind: str) -> Iterator[Sources]:
         regexes = {regex for setting in self._settings for regex in setting.allowed.get(kind, ())}
         ways = overlaps.possible(templates.ANY_ADDRESS if kind == EMAIL else ".*", tuple(sorted(regexes)))
         requested = [(False, False), (True, True), *([(False, True)] if kind == URL else [])]
         # No glob vouches for a value that a tool might read otherwise.
-        return itertools.starmap(Standing, itertools.product(requested, {_NONE, *ways}))
+        return itertools.starmap(Sources, itertools.product(requested, {_NONE, *ways}))
 
     def _spoilt(self, result: Result) -> Iterator[Vouchers]:
         """What was stored under an injection vouches for nothing, on a side that knows it."""

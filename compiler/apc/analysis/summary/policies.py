@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 
-from apc.analysis.summary.guards import summarize_guards
+from apc.analysis.summary.guard_rails import summarize_guard_rails
 from apc.ir.node import to_json
 from apc.language import globs
 from apc.language.canonical import Json
@@ -24,7 +24,7 @@ def summarize_policy(policy: Document, context: Context) -> Json:
         "sequences": _sequences(policy),
         "scope": policy.scope and _scope(policy.scope, context.trees),
         "rule_of_two": policy.properties and _rule_of_two(policy.properties, context),
-        "guards": summarize_guards(policy, trees=context.trees),
+        "guards": summarize_guard_rails(policy, trees=context.trees),
         "monitors": policy.monitors,
         **(_budgets(policy, policy.session) if policy.session else {}),
         **_reviews(policy, policy.approvals or Approvals(span=policy.span, given={})),

@@ -17,7 +17,7 @@ from apc.language.definitions import pinned_part
 from apc.language.text import shortened
 from apc.language.vocabulary import PROPERTIES, STATE_CHANGE_OR_EGRESS
 from apc.manifest.files import shipped_catalogs
-from apc.sidecar.arguments import is_name
+from apc.sidecar.extract.arguments import is_name
 
 # A YAML key must fit in 1,024 characters.
 _LONGEST_NAME = 1000

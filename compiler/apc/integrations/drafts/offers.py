@@ -12,7 +12,7 @@ from apc.language.definitions import pin_of
 from apc.manifest.diagnostics import Diagnostic, Report
 from apc.manifest.registry import read_registry
 from apc.manifest.scalars import to_json
-from apc.sidecar.strict_json import Unreadable, read_object
+from apc.sidecar.extract.strict_json import Unreadable, read_object
 
 
 @dataclass(frozen=True)

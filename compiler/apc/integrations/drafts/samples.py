@@ -5,7 +5,7 @@ from typing import Any
 from apc.integrations.drafts.guesses import kind_of
 from apc.integrations.drafts.schemas import compiled
 from apc.language.canonical import Json
-from apc.sidecar.argument_schema import ArgumentSchema
+from apc.sidecar.extract.argument_schema import ArgumentSchema
 
 _BY_KIND = {"url": "https://example.com/", "email": "kim@example.com", "file": "/example", "folder": "/example"}
 _BY_TYPE: Json = {"integer": 1, "number": 1, "boolean": False, "null": None, "array": [], "object": {}}

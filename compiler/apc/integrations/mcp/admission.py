@@ -11,9 +11,9 @@ import anyio
 from anyio.to_thread import run_sync
 from mcp import types
 
+from apc.decorator.outputs import WITHHELD
 from apc.errors import ApcError
 from apc.gate import Gate, Session
-from apc.guarding.outputs import WITHHELD
 from apc.integrations.mcp import results
 from apc.integrations.mcp.callers import Caller
 from apc.integrations.mcp.facts import FactSource
@@ -21,8 +21,8 @@ from apc.integrations.mcp.servers import cause_of
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
 from apc.language.vocabulary import REQUIRE_APPROVAL
-from apc.sidecar.approvals import LOOK_AGAIN_SECONDS
 from apc.sidecar.decision import Decision
+from apc.sidecar.reviewing.approvals import LOOK_AGAIN_SECONDS
 
 log = logging.getLogger("apc")
 

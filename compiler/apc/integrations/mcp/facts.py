@@ -22,7 +22,7 @@ from apc.integrations.mcp.environment import Environment
 from apc.integrations.mcp.servers import cause_of
 from apc.integrations.mcp.threads import abandonable
 from apc.language.canonical import Json
-from apc.sidecar.strict_json import read_object
+from apc.sidecar.extract.strict_json import read_object
 
 FactSource = Callable[[str, Json], Awaitable[Json]]
 

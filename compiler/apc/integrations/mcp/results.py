@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp import types
 
-from apc.sidecar.strict_json import Unreadable, read_object
+from apc.sidecar.extract.strict_json import Unreadable, read_object
 
 
 def value_of(result: object) -> Any:

@@ -23,7 +23,7 @@ from apc.language.canonical import Json
 from apc.language.definitions import pin_of
 from apc.language.text import printable
 from apc.sidecar.decision import Decision
-from apc.sidecar.strict_json import Unreadable, read_object
+from apc.sidecar.extract.strict_json import Unreadable, read_object
 
 log = logging.getLogger("apc")
 

@@ -22,7 +22,7 @@ from apc.manifest.grammar.common import (
     pair_of,
     selector_list,
 )
-from apc.manifest.grammar.guards import GUARD_KEYS
+from apc.manifest.grammar.guard_rails import GUARD_KEYS
 from apc.manifest.scalars import Amount, Choice, Count, Flag
 from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined, Shape
 from apc.manifest.tree import Entries, Items, Scalar

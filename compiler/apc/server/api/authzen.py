@@ -7,8 +7,8 @@ from apc.server import access, bodies
 from apc.server.api.schemas import REQUEST_ID, answer, named
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import ANY_OBJECT, FLAG, TEXT, Schema, told
-from apc.sidecar.arguments import parse_call
 from apc.sidecar.decision import Decision
+from apc.sidecar.extract.arguments import parse_call
 
 
 def evaluate(asked: Asked) -> Json:

@@ -5,7 +5,7 @@ from apc.language.vocabulary import BACKEND, HOST, OPERATOR
 from apc.server.api.schemas import MAYBE_TEXT, NAME, REQUEST_ID, answer, named, nullable
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import COUNT, FLAG, TEXT, TEXTS, list_of, record, told
-from apc.sidecar.credentials import Credential
+from apc.sidecar.access.credentials import Credential
 
 
 def issue_credential(asked: Asked) -> Json:

@@ -13,10 +13,12 @@ from apc.server.api.operators import change_status
 from apc.server.api.schemas import DOLLARS, FILLED_TEXT, MAYBE_TEXT, NAME, REQUEST_ID, TIME, answer, named, nullable
 from apc.server.operations import Asked, Created, Operation
 from apc.server.schema_parts import ANY_OBJECT, COUNT, FLAG, TEXT, TEXTS, one_of, record, told
-from apc.sidecar import approvals, results, tokens
-from apc.sidecar.arguments import Call, as_name, parse_answer, parse_call
+from apc.sidecar.access import tokens
 from apc.sidecar.clock import show_time
 from apc.sidecar.decision import Decision, Outcome
+from apc.sidecar.extract.arguments import Call, as_name, parse_answer, parse_call
+from apc.sidecar.flows import results
+from apc.sidecar.reviewing import approvals
 
 
 def open_session(asked: Asked) -> Json | Created:

@@ -5,7 +5,7 @@ from apc.language.vocabulary import LABELS, OPERATOR
 from apc.server.api.schemas import FILLED_TEXT, MAYBE_TEXT, TIME, answer, limit
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import TEXT, list_of, one_of, record, told
-from apc.sidecar import labels
+from apc.sidecar.flows import labels
 
 
 def list_labels(asked: Asked) -> Json:

@@ -8,7 +8,7 @@ from apc.server import access
 from apc.server.api.schemas import MAYBE_TEXT, NAME, answer, limit, named
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import ANY_OBJECT, FLAG, TEXT, TEXTS, list_of, one_of, record, told
-from apc.sidecar import halts, principals
+from apc.sidecar.sessions import halts, principals
 
 
 def list_sessions(asked: Asked) -> Json:

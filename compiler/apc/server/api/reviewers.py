@@ -5,7 +5,7 @@ from apc.language.vocabulary import APPROVAL_STATUSES, REVIEWER
 from apc.server.api.schemas import MAYBE_TEXT, answer, limit, named
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import COUNT, FLAG, list_of, one_of, record, told
-from apc.sidecar import approvals
+from apc.sidecar.reviewing import approvals
 
 
 def list_approvals(asked: Asked) -> Json:

@@ -6,7 +6,7 @@ from apc.server import bodies
 from apc.server.api.schemas import DOLLARS, MAYBE_TEXT, NAME, answer
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import TEXT, list_of, record
-from apc.sidecar.guards import spend
+from apc.sidecar.guard_rails import spend
 from apc.sidecar.host_input import read_spend
 
 

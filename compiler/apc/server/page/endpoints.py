@@ -17,7 +17,7 @@ from apc.server.page.rendering import Page
 from apc.server.page.views import decision, queue, review, sessions
 from apc.server.page.views.visit import Visit
 from apc.server.service import Service
-from apc.sidecar import approvals
+from apc.sidecar.reviewing import approvals
 
 View = Callable[[Visit], Page]
 Get = Callable[[Service, Request], Response]
@@ -64,7 +64,8 @@ def _visit(view: View, service: Service, request: Request, login: logins.Login, 
     now = service.sidecar.clock()
     with service.store.read() as reader:
         waiting = approvals.waiting(reader, now)
-        page = view(Visit(reader, now, login.reviewer, waiting, request.path_params, request.query_params, is_update))
+        asked = (request.path_params, request.query_params, is_update)
+        page = view(Visit(reader, now, login.reviewer, service.sidecar.quorum, waiting, *asked))
     return Page(page.template, {"login": login, "now": now, "waiting": len(waiting), **page.content})
 
 

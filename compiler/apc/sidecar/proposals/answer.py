@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from apc.language.canonical import canonical_json
-from apc.language.vocabulary import ALLOW
-from apc.sidecar import principals
-from apc.sidecar.arguments import Answer
-from apc.sidecar.decision import Outcome
+from apc.protocol.questions import MayAnswer
+from apc.protocol.verdicts import Allow, Verdict
+from apc.sidecar.access.keys import Key
+from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.descriptions import Descriptions, Undescribed
-from apc.sidecar.keys import Key
+from apc.sidecar.extract.arguments import Answer
 from apc.sidecar.proposals.base import Proposal, apply, ask_undescribed
-from apc.sidecar.snapshots import Ask, Snapshot
+from apc.sidecar.sessions import principals
+from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Writer
-from apc.sidecar.verdicts import Verdict
+from apc.sidecar.verdicts import Judge
 
 
 @dataclass
@@ -21,21 +24,21 @@ class ProposedAnswer(Proposal):
     key: Key
     descriptions: Descriptions
 
-    def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
-        question = snapshot.to_input() | {"action": "answer"}
+    def ask(self, snapshot: Snapshot, judge: Judge) -> Verdict:
+        question = MayAnswer(**snapshot.to_input(), fits=False)
         try:
             schema = self.descriptions.of(snapshot).returns
         except Undescribed as error:
-            return ask_undescribed(ask, question | {"fits": False}, error, "returns")
+            return ask_undescribed(judge, question, error, "returns")
         # Why it does not fit is not told, since that would quote the answer, and a host might pass it up.
         fits = self.answer.is_readable and schema is not None and schema.problem(self.answer.value) is None
-        return ask(question | {"fits": fits})
+        return judge(replace(question, fits=fits))
 
     def commit(self, writer: Writer, snapshot: Snapshot, verdict: Verdict) -> Outcome:
         """One answer ends the principal, or it could spell out a text in many."""
         given = {"answer": self.answer.value}
         fields = {"agent": snapshot.chain[-1].agent, "args_hash": self.key.sign("args", canonical_json(given))}
         record_id = apply(writer, snapshot, verdict, "answer", fields, {"args": given})
-        if verdict.effect == ALLOW:
+        if isinstance(verdict, Allow):
             principals.change_status(writer, snapshot.chain[-1].id, "close", by=None, now=snapshot.now)
-        return Outcome(verdict.decision(record_id))
+        return Outcome(Decision.of(verdict, record_id))

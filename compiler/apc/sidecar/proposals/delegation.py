@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+from apc.ir.node import to_json
 from apc.language.canonical import Json
-from apc.language.vocabulary import ALLOW
-from apc.sidecar import envelopes
-from apc.sidecar.decision import Outcome
-from apc.sidecar.guards import spend
-from apc.sidecar.keys import Key
+from apc.protocol.questions import MayDelegate
+from apc.protocol.verdicts import Allow, Verdict
+from apc.sidecar.access.keys import Key
+from apc.sidecar.decision import Decision, Outcome
+from apc.sidecar.guard_rails import spend
 from apc.sidecar.proposals.base import Proposal, apply
-from apc.sidecar.snapshots import Ask, Snapshot
+from apc.sidecar.sessions import envelopes
+from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
-from apc.sidecar.verdicts import Verdict
+from apc.sidecar.verdicts import Judge
 
 
 @dataclass
@@ -20,23 +22,25 @@ class ProposedDelegation(Proposal):
     key: Key
     store: Store
 
-    def judge(self, snapshot: Snapshot, ask: Ask) -> Verdict:
-        question = snapshot.to_input(self.agent) | {"action": "delegate", "agent": self.agent}
+    def ask(self, snapshot: Snapshot, judge: Judge) -> Verdict:
+        spent = None
         if snapshot.is_guarded:
             with self.store.read() as reader:
-                question["spent"] = spend.to_input(reader, [*(hop.agent for hop in snapshot.chain), self.agent])
-        return ask(question)
+                spent = spend.to_input(reader, [*snapshot.agents, self.agent])
+        return judge(MayDelegate(**snapshot.to_input(self.agent), agent=self.agent, user=snapshot.user, spent=spent))
 
     def commit(self, writer: Writer, snapshot: Snapshot, verdict: Verdict) -> Outcome:
         fields: Json = {"agent": self.agent}
-        if verdict.effect == ALLOW:
+        if isinstance(verdict, Allow) and verdict.principal:
             terms = {
                 "agent": self.agent,
                 "digest": verdict.digest,
                 "started_at": snapshot.now,
-                "blast_ceiling": verdict.principal["blast_ceiling"],
+                "blast_ceiling": verdict.principal.blast_ceiling,
             }
             started = envelopes.new_principal(self.key, terms, snapshot.chain[-1])
             writer.save_principal(started)
-            fields |= {"started": started.id, **verdict.principal}
-        return Outcome(verdict.decision(apply(writer, snapshot, verdict, "delegate", fields)), fields.get("started"))
+            fields |= {"started": started.id, **to_json(verdict.principal)}
+        return Outcome(
+            Decision.of(verdict, apply(writer, snapshot, verdict, "delegate", fields)), fields.get("started")
+        )

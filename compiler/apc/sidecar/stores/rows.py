@@ -2,10 +2,12 @@
 
 import json
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+
+from apc.language.vocabulary import LabelName, PrincipalStatus, Property
 
 # The chain that belongs to the store itself. It has a head and records as a session does, and no principal.
 JOURNAL = "journal"
@@ -23,7 +25,7 @@ class Principal(Struct, frozen=True, dict=True):
     parent_id: str | None
     envelope: str
     signature: str
-    status: str = "active"
+    status: PrincipalStatus = "active"
     steps: int = 0
     spend: int = 0
     tokens: int = 0
@@ -35,7 +37,7 @@ class Principal(Struct, frozen=True, dict=True):
     denials: int = 0
 
     @property
-    def properties(self) -> list[str]:
+    def properties(self) -> list[Property]:
         return [] if self.held == "[]" else list(json.loads(self.held))
 
     @cached_property
@@ -68,7 +70,7 @@ def _object(text: str) -> dict[str, Any]:
         return {}
 
 
-class Standing(Struct, frozen=True):
+class SessionRow(Struct, frozen=True):
     """What every decision reads of a session and of the store, in one statement."""
 
     state: str
@@ -126,7 +128,7 @@ class Voucher(Struct, frozen=True):
     field: str | None = None
 
     @property
-    def by(self) -> str:
+    def by(self) -> Literal["reviewer", "result"]:
         return "reviewer" if self.field is None else "result"
 
 
@@ -134,7 +136,7 @@ class Label(Struct, frozen=True):
     """A property that a stored thing has, and the latest call that gave it."""
 
     resource: str
-    label: str
+    label: LabelName
     session_id: str
     record_id: str
     written_at: int

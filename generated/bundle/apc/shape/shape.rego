@@ -13,7 +13,7 @@ opening if {
 	_intent
 }
 
-replaying if {
+carrying_over if {
 	is_string(input.agent)
 	_is_state(input.state)
 	_is_state(input.earlier)

@@ -11,7 +11,8 @@ from apc.language.canonical import Json
 from apc.server.page.rendering import Page
 from apc.server.page.views import timeline
 from apc.server.page.views.visit import Visit
-from apc.sidecar import evidence, principals
+from apc.sidecar.records import evidence
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 

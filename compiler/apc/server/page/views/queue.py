@@ -3,9 +3,9 @@
 from apc.language.canonical import Json
 from apc.language.vocabulary import REQUIRE_APPROVAL
 from apc.server.page.rendering import Page
-from apc.server.page.views import standing
+from apc.server.page.views import obstacles
 from apc.server.page.views.visit import Visit
-from apc.sidecar import halts, principals
+from apc.sidecar.sessions import halts, principals
 from apc.sidecar.stores.rows import Approval
 
 _PER_PAGE = 50
@@ -37,6 +37,6 @@ def _row(visit: Visit, request: Approval) -> Json:
         "agents": [hop.agent for hop in chain],
         "user": chain[0].terms.get("user"),
         "held": visit.reader.session_state(request.session_id).get("properties", ()),
-        "stops": standing.stops(visit.reader, chain),
-        "needs_someone_else": standing.why_not(request, visit.reviewer, chain[0]) is not None,
+        "stops": obstacles.stops(visit.reader, chain),
+        "needs_someone_else": obstacles.why_not(request, visit, chain[0]) is not None,
     }

@@ -3,9 +3,10 @@
 from apc.explain import review_terms
 from apc.language.canonical import Json
 from apc.server.page.rendering import Page
-from apc.server.page.views import decision, standing
+from apc.server.page.views import decision, obstacles
 from apc.server.page.views.visit import Visit
-from apc.sidecar import approvals, principals
+from apc.sidecar.reviewing import approvals
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Approval, Record
 
@@ -18,11 +19,11 @@ def page(visit: Visit, note: str = "", refusal: str | None = None) -> Page:
     record = decision.find(reader, stored.decision_id)
     chain = principals.chain_of(reader, stored.principal_id)
     kept = decision.state_of_arguments(reader, record)
-    why_not = standing.why_not(stored, visit.reviewer, chain[0])
+    why_not = obstacles.why_not(stored, visit, chain[0])
     content = {
         "request": request,
         "kept": kept,
-        "stops": standing.stops(reader, chain),
+        "stops": obstacles.stops(reader, chain),
         # The page has its own place for the other terms.
         "needs": review_terms(request | {"approved_by": [], "admits_at": None, "grant": None}),
         "answers": _answers(reader, stored, record),

@@ -4,9 +4,9 @@ import itertools
 from collections import Counter
 
 from apc.server.page.rendering import Page
-from apc.server.page.views import standing, timeline
+from apc.server.page.views import obstacles, timeline
 from apc.server.page.views.visit import Visit
-from apc.sidecar import principals
+from apc.sidecar.sessions import principals
 
 _SESSIONS_PER_PAGE = 50
 _RECORDS_PER_PAGE = 100
@@ -35,7 +35,7 @@ def page(visit: Visit) -> Page:
         "usage": principals.describe(root),
         "sub_agents": [member for member in members if member.parent_id],
         "held": reader.session_state(root.id).get("properties", ()),
-        "stops": standing.stops(reader, [root]),
+        "stops": obstacles.stops(reader, [root]),
         "asks": [request for request in visit.waiting if request.session_id == root.id],
         "timeline": timeline.ending_at(reader, root.id, until, length=_RECORDS_PER_PAGE),
         "length": length,

@@ -4,22 +4,27 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from apc.errors import StoreError
+from apc.ir.node import encode, to_json
+from apc.ir.registers import State
 from apc.sidecar.stores.queries.sql import Queries, Table, is_id
-from apc.sidecar.stores.rows import Principal, Reply, Standing, decode_object
+from apc.sidecar.stores.rows import Principal, Reply, SessionRow
 
 _LONGEST_CHAIN = 17
 _PRINCIPALS = Table("principals", Principal)
 _REPLIES = Table("replies", Reply)
 _SAVE_PRINCIPAL = _PRINCIPALS.upsert("status", "steps", "spend", "tokens", "renewal", "held", "denials")
-_STANDING = """SELECT state, version, EXISTS (SELECT 1 FROM approvals WHERE session_id = sessions.id),
+_SESSION_ROW = """SELECT state, version, EXISTS (SELECT 1 FROM approvals WHERE session_id = sessions.id),
     EXISTS (SELECT 1 FROM halts) FROM sessions WHERE id = ?"""
+_decode_state = msgspec.json.Decoder(State).decode
 _DAMAGED = "the session's state is missing or damaged"
 
 
-def read_state(standing: Standing) -> dict[str, Any]:
+def read_state(row: SessionRow) -> State:
     try:
-        return decode_object(standing.state)
+        return _decode_state(row.state)
     except (TypeError, ValueError) as error:
         raise StoreError(_DAMAGED) from error
 
@@ -50,28 +55,29 @@ class SessionReads(Queries):
         query = f"SELECT {columns}, s.opened_at, s.id FROM sessions s, principals p WHERE p.id = s.id"
         return (Principal(*row) for row in self._pages(query, ("s.opened_at", "s.id"), newest_first=True))
 
-    def standing(self, session_id: str) -> Standing:
+    def session_row(self, session_id: str) -> SessionRow:
         self._hold("?", session_id)
-        if (row := self._execute(_STANDING, [session_id]).fetchone()) is None:
+        if (row := self._execute(_SESSION_ROW, [session_id]).fetchone()) is None:
             raise StoreError(_DAMAGED)
-        return Standing(*row)
+        return SessionRow(*row)
 
     def session_state(self, session_id: str) -> dict[str, Any]:
         """The state that OPA last gave."""
-        return read_state(self.standing(session_id))
+        return dict(to_json(read_state(self.session_row(session_id))))
 
     def reply(self, key: str) -> Reply | None:
         return self._one(_REPLIES, "WHERE request_key = ?", key)
 
 
 class SessionWrites(Queries):
-    def add_session(self, session_id: str, state: str, opened_at: int) -> None:
-        self._execute("INSERT INTO sessions (id, state, opened_at) VALUES (?, ?, ?)", [session_id, state, opened_at])
+    def add_session(self, session_id: str, state: State, opened_at: int) -> None:
+        query = "INSERT INTO sessions (id, state, opened_at) VALUES (?, ?, ?)"
+        self._execute(query, [session_id, encode(state).decode(), opened_at])
 
-    def touch(self, session_id: str, state: str | None = None) -> None:
+    def touch(self, session_id: str, state: State | None = None) -> None:
         """Raise the version, so that a decision which was reached before this change is reached again."""
         query = "UPDATE sessions SET version = version + 1, state = COALESCE(?, state) WHERE id = ?"
-        self._execute(query, [state, session_id])
+        self._execute(query, [state and encode(state).decode(), session_id])
 
     def save_principal(self, principal: Principal) -> None:
         self._execute(_SAVE_PRINCIPAL, _PRINCIPALS.values(principal))

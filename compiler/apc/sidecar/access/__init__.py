@@ -1,0 +1,1 @@
+"""The sidecar's key, and the tokens that it accepts and issues."""

@@ -1,0 +1,1 @@
+"""Finding and spelling hosts, mailboxes and links."""

@@ -1,0 +1,122 @@
+"""Approval requests: their status, and how OPA and a reviewer see them. Whether one suffices is OPA's call."""
+
+import json
+import secrets
+from collections.abc import Iterator
+
+import msgspec
+
+from apc.errors import NotFound
+from apc.language.canonical import Json
+from apc.language.units import MILLION, show_millionths
+from apc.protocol import questions
+from apc.sidecar.clock import show_time
+from apc.sidecar.stores.base import Reader
+from apc.sidecar.stores.rows import Approval
+
+LAPSES_AFTER = 24 * 60 * 60 * MILLION
+# How often a waiting host's request is looked up. Any process on the store may be the one that answers it.
+LOOK_AGAIN_SECONDS = 0.2
+NO_REQUEST = questions.Approval(0, (), (), "none", admits_at=0, tool_rejected=False)
+REJECTED = questions.Approval(0, (), (), "rejected", admits_at=0, tool_rejected=False)
+# These follow from the time, and so from more than one stored status.
+_STORED_AS = {
+    "approved": ("pending", "approved", "granted"),
+    "expired": ("pending", "approved", "granted"),
+    "lapsed": ("pending", "lapsed"),
+}
+
+
+def status_at(request: Approval, now: int) -> str:
+    """For people and waiting hosts, by the times that OPA gave. Only `lapsed` has a part in a decision."""
+    if request.status == "pending" and not request.admits_at:
+        return "lapsed" if now >= request.requested_at + LAPSES_AFTER else "pending"
+    if request.status == "pending" and now >= request.admits_at:
+        return "expired" if now >= request.admits_at + request.ttl else "approved"
+    if request.status in ("approved", "granted"):
+        return "expired" if now >= request.reviewed_at + request.ttl else "approved"
+    return request.status
+
+
+def to_input(request: Approval | None, now: int) -> questions.Approval:
+    """OPA is told of an approval that has run out too, since that is for it to judge."""
+    if request is None or status_at(request, now) == "lapsed":
+        return NO_REQUEST
+    stated = {"status": request.status, "admits_at": request.admits_at, "tool_rejected": False}
+    return msgspec.convert(stated | _answered(request), questions.Approval)
+
+
+def has_no_hash_of_facts(request: Approval) -> bool:
+    """A finding is stored as its policy, code and entry, and then that hash."""
+    return all(len(finding) == 3 for finding in json.loads(request.shown))
+
+
+def grant_input(grant: Approval) -> questions.Grant:
+    return msgspec.convert({"class": grant.offers[0]["class"], "uses": grant.uses} | _answered(grant), questions.Grant)
+
+
+def _answered(request: Approval) -> Json:
+    return {"approved_at": request.reviewed_at, "shown": json.loads(request.shown), "reviewers": request.signed_by}
+
+
+def new_id() -> str:
+    return f"a_{secrets.token_hex(12)}"
+
+
+def find(reader: Reader, approval_id: object) -> Approval:
+    request = reader.approval(approval_id) if isinstance(approval_id, str) else None
+    if request is None:
+        raise NotFound(f"there is no approval request {approval_id!r}")
+    return request
+
+
+def find_own(reader: Reader, principal_id: str, approval_id: object) -> Approval:
+    request = find(reader, approval_id)
+    if request.principal_id != principal_id:
+        raise NotFound(f"there is no approval request {approval_id!r}")
+    return request
+
+
+def waiting(reader: Reader, now: int) -> list[Approval]:
+    return reader.waiting_approvals(requested_after=now - LAPSES_AFTER, now=now)
+
+
+def with_status(reader: Reader, status: str | None, now: int) -> Iterator[Approval]:
+    """Oldest first."""
+    if status == "pending":
+        stored = iter(waiting(reader, now))
+    else:
+        stored = reader.approvals(*(_STORED_AS.get(status, [status]) if status else ()))
+    return (request for request in stored if status in (None, status_at(request, now)))
+
+
+def describe(reader: Reader, request: Approval, now: int) -> Json:
+    """A request as a reviewer sees it: the exact arguments, and every finding."""
+    record = reader.record(request.decision_id)
+    fields = record.fields if record else {}
+    return {
+        "id": request.id,
+        "status": status_at(request, now),
+        "session": request.session_id,
+        "principal": request.principal_id,
+        "chain": [hop["agent"] for hop in fields.get("chain", ())],
+        "tool": fields.get("tool"),
+        "args": (reader.payload(request.decision_id) or {}).get("args"),
+        "resources": fields.get("resources", []),
+        "reasons": fields.get("reasons", []),
+        "decision": request.decision_id,
+        "requested_at": show_time(request.requested_at),
+        "admits_at": show_time(request.admits_at) if request.admits_at else None,
+        "needs": request.reviewer_rules,
+        "approved_by": [signer["name"] for signer in request.signed_by],
+        "grant": _grant(request),
+        "reviewer": request.reviewer,
+        "reviewed_at": show_time(request.reviewed_at) if request.reviewer else None,
+    }
+
+
+def _grant(request: Approval) -> Json | None:
+    for offer in request.offers:
+        terms = {"class": offer["class"], "max_uses": offer["max_uses"], "ttl_seconds": show_millionths(offer["ttl"])}
+        return terms | {"chosen": request.status == "granted" or request.uses > 0, "uses": request.uses}
+    return None

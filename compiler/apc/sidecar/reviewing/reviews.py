@@ -1,0 +1,113 @@
+"""Taking a reviewer's answer.
+
+A request carries the rules that OPA gave when it was opened, and OPA says whether an answer meets them. It holds the
+reviewers against the policy again before it admits the call.
+"""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from apc.errors import Conflict, Forbidden, StoreError
+from apc.language.canonical import Json, canonical_json
+from apc.language.text import fold_case
+from apc.sidecar.host_input import read_name, read_optional_text
+from apc.sidecar.records import evidence
+from apc.sidecar.reviewing import approvals
+from apc.sidecar.reviewing.quorum import Quorum
+from apc.sidecar.stores.base import Reader, Store, Writer
+from apc.sidecar.stores.rows import Approval
+
+
+def approve(
+    store: Store, quorum: Quorum, approval_id: object, *, reviewer: object, note: object, grant: bool, now: int
+) -> Json:
+    """Add one reviewer's approval. The request stays pending until it has all that it needs."""
+    name = read_name(reviewer, "the reviewer")
+    # OPA's answer is remembered, so the transaction waits for it only if another reviewer got in between.
+    with store.read() as reader:
+        _signed(reader, quorum, approval_id, name, grant, now)
+    with store.write() as writer:
+        request = _signed(writer, quorum, approval_id, name, grant, now)
+        return _record(writer, request, {"status": "approved", "by": name, "grant": grant}, note, now)
+
+
+def _signed(reader: Reader, quorum: Quorum, approval_id: object, name: str, grant: bool, now: int) -> Approval:
+    request = approvals.find(reader, approval_id)
+    if (found := approvals.status_at(request, now)) != "pending":
+        raise Conflict(f"request {request.id} is {found}, so it can no longer be approved")
+    record = reader.record(request.decision_id)
+    if record is None or reader.payload_text(record.id) is None or not evidence.payload_is_intact(reader, record):
+        raise StoreError(f"request {request.id} no longer shows the call that was made; run `apc audit verify`")
+    if grant and not request.offers:
+        raise Conflict(f"request {request.id} offers no grant: each policy that asks must list its class in `grants`")
+    signer = new_signer(request, name, reader.chain(request.session_id)[0].terms.get("user"), quorum)
+    signers = [*request.signed_by, signer | {"grant": grant}]
+    request = replace(request, signers=canonical_json(signers))
+    if not quorum.of(request.reviewer_rules, signers).is_met:
+        return request
+    request = replace(request, status="approved", reviewer=name, reviewed_at=now)
+    is_grant = all(each["grant"] for each in signers)
+    return replace(request, status="granted", ttl=request.offers[0]["ttl"]) if is_grant else request
+
+
+def reject(writer: Writer, approval_id: object, *, reviewer: object, note: object, now: int) -> Json:
+    """Any reviewer may say no. A countdown can be cancelled for as long as its call has not been admitted."""
+    name = read_name(reviewer, "the reviewer")
+    request = approvals.find(writer, approval_id)
+    found = approvals.status_at(request, now)
+    if request.status != "pending" or found not in ("pending", "approved"):
+        raise Conflict(f"request {request.id} is {found}, so it can no longer be rejected")
+    # OPA will no longer admit these on silence, so their hosts should ask again and not wait.
+    for other in writer.open_approvals(request.session_id):
+        if (
+            other.status == "pending"
+            and other.admits_at
+            and other.tool_key == request.tool_key
+            and other.id != request.id
+        ):
+            writer.save_approval(replace(other, status="superseded"))
+    rejected = replace(request, status="rejected", reviewer=name, reviewed_at=now)
+    return _record(writer, rejected, {"status": "rejected", "by": name}, note, now)
+
+
+def new_signer(request: Approval, name: str, user: str | None, quorum: Quorum) -> Json:
+    """Raises Forbidden or Conflict, with the reason, unless this person's approval would count."""
+    signer = {"name": name, "is_user": user is not None and _is_same_person(name, user)}
+    if any(_is_same_person(name, other["name"]) for other in request.signed_by):
+        raise Conflict(f"{name} has approved request {request.id} already; it needs someone else")
+    rules = request.reviewer_rules
+    if not quorum.of(rules, [*request.signed_by, signer]).last_counts:
+        if signer["is_user"] and any(rule["exclude_user"] for rule in rules):
+            raise Forbidden(f"{name} is this session's user, so someone else must approve")
+        raise Forbidden(f"{name} is not among the reviewers that {_policies(rules)} names")
+    return signer
+
+
+def enough_reviewers(rules: Sequence[Json]) -> list[str]:
+    """Names that would meet these rules, for sessions that are only played."""
+    stand_ins = [f"reviewer-{number + 1}" for number in range(max((rule["quorum"] for rule in rules), default=1))]
+    return list(dict.fromkeys(name for rule in rules or [{}] for name in rule.get("names", stand_ins)))
+
+
+def _is_same_person(one: str, other: str) -> bool:
+    return len({fold_case(unicodedata.normalize("NFKC", name)).strip() for name in (one, other)}) == 1
+
+
+def _policies(rules: Sequence[Json]) -> str:
+    return " or ".join(rule["policy"].replace(":", " ", 1) for rule in rules)
+
+
+def _record(writer: Writer, request: Approval, answer: Json, note: object, now: int) -> Json:
+    fields = {
+        "principal": request.principal_id,
+        "approval": request.id,
+        "shown": json.loads(request.shown),
+        "note": read_optional_text(note, "the note"),
+    }
+    writer.save_approval(request)
+    writer.touch(request.session_id)
+    evidence.append(writer, request.session_id, "review", now, fields | answer)
+    return approvals.describe(writer, request, now)

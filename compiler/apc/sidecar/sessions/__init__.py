@@ -1,0 +1,1 @@
+"""Sessions and their principals: how they start, stop, and are carried over to another policy."""

@@ -1,0 +1,163 @@
+"""Carrying a live session over to a changed policy. OPA folds its history, and admits its principals afresh."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec.structs import replace
+
+from apc.errors import OpaUnavailable
+from apc.ir.node import encode, to_json
+from apc.ir.registers import State
+from apc.language.canonical import Json
+from apc.language.vocabulary import ALLOW
+from apc.protocol import verdicts
+from apc.protocol.questions import CarryOver, MayDelegate, MayOpen, PastCall, Proposed
+from apc.protocol.verdicts import Allow, Verdict
+from apc.sidecar.access.keys import Key
+from apc.sidecar.guard_rails import spend
+from apc.sidecar.records import evidence
+from apc.sidecar.sessions import envelopes
+from apc.sidecar.sessions.snapshots import Snapshot
+from apc.sidecar.stores.base import Store, Writer
+from apc.sidecar.stores.rows import Principal
+from apc.sidecar.verdicts import Judge
+
+log = logging.getLogger("apc")
+
+_CALLS_PER_QUERY = 50
+_CHANGED_AGAIN = "the policy changed again while the session was being replayed"
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A carry-over that is ready to be committed."""
+
+    # The caller's view of the session once it is.
+    snapshot: Snapshot
+    renewed: Sequence[Principal]
+    fields: Json
+
+    def commit(self, writer: Writer) -> None:
+        session_id = self.snapshot.session_id
+        for principal in self.renewed:
+            writer.save_principal(principal)
+        lapsed = writer.open_approvals(session_id)
+        for request in lapsed:
+            writer.save_approval(replace(request, status="lapsed"))
+        writer.touch(session_id, self.snapshot.state)
+        fields = self.fields | {"state": self.snapshot.state, "lapsed": sorted(request.id for request in lapsed)}
+        evidence.append(writer, session_id, "replay", self.snapshot.now, fields)
+
+
+def is_offered(verdict: Verdict) -> bool:
+    return any(reason.code == "policy_changed" and reason.detail.get("replay") for reason in verdict.reasons)
+
+
+@dataclass
+class Carrier:
+    """Serves the attempts of one proposal."""
+
+    judge: Judge
+    store: Store
+    key: Key
+    expects_digest: Callable[[str, str], bool]
+    # By all that a fold depends on. A charge changes none of that, so a long history is folded only once.
+    _folded: dict[bytes, State] = field(default_factory=dict)
+
+    def prepare(self, snapshot: Snapshot) -> Carried | None:
+        """None if the session cannot be carried over. Nothing is written. Raises OpaUnavailable."""
+        root, unspent = snapshot.chain[0], spend.unspent(snapshot.agents[:1])
+        opening = self._ask(
+            MayOpen(agent=root.agent, intent=snapshot.intent, halted=False, user=snapshot.user, spent=unspent)
+        )
+        if not (isinstance(opening, Allow) and opening.principal) or opening.digest == root.current_terms["digest"]:
+            return None
+        if not self.expects_digest(root.agent, opening.digest):
+            raise OpaUnavailable("OPA has loaded another policy for this agent than the manifests give")
+        # Each admitted call is a step of the root.
+        basis = encode([opening.digest, root.steps, snapshot.state])
+        if basis not in self._folded:
+            try:
+                self._folded[basis] = self._fold(snapshot, opening)
+            except evidence.BrokenChain as error:
+                log.error("not replaying session %s, because %s", root.id, error)
+                return None
+        folded = replace(snapshot, state=self._folded[basis], is_carried_over=True)
+        admitted = self._readmit(folded, opening.digest, opening.principal)
+        renewed = {principal.id: principal for principal, _ in admitted}
+        fields = {
+            "principal": root.id,
+            "digest": opening.digest,
+            "revision": opening.revision,
+            "replaces": root.current_terms["digest"],
+            "renewed": {principal.id: to_json(terms) for principal, terms in admitted},
+        }
+        chain = [renewed.get(hop.id, hop) for hop in snapshot.chain]
+        return Carried(replace(folded, chain=chain), list(renewed.values()), fields)
+
+    def _fold(self, snapshot: Snapshot, opening: Allow) -> State:
+        with self.store.read() as reader:
+            records = evidence.verified(reader, reader.head(snapshot.session_id))
+            history = [_past_call(each.fields) for each in records if (each.kind, each.effect) == ("call", ALLOW)]
+        state, done = opening.next.state, 0
+        while True:
+            calls = history[done : done + _CALLS_PER_QUERY]
+            verdict = self._ask(CarryOver(snapshot.agents[0], state, calls, earlier=snapshot.state))
+            if not isinstance(verdict, Allow) or verdict.digest != opening.digest:
+                raise OpaUnavailable(_CHANGED_AGAIN)
+            state, done = verdict.next.state, done + verdict.taken
+            if not calls:
+                return state
+
+    def _readmit(
+        self, session: Snapshot, digest: str, given: verdicts.Principal
+    ) -> list[tuple[Principal, verdicts.Principal]]:
+        """Each principal that the new policy would start, and its terms. The others stay behind."""
+        children = defaultdict(list)
+        with self.store.read() as reader:
+            for member in reader.principals(session.session_id):
+                if member.status in ("active", "suspended"):
+                    children[member.parent_id].append(member)
+        root = envelopes.renewed(self.key, session.chain[0], digest, given)
+        admitted, chains = [(root, given)], [[root]]
+        while chains:
+            chain = chains.pop()
+            for child in children[chain[-1].id]:
+                if envelopes.verifies(self.key, [*chain, child]) and (terms := self._delegate(session, chain, child)):
+                    renewed = envelopes.renewed(self.key, child, digest, terms)
+                    admitted.append((renewed, terms))
+                    chains.append([*chain, renewed])
+        return admitted
+
+    def _delegate(self, session: Snapshot, chain: Sequence[Principal], child: Principal) -> verdicts.Principal | None:
+        """Only the delegation is in question. Work already done is held against the ceilings at the next call."""
+        parent = replace(session, chain=chain, kill_switches=frozenset())
+        fields = parent.to_input()
+        fields["chain"] = [replace(hop, status="active", steps=0, started_at=session.now) for hop in fields["chain"]]
+        question = MayDelegate(
+            **fields,
+            agent=child.agent,
+            user=session.user,
+            spent=spend.unspent([*parent.agents, child.agent]),
+            earlier_blast_ceiling=child.current_terms["blast_ceiling"],
+        )
+        if isinstance(verdict := self._ask(question), Allow):
+            return verdict.principal
+        if verdict.reasons[0].code == "policy_changed":
+            raise OpaUnavailable(_CHANGED_AGAIN)
+        return None
+
+    def _ask(self, question: Proposed) -> Verdict:
+        """A fault must not pass for a refusal, which would leave a sub-agent behind for good."""
+        verdict = self.judge(question)
+        if verdict.reasons and verdict.reasons[0].code == "engine_unavailable":
+            raise OpaUnavailable(verdict.reasons[0].message)
+        return verdict
+
+
+def _past_call(record: Json) -> PastCall:
+    recorded = {"tool": record["tool"], "chain": [hop["agent"] for hop in record["chain"]]}
+    return msgspec.convert({"basis": {}, "resources": record["resources"]} | record["call"] | recorded, PastCall)
