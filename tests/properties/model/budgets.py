@@ -8,6 +8,9 @@ from tests.properties.model.conditions import exact
 from tests.properties.model.findings import ASK, DENY, Finding
 from tests.properties.model.policies import name_of, setting
 
+# The ceilings that answer to `on_exceeded`.
+SOFT = {f"budget_{name}" for name in ("steps", "spend", "tokens", "time", "blast", "irreversible")}
+
 
 @dataclass(frozen=True)
 class Work:
@@ -41,19 +44,23 @@ def of_call(policy, hop, work, call, history):
 
     highest = setting(policy, "session", "max_sensitivity", "restricted")
     if SENSITIVITIES.index(call.sensitivity) > SENSITIVITIES.index(highest):
-        yield Finding("budget_sensitivity")
+        yield Finding("budget_sensitivity", policy=name_of(policy))
     other_domains = {earlier.domain for earlier in history} - {None, call.domain}
     if call.domain and other_domains and not setting(policy, "session", "cross_domain", True):
-        yield Finding("budget_cross_domain")
+        yield Finding("budget_cross_domain", policy=name_of(policy))
 
 
 def of_delegation(policy, work, hops_below):
     if _above(policy, "max_steps", work.steps + 1):
-        yield Finding("budget_steps")
-    if _out_of_time(policy, work):
-        yield Finding("budget_time")
+        yield Finding("budget_steps", policy=name_of(policy))
+    yield from of_time(policy, work)
     if _above(policy, "max_delegation_depth", hops_below):
-        yield Finding("budget_depth")
+        yield Finding("budget_depth", policy=name_of(policy))
+
+
+def of_time(policy, work):
+    if _out_of_time(policy, work):
+        yield Finding("budget_time", policy=name_of(policy))
 
 
 def _above(policy, key, amount):

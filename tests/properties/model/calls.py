@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from urllib.parse import urlsplit
 
 from tests.properties.model import globs
 from tests.properties.model.conditions import evaluate, exact
@@ -110,6 +111,10 @@ def weighted(weights, scores):
     return sum(exact(weight) * exact(scores[name]) for name, weight in weights.items())
 
 
+def host_of(url):
+    return urlsplit(url if "://" in url else f"//{url}").hostname.removesuffix(".")
+
+
 def _first_true_case(cases, inputs):
     for case in cases:
         result = inputs.test(case["when"])
@@ -134,7 +139,8 @@ def _is_read(name, pattern):
 
 
 def _fill(template, args):
-    names = re.findall(r"\{(\w+)\}", template)
+    filters = dict(re.findall(r"\{(\w+)(\|\w+)?\}", template))
+    names = list(filters)
     if any(given != name and given.lower() == name.lower() for given in args for name in names):
         raise InvalidArguments
     if names and all(args.get(name) is None for name in names):
@@ -144,8 +150,14 @@ def _fill(template, args):
         values = _as_list(args.get(name))
         if any(type(value) not in (str, int) or ".." in str(value).split("/") for value in values):
             raise InvalidArguments
-        filled = [text.replace(f"{{{name}}}", str(value)) for text in filled for value in values]
+        values = [_filtered(filters[name], str(value)) for value in values]
+        filled = [text.replace(f"{{{name}{filters[name]}}}", value) for text in filled for value in values]
     return filled
+
+
+def _filtered(how, text):
+    """A folder must be given as a plain absolute path."""
+    return {"": str, "|host": host_of, "|tree": lambda path: f"{path}/{globs.ALL_UNDER}"}[how](text)
 
 
 def _sensitivity(source):

@@ -9,6 +9,8 @@ from tests.properties.model.conditions import exact
 from tests.properties.model.policies import name_of, setting
 
 ALLOW, ASK, DENY = "allow", "require_approval", "deny"
+# No reason is given for it. It shows that a guard rail was tried.
+PASS = "pass"
 IMPACT_WEIGHTS = {"irreversibility": 0.4, "blast": 0.35, "sensitivity": 0.25}
 INTENT_EFFECTS = {"strict": DENY, ASK: ASK, "warn": ALLOW, "audit": ALLOW}
 ADDRESS_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
@@ -17,11 +19,13 @@ ADDRESS_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
 class Finding(NamedTuple):
     code: str
     effect: str = DENY
-    entry: int | None = None
+    entry: object = None
     policy: str | None = None
     suspends_hop: int | None = None
     # The conditions that it rests on. An approval is bound to the facts that they read.
     conditions: tuple = ()
+    # Which parts of a guard rail decided it.
+    cases: tuple = ()
 
 
 def of_policy(policy, call, history, held, overridden_pairs):

@@ -1,5 +1,11 @@
 """The three kinds of glob, matched by backtracking."""
 
+ALL_UNDER = "⋯"
+
+
+def is_folder(resource):
+    return resource.endswith(f"/{ALL_UNDER}")
+
 
 def permits(glob, text):
     if glob.endswith("/**"):
@@ -10,6 +16,9 @@ def permits(glob, text):
 
 def forbids(glob, text):
     glob, text = glob.lower(), text.lower()
+    if is_folder(text):
+        # If a start of the glob matches the folder, some name under it matches the rest.
+        return forbids(glob, text[:-2]) or any(matches(glob[:end], text[:-1]) for end in range(len(glob) + 1))
     return matches(glob, text) or (glob.endswith("/**") and matches(glob[:-3], text))
 
 

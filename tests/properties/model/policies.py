@@ -35,6 +35,14 @@ class Manifests:
                 highest.setdefault(name_of(policy), (hop, policy))
         return list(highest.values())
 
+    def binds(self, agents):
+        """For each policy in force, the agents of the chain at whose hop it is."""
+        bound = {}
+        for agent in agents:
+            for policy in self.at_hop(agent):
+                bound.setdefault(name_of(policy), set()).add(agent)
+        return bound
+
     def limits(self, agent, tool):
         return self.agent(agent)["tools"][tool] or {}
 

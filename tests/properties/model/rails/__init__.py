@@ -1,0 +1,1 @@
+"""The guard rails. One that applies to a call and has nothing against it says so, with the effect PASS."""
