@@ -20,21 +20,39 @@ START_MICROSECONDS = 1_800_000_000 * 10**6
 @contextmanager
 def real_sessions(folder, documents, version=OPA_VERSIONS[-1]):
     """Yields a maker of sessions, which share one OPA and one store."""
-    files = {f"{name_of(document)}.json": [document] for document in documents}
-    bundle = compile_folder(write_without_dead_entries(folder, files))
-    with closing(start_opa(bundle, version)) as engine, closing(open_store(":memory:")) as store:
+    with real_engine(folder, documents, version) as engine, closing(open_store(":memory:")) as store:
         yield lambda: RealSession(engine, store)
 
 
+def real_engine(folder, documents, version=OPA_VERSIONS[-1]):
+    """A context that gives an OPA with these manifests, which are written to the folder."""
+    files = {f"{name_of(document)}.json": [document] for document in documents}
+    return closing(start_opa(compile_folder(write_without_dead_entries(folder, files)), version))
+
+
+@contextmanager
+def real_store(engine):
+    """Yields a maker of sessions, which share one new store and one clock."""
+    clock = Clock()
+    with closing(open_store(":memory:")) as store:
+        yield lambda: RealSession(engine, store, clock)
+
+
+class Clock:
+    def __init__(self):
+        self.now = START_MICROSECONDS
+
+
 class RealSession:
-    def __init__(self, engine, store):
-        self._now = START_MICROSECONDS
-        self._gate = Gate(LocalBackend(Sidecar(engine, store, clock=lambda: self._now)))
+    def __init__(self, engine, store, clock=None):
+        self._clock = clock or Clock()
+        self._gate = Gate(LocalBackend(Sidecar(engine, store, clock=lambda: self._clock.now)))
         self._principals = []
         self._requests = []
+        self._tokens = []
 
-    def open(self, agent, context=None, intent=None, request=None):
-        return self._start(lambda: self._gate.open_session(agent, context=context, intent=intent, request=request))
+    def open(self, agent, context=None, intent=None, request=None, user=None):
+        return self._start(lambda: self._gate.open_session(agent, user, context, intent, request))
 
     def delegate(self, by, agent):
         return self._start(lambda: self._principals[by].delegate(agent))
@@ -49,11 +67,32 @@ class RealSession:
             self._principals[by].record_result(decision.id, result)
         return self._answer(decision)
 
+    def check(self, by, tool, args, facts=None):
+        decision = self._principals[by].check(tool, args, facts)
+        return Answer(decision.effect, _reasons(decision))
+
+    def credential(self, by, system, scopes):
+        try:
+            credential = self._principals[by].credential(system, scopes)
+        except Denied as denied:
+            return self._answer(denied.decision)
+        self._tokens.append(credential.token)
+        return self._answer(credential.decision)._replace(scopes=frozenset(credential.scopes))
+
+    def introspect(self, number):
+        return self._gate.introspect(self._tokens[number])["active"]
+
+    def raise_spend(self, agent, amount):
+        self._gate.raise_spend(agent, amount)
+
+    def reset_spend(self, agent):
+        self._gate.reset_spend(agent)
+
     def charge(self, by, tokens, spend):
         self._principals[by].charge(tokens, spend)
 
     def wait(self, seconds):
-        self._now += int(exact(seconds) * 10**6)
+        self._clock.now += int(exact(seconds) * 10**6)
 
     def approve(self, request):
         return self._review(self._gate.approve, request)
@@ -85,9 +124,13 @@ class RealSession:
         return True
 
     def _answer(self, decision):
-        reasons = frozenset((reason.code, reason.effect) for reason in decision.reasons)
+        reasons = _reasons(decision)
         if decision.effect != ASK:
             return Answer(decision.effect, reasons)
         if decision.approval_id not in self._requests:
             self._requests.append(decision.approval_id)
         return Answer(ASK, reasons, self._requests.index(decision.approval_id))
+
+
+def _reasons(decision):
+    return frozenset((reason.code, reason.effect) for reason in decision.reasons)
