@@ -347,9 +347,10 @@ class Session:
         chain = self._chain(by)
         if agent in setting(self.manifests.agent(chain[-1].agent), "delegation", "may_call", []):
             yield from self._missing_intent(agent)
+            yield from self.store.spend.findings([agent])
         else:
             yield Finding("may_call")
-        yield from self.store.spend.findings([*self._agents(by), agent])
+        yield from self.store.spend.findings(self._agents(by))
         if len(chain) > DEEPEST:
             yield Finding("budget_depth")
         for hop, policy in self.manifests.in_force(self._agents(by)):
