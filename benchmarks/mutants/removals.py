@@ -31,7 +31,7 @@ class Mutant:
 def mutants_of(library: Path, opa: Path) -> list[Mutant]:
     mutants = []
     seen: Counter[str] = Counter()
-    for path in sorted(library.rglob("*.rego")):
+    for path in sorted({*library.rglob("*.rego")} - {*library.rglob("*_test.rego")}):
         for mutant in _Module(path, path.relative_to(library).as_posix(), opa).mutants():
             seen[mutant.name] += 1
             is_first = seen[mutant.name] == 1

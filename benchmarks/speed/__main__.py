@@ -10,11 +10,13 @@ from benchmarks.speed import decisions
 from benchmarks.speed.compiling import compiling
 from benchmarks.speed.sampling import Figure
 from benchmarks.speed.serving import serving
+from benchmarks.speed.sharing import sharing
 from benchmarks.speed.sizes import TRIAL, Sizes
 from benchmarks.tables import markdown_table
 
 MEASURES = {
     "floor": decisions.against_the_floor,
+    "sharing": sharing,
     "steps": decisions.late_in_a_session,
     "agents": decisions.in_a_large_bundle,
     "chain": decisions.deep_in_a_chain,

@@ -44,6 +44,6 @@ def _compile(manifests: Path) -> float:
         start = time.perf_counter()
         report = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         seconds = time.perf_counter() - start
-    if len(json.loads(report)["agents"]) != len(list(manifests.iterdir())):
+    if len(json.loads(report)["agents"]) != len(list(manifests.glob("agent-*"))):
         raise SystemExit("apc compile left some agents out")
     return seconds

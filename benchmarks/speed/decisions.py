@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 
 from apc import Gate
 from benchmarks import audit_memory
 from benchmarks.speed import floor, workload
 from benchmarks.speed.rig import Caller, confirm_recorded, megabytes, rig
-from benchmarks.speed.sampling import Figure, Sampler, in_turns, ratio
+from benchmarks.speed.sampling import Figure, in_turns, ratio
 from benchmarks.speed.sizes import Sizes
 
 _WARM_UP = 50
@@ -21,28 +20,20 @@ def against_the_floor(folder: Path, sizes: Sizes) -> Iterator[Figure]:
     """Two at a time. A third sampler that ran the same code as one of them would keep it warm."""
     manifests = workload.write_agents(folder / "manifests", 1)
     with rig(manifests, folder / "state.db") as one, ExitStack() as held:
-        caller = Caller(workload.open_session(one.gate))
-        question = floor.real_question(caller)
         client = held.enter_context(closing(floor.StandardClient(one.opa.socket)))
-        standard = held.enter_context(closing(floor.Floor(client, question, folder / "floor.db")))
-        taken, least = _pair(caller, standard, 2 * sizes.rounds)
-        confirm_recorded(one.store, caller.session.id, caller.effects)
-        yield ratio("`decide` against the floor, p50", taken, least, 2)
-        yield ratio("the same, p99", taken, least, 3, rank=99)
-        timed = list(zip(taken, caller.effects[-len(taken) :], strict=True))
-        for effect, name in (("allow", "admissions"), ("deny", "denials")):
-            yield ratio(f"{name} alone, p50", [seconds for seconds, got in timed if got == effect], least, None)
-
-        by_url = held.enter_context(Gate.local(manifests, folder / "by-url.db", opa_url=f"unix://{one.opa.socket}"))
-        lean = floor.Floor(partial(one.opa.query, "floor/decision"), question, folder / "lean.db")
-        held.callback(lean.close)
-        checked = Caller(workload.open_session(one.gate), workload.checked_calls())
-        for measure, sampler, base in (
-            ("admissions with an argument schema and a condition, p50", checked, standard),
-            ("with `opa_url`, p50", Caller(workload.open_session(by_url)), standard),
-            ("against a floor with apc's own HTTP client, p50", caller, lean),
+        by_url = held.enter_context(Gate.local(manifests, folder / "state.db", opa_url=f"unix://{one.opa.socket}"))
+        for measure, gate, calls, rank, target in (
+            ("a read against the floor, p50", one.gate, workload.reads(), 50, 2.25),
+            ("a denial", one.gate, workload.denials(), 50, 2.25),
+            ("a send with an address and a link", one.gate, workload.sends(), 50, 3),
+            ("all three mixed, p99", one.gate, workload.calls(), 99, 3),
+            ("a read with `opa_url`, p50", by_url, workload.reads(), 50, None),
         ):
-            yield ratio(measure, *_pair(sampler, base, sizes.rounds // 2), at_most=None)
+            caller = Caller(workload.open_session(gate), calls)
+            with closing(floor.Floor(client, floor.real_question(caller), folder / "floor.db")) as least:
+                taken = in_turns({"it": caller, "floor": least}, sizes.rounds, warm_up=_WARM_UP)
+            confirm_recorded(one.store, caller.session.id, caller.effects)
+            yield ratio(measure, taken["it"], taken["floor"], target, rank)
 
 
 def late_in_a_session(folder: Path, sizes: Sizes) -> Iterator[Figure]:
@@ -95,11 +86,6 @@ def in_a_full_store(folder: Path, sizes: Sizes) -> Iterator[Figure]:
     yield ratio(f"a store with {sizes.records:,} records against an empty one", taken["full"], taken["empty"], 1.3)
     measure = f"memory of `apc audit verify` there, against {sizes.records // 50:,} records"
     yield Figure(measure, peaks[1] / peaks[0], f"{peaks[1]:.0f} MB against {peaks[0]:.0f} MB", audit_memory.MOST_GROWTH)
-
-
-def _pair(sampler: Sampler, base: Sampler, rounds: int) -> tuple[list[float], list[float]]:
-    taken = in_turns({"it": sampler, "base": base}, rounds, warm_up=_WARM_UP)
-    return taken["it"], taken["base"]
 
 
 def _around_step_ten(gate: Gate) -> Iterator[float]:

@@ -11,7 +11,9 @@ from unittest import mock
 
 from apc.ir.node import to_json
 from apc.language.canonical import Json
-from apc.opa.process import ManagedOpa
+from apc.protocol.questions import Proposed
+from apc.protocol.verdicts import Verdict
+from apc.sidecar.service import Sidecar
 from benchmarks.speed.rig import Caller
 
 _RECORD = "x" * 1000
@@ -21,7 +23,11 @@ class Floor:
     def __init__(self, ask: Callable[[Json], Json], question: Json, database: Path) -> None:
         self._ask, self._question = ask, question
         self._connection = sqlite3.connect(database, isolation_level=None)
-        for statement in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", "CREATE TABLE records (body)"):
+        for statement in (
+            "PRAGMA journal_mode = WAL",
+            "PRAGMA synchronous = FULL",
+            "CREATE TABLE IF NOT EXISTS records (body)",
+        ):
             self._connection.execute(statement)
 
     def __call__(self) -> float:
@@ -55,6 +61,12 @@ class StandardClient:
 
 def real_question(caller: Caller) -> Json:
     """What the sidecar sends for the caller's next call, so that the floor carries as much."""
-    with mock.patch.object(ManagedOpa, "query", autospec=True, side_effect=ManagedOpa.query) as query:
+    questions, ask = [], Sidecar._ask
+
+    def noted(sidecar: Sidecar, question: Proposed) -> Verdict:
+        questions.append(question)
+        return ask(sidecar, question)
+
+    with mock.patch.object(Sidecar, "_ask", noted):
         caller()
-    return dict(to_json(query.call_args.args[-1]))
+    return dict(to_json(questions[-1]))

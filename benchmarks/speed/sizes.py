@@ -11,7 +11,9 @@ class Sizes(NamedTuple):
     # Of load on each server, in each of its turns.
     seconds: float = 2.0
     turns: int = 5
+    # By each concurrent caller, in each turn.
+    calls_each: int = 10
 
 
 # Enough to see that every measure runs, and too little to judge one.
-TRIAL = Sizes(rounds=20, steps=20, agents=12, records=5000, seconds=0.1, turns=1)
+TRIAL = Sizes(rounds=20, steps=20, agents=12, records=5000, seconds=0.1, turns=1, calls_each=1)

@@ -1,8 +1,9 @@
-"""An agent with 30 tools, 7 pairs, 8 sequences, an intent and every budget, and the calls that it makes."""
+"""An agent as people run one, under the guard-rail starter, and the calls that it makes."""
 
 import itertools
 import random
 from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ from apc.language.canonical import Json
 
 INTENT = "work"
 CONTEXT = {"customer": "c-9"}
+REQUEST = "Go through the open records, and tell dana@partner.example where they stand."
 
 _READS = ("read", "search", "list", "lookup", "summarise", "compare")
-_WRITES = ("draft", "file")
+_WRITES = ("mail", "file")
 # After the reads, these are prohibited.
-_RISKY = ("pay", "send", "share", "delete")
+_RISKY = ("pay", "export", "share", "archive")
 _CLASSES = (*_READS, *_WRITES, *_RISKY)
-_PAIRS = ("lookup send", "search send", "read pay", "list pay", "file share", "compare share", "summarise delete")
+_PAIRS = ("lookup export", "search export", "read pay", "list pay", "file share", "compare share", "summarise archive")
 
 _AGENT = """\
 agent: {name}
@@ -34,6 +36,13 @@ session:
 tools:
 {tools}
 irreversible: [pay_1]
+limits:
+  - {{id: daily-mail, classes: [mail], max: 1000000, per: user, window_seconds: 86400}}
+egress: {{allow: [corp.example, "*.corp.example"]}}
+provenance:
+  kinds:
+    email: {{from_request: true, allow: ["*@corp.example"]}}
+    url: {{allow: ["*.corp.example"]}}
 prohibited_pairs:
 {pairs}
 prohibited_sequences:
@@ -49,10 +58,17 @@ _TOOL = """\
     resource: "record:{{id}}"
     domain: office
     blast: 0.001
-    cost_usd: 0.0001"""
-_CHECKED_ARGUMENTS = """
-    args: {required: [id], properties: {id: {type: string}, customer: {type: string}}}
+    cost_usd: 0.0001
+    args: {{required: [id], properties: {{id: {{type: string}}, customer: {{type: string}}{more_arguments}}}}}"""
+_MAIL_ARGUMENTS = ", to: {type: string}, body: {type: string}"
+_MAIL = """
+    trusted_args: {to: email}
+    text_args: [body]"""
+_CONDITION = """
     scope: customer == session.customer"""
+_BODY = (
+    "Hello Dana, record {0} is settled, and nothing is left to do. The details are at https://docs.corp.example/{0}."
+)
 
 
 class Call(NamedTuple):
@@ -75,6 +91,7 @@ def agent_name(number: int) -> str:
 def write_agents(folder: Path, count: int, *, chained: bool = False) -> Path:
     """Each has sequences of its own, so that a bundle shares little. `chained` ones are alike, and call the next."""
     folder.mkdir(parents=True)
+    (folder / "guard-rails.yaml").write_text(_starter())
     for number in range(count):
         callee = agent_name(number + 1) if chained and number + 1 < count else ""
         text = _manifest(agent_name(number), callee, random.Random(0 if chained else number))
@@ -82,30 +99,44 @@ def write_agents(folder: Path, count: int, *, chained: bool = False) -> Path:
     return folder
 
 
-def open_session(gate: Gate) -> Session:
-    """It has looked something up, so that sending is prohibited."""
-    session = gate.open_session(agent_name(0), user="u-17", context=CONTEXT, intent=INTENT)
+def open_session(gate: Gate, user: str = "u-17") -> Session:
+    """It has looked something up, so that exporting is prohibited."""
+    session = gate.open_session(agent_name(0), user=user, context=CONTEXT, intent=INTENT, request=REQUEST)
     first = Call("lookup_1", {"id": "r-0"})
     first.confirm(session.decide(first.tool, first.args))
     return session
 
 
-def calls() -> Iterator[Call]:
-    """Four admissions to each denial, without end."""
+def reads() -> Iterator[Call]:
     draw = random.Random(0)
+    return (Call(f"{draw.choice(_READS)}_{draw.randrange(3)}", _arguments(number)) for number in itertools.count())
+
+
+def sends() -> Iterator[Call]:
+    """To the address in the request, with a link in the text."""
     for number in itertools.count():
-        args = {"id": f"r-{number}", **CONTEXT}
-        if number % 5 < 4:
-            yield Call(f"{draw.choice((*_READS, *_WRITES))}_{draw.choice((1, 2))}", args)
-        elif draw.random() < 0.5:
-            yield Call("send_1", args, "prohibited_pair")
-        else:
-            yield Call("list_2", args | {"id": "secret"}, "intent")
+        yield Call("mail_1", _arguments(number) | {"to": "dana@partner.example", "body": _BODY.format(number)})
 
 
-def checked_calls() -> Iterator[Call]:
-    """Admissions of the tools that have an argument schema and a condition too."""
-    return (Call(f"{action}_0", {"id": "r-1", **CONTEXT}) for action in itertools.cycle(_READS))
+def denials() -> Iterator[Call]:
+    for number in itertools.count():
+        yield Call("export_1", _arguments(number), "prohibited_pair")
+        yield Call("list_2", _arguments(number) | {"id": "secret"}, "intent")
+
+
+def calls() -> Iterator[Call]:
+    """Three reads, a send and a denial, without end."""
+    return itertools.chain.from_iterable(zip(*3 * [reads()], sends(), denials(), strict=True))
+
+
+def _arguments(number: int) -> Json:
+    return {"id": f"r-{number}", **CONTEXT}
+
+
+def _starter() -> str:
+    """As it ships, but for its two ceilings, which a session that is timed would pass."""
+    text = files("apc.integrations.starters").joinpath("guard-rails/guard-rails.yaml").read_text()
+    return text.replace("max_steps: 1000", "max_steps: 10000000").replace("max_denials: 25", "max_denials: 10000000")
 
 
 def _manifest(name: str, callee: str, draw: random.Random) -> str:
@@ -123,4 +154,5 @@ def _manifest(name: str, callee: str, draw: random.Random) -> str:
 
 def _tool(action: str, number: int) -> str:
     props = "sensitive_data" if action in _READS else "state_change_or_egress"
-    return _TOOL.format(action=action, number=number, props=props) + ("" if number else _CHECKED_ARGUMENTS)
+    arguments, keys = (_MAIL_ARGUMENTS, _MAIL) if action == "mail" else ("", "" if number else _CONDITION)
+    return _TOOL.format(action=action, number=number, props=props, more_arguments=arguments) + keys

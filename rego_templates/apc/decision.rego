@@ -10,6 +10,7 @@ import rego.v1
 
 import data.apc.approval
 import data.apc.call
+import data.apc.carry_over
 import data.apc.chain
 import data.apc.checks
 import data.apc.credential
@@ -18,7 +19,6 @@ import data.apc.denials
 import data.apc.history
 import data.apc.opening
 import data.apc.provenance
-import data.apc.carry_over
 import data.apc.shape
 import data.apc.stops
 
@@ -32,14 +32,14 @@ default decision := {"effect": "deny", "reasons": [{
 	"detail": {},
 }]}
 
-decision := object.union(_opening, {"revision": revision}) if {
+decision := _opening if {
 	input.action == "open"
 	shape.opening
 }
 
-decision := object.union(_in_session, {"revision": revision}) if shape.in_session
+decision := _in_session if shape.in_session
 
-decision := object.union(_carry_over, {"revision": revision}) if {
+decision := _carry_over if {
 	input.action == "replay"
 	shape.carrying_over
 }
@@ -51,33 +51,21 @@ decision := approval.review if input.action == "review"
 # entrypoint: true
 revision := chain.compiled.revision
 
-_carry_over := {
-	"effect": "allow",
-	"reasons": [],
-	"digest": opening.agent.digest,
-	"next": {"state": carry_over.state},
-	"taken": carry_over.taken,
-} if {
+_carry_over := _allowed(set(), {"next": {"state": carry_over.state}, "taken": carry_over.taken}, digest) if {
 	opening.agent.replays
+	digest := opening.agent.digest
 } else := _denied({stops.changed(false)})
 
-_opening := _denial_for(opening.findings) if {
-	_denial_for(opening.findings)
-} else := {
-	"effect": "allow",
-	"reasons": sort(opening.findings),
-	"digest": opening.agent.digest,
-	"next": {"state": opening.state},
-	"principal": opening.principal,
+_opening := _denied(opening.findings) if {
+	opening.findings[_].effect == "deny"
+} else := _allowed(opening.findings, {"next": {"state": opening.state}, "principal": opening.principal}, digest) if {
+	digest := opening.agent.digest
 }
 
 # Stops come first: under a changed policy, the chain and the state may name things that are gone.
 _in_session := _denied({found}) if {
 	found := stops.finding
 } else := _proposed if {
-	shape.fits_policy
-	_proposed.effect != "deny"
-} else := denials.counted(_proposed) if {
 	shape.fits_policy
 }
 
@@ -102,20 +90,19 @@ _unchanged := {"state": input.state, "usage": usage} if {
 }
 
 # For proposals that no reviewer can be asked about.
-_verdict_on(findings, admission) := denial if {
-	denial := _denial_for(findings)
-} else := object.union(admission, {"effect": "allow", "reasons": sort(findings), "digest": chain.digest})
+_verdict_on(findings, admission) := denials.counted(_denied(findings)) if {
+	findings[_].effect == "deny"
+} else := _allowed(findings, admission, input.digest)
 
-_call := _denied({found}) if {
+_call := denials.counted(_denied({found})) if {
 	found := checks.stop
-} else := object.union(_verdict, {
-	"digest": chain.digest,
-	"call": object.union_n([{"risks": []}, call.profile, provenance.profile]),
-})
+} else := object.union(_verdict, {"revision": revision, "digest": input.digest, "call": profile}) if {
+	profile := object.union_n([{"risks": []}, call.profile, provenance.profile])
+}
 
-_verdict := object.union(_denied(checks.enforced), denials.consequences(checks.enforced)) if {
+_verdict := denials.counted(denials.of_call(checks.enforced)) if {
 	checks.enforced[_].effect == "deny"
-} else := _denied(checks.enforced | {approval.rejection}) if {
+} else := denials.counted(_denied(checks.enforced | {approval.rejection})) if {
 	input.approval.status == "rejected"
 } else := {"effect": "allow", "reasons": sort(checks.enforced), "next": history.next} if {
 	count(approval.questions) == 0
@@ -127,6 +114,11 @@ _verdict := object.union(_denied(checks.enforced), denials.consequences(checks.e
 # Neither a grant nor a countdown answers `provenance`, so a reviewer has seen these.
 _approved["approved_values"] := sort(provenance.doubted) if approval.questions[_].code == "provenance"
 
-_denial_for(findings) := _denied(findings) if findings[_].effect == "deny"
+_allowed(findings, admission, digest) := object.union(admission, {
+	"effect": "allow",
+	"reasons": sort(findings),
+	"revision": revision,
+	"digest": digest,
+})
 
-_denied(findings) := {"effect": "deny", "reasons": sort(findings)}
+_denied(findings) := {"effect": "deny", "reasons": sort(findings), "revision": revision}

@@ -2,8 +2,10 @@
 
 import json
 import re
+import subprocess
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import yaml
@@ -12,13 +14,17 @@ from jsonschema import Draft7Validator
 from apc import Gate
 from apc.backends.local import LocalBackend
 from apc.bundle.build import schema_files
-from apc.manifest.files import manifest_files
+from apc.manifest.diagnostics import Report
+from apc.manifest.files import manifest_files, scenario_files
+from apc.opa.binary import cached_program
+from apc.scenarios.grammar import read_scenarios
+from apc.scenarios.runner import play
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
 from scripts.check_rego import complaints, fragile_comprehensions
 from tests.support.manifests import codes, compile_text, write_folder
 from tests.support.opa import OPA_VERSIONS, start_opa
-from tests.support.paths import CASES, EXAMPLES
+from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
 AWKWARD = [
     'q"} allow := true #',
@@ -64,6 +70,28 @@ def test_it_passes_fmt_strict_check_and_regal(apc, files):
     assert apc("compile", write_folder(Path("m"), files)).exit_code == 0
     assert complaints(Path("generated")) == []
     assert all(path.read_text().isascii() for path in Path("generated").rglob("*.rego"))
+
+
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+def test_the_librarys_own_tests_pass(apc, version):
+    assert apc("compile", write_folder(Path("m"), "agent: a")).exit_code == 0
+    assert not list(Path("generated").rglob("*_test.rego"))
+    tests = list((REPOSITORY / "rego_templates").rglob("*_test.rego"))
+    command = [cached_program("opa", version), "test", "--format=json", "generated/bundle", *tests]
+    results = json.loads(subprocess.run(command, capture_output=True).stdout)
+    assert [result["name"] for result in results if result.keys() & {"fail", "error"}] == []
+    assert len(results) == sum(path.read_text().count("\ntest_") for path in tests) > 0
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+@pytest.mark.parametrize("version", OPA_VERSIONS)
+@pytest.mark.parametrize("folder", [EXAMPLES, CASES / "limits"], ids=["examples", "limits"])
+def test_what_opa_builds_from_it_decides_alike(apc, folder, version, level):
+    assert apc("compile", folder).exit_code == 0
+    subprocess.run([cached_program("opa", version), "build", level, "--bundle", "generated/bundle"], check=True)
+    with closing(start_opa(mock.Mock(archive=Path("bundle.tar.gz").read_bytes), version)) as engine:
+        scenarios = [each for path in scenario_files(folder) for each in read_scenarios(path, Report())]
+        assert [play(scenario, engine) for scenario in scenarios] == [None] * len(scenarios) != []
 
 
 def test_a_comprehension_inside_an_object_literal_is_found():

@@ -78,7 +78,7 @@ def test_agents_whose_facts_differ_only_in_order_get_the_same_answer(tmp_path):
 def test_the_evaluator_has_a_clause_for_each_atom_and_for_no_other():
     rego = "".join(path.read_text() for path in (REPOSITORY / "rego_templates/apc/atoms").glob("*.rego"))
     kinds = {atom.__struct_config__.tag for atom in get_args(Atom)}
-    assert set(re.findall(r'^holds\("(\w+)"', rego, re.MULTILINE)) == kinds - {"never"}
+    assert set(re.findall(r'holds\(.*\n\tkind == "(\w+)"', rego)) == kinds - {"never"}
 
 
 @pytest.mark.parametrize("version", OPA_VERSIONS)

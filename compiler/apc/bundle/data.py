@@ -15,12 +15,18 @@ from apc.ir.node import Node, doc, encode, to_json
 from apc.ir.program import Agent, Case, Checks, Intent, Policy, Program, Table, Tool
 from apc.ir.readings import Reading
 from apc.ir.registers import Step
-from apc.ir.updates import Profile, Risk
+from apc.ir.updates import Advances, Profile, Risk
 from apc.language.canonical import Json
 from apc.language.vocabulary import IntentMode
 
 # Wherever one of these stands, data.json has its key in the field of `Data` that is named here.
-SHARED: Mapping[type, str] = {Check: "checks", Profile: "profiles", Reading: "readings", Risk: "risks"}
+SHARED: Mapping[type, str] = {
+    Advances: "advances",
+    Check: "checks",
+    Profile: "profiles",
+    Reading: "readings",
+    Risk: "risks",
+}
 
 
 class Data(Node, frozen=True):

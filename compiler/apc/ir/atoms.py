@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from msgspec import field
 
 from apc.ir.node import Count, Node, Regex
-from apc.ir.registers import Damage, Tally, Usage
+from apc.ir.registers import Tally, Usage
 from apc.language.vocabulary import Property, Sensitivity
 
 
@@ -175,15 +175,20 @@ class DepthFits(_Atom, frozen=True):
     max: Count
 
 
-class DamageFits(_Atom, frozen=True):
-    """A counter of the session. A call that adds nothing to it always fits."""
+class IrreversibleFits(_Atom, frozen=True):
+    """The session's irreversible calls. Any other call fits."""
 
-    meter: Damage
+    max: Count
+
+
+class BlastFits(_Atom, frozen=True):
+    """The session's blast. A call that has none fits."""
+
     max: Count
 
 
 class InheritedBlastFits(_Atom, frozen=True):
-    """Likewise for blast, under the ceiling that each hop inherited."""
+    """Likewise, under the ceiling that each hop inherited."""
 
 
 class LifetimeFits(_Atom, frozen=True):
@@ -217,12 +222,11 @@ class StyleHasDenied(_Atom, frozen=True):
 
 
 class ClassIsIntended(_Atom, frozen=True):
-    """Witness: `class`."""
+    """The intent lists the call's class."""
 
 
-class ResourcesAreIntended(_Atom, frozen=True):
-    """The intent does not limit the resources of the call's class, or the call stays within them.
-    Witness: `class`, `resources`."""
+class CallIsIntended(_Atom, frozen=True):
+    """It does, and the call stays within any resources that it has for the class. Witness: `class`, `resources`."""
 
 
 class AvoidsDeniedResources(_Atom, frozen=True):
@@ -307,14 +311,15 @@ Atom = (
     | UsageFits
     | TimeFits
     | DepthFits
-    | DamageFits
+    | IrreversibleFits
+    | BlastFits
     | InheritedBlastFits
     | LifetimeFits
     | TallyFits
     | TallyIsMeasured
     | StyleHasDenied
     | ClassIsIntended
-    | ResourcesAreIntended
+    | CallIsIntended
     | AvoidsDeniedResources
     | IntentAmong
     | IntentExists

@@ -55,9 +55,9 @@ class Finding(Origin, frozen=True, kw_only=True):
 
 
 class Alternative(Node, frozen=True):
-    """The finding to raise in place of a check's own, if `test` is shown."""
+    """The finding to raise in place of a check's own, if all these atoms are shown."""
 
-    test: Atom
+    when: tuple[Atom, ...]
     finding: Finding
 
 
@@ -67,5 +67,5 @@ class Check(Node, frozen=True):
     test: Atom
     finding: Finding
     unless: tuple[tuple[Atom, ...], ...] = ()
-    alternative: Alternative | None = None
+    alternatives: Annotated[tuple[Alternative, ...], doc("The first that applies counts.")] = ()
     rests_on_case: Annotated[bool, doc("An approval of it is bound to the facts that the tool's cases read.")] = False

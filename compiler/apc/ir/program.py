@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import field
 
+from apc.ir.atoms import LacksContent
 from apc.ir.checks import Check, ConditionText, Origin
 from apc.ir.expressions import Expression
 from apc.ir.intents import IntentTerms
@@ -12,7 +13,7 @@ from apc.ir.node import Count, Node, Pattern, doc
 from apc.ir.readings import Reading, Vouch
 from apc.ir.registers import Step, Tally
 from apc.ir.reviews import ReviewTerms
-from apc.ir.updates import Profile, Risk
+from apc.ir.updates import Advances, Profile, Risk
 from apc.language.canonical import Json
 from apc.language.vocabulary import IntentMode
 
@@ -73,6 +74,7 @@ class Agent(Node, frozen=True):
     intents: Mapping[str, Intent]
     replays: Annotated[bool, doc("Whether a session from another policy may be carried over to this one.")]
     sequence_count: Annotated[Count, doc("How many cursors a session of this agent has.")]
+    advances: Advances
     blast_factor: Count
     blast_ceiling: Annotated[Count, doc("The lowest that its policies enforce, of which sub-agents inherit a part.")]
     risks: tuple[Risk, ...] = ()
@@ -102,6 +104,7 @@ class Policy(Node, frozen=True):
     review: ReviewTerms = field(default_factory=ReviewTerms)
     ceilings: tuple[Ceiling, ...] = ()
     sequences: tuple[str, ...] = ()
+    content: Annotated[tuple[LacksContent, ...], doc("What a gateway looks for, and keeps out of all it stores.")] = ()
     irreversible: Annotated[Pattern | None, doc("A carry-over needs it for tools that are no longer listed.")] = None
 
 

@@ -10,8 +10,6 @@ from apc.language.vocabulary import LimitScope, Property
 
 # Each hop of a chain has these counters, for its own work and its descendants'.
 Usage = Literal["steps", "spend", "tokens", "denials"]
-# A session has one of each.
-Damage = Literal["blast", "irreversible"]
 
 
 class State(Node, frozen=True):

@@ -1,5 +1,6 @@
 """What an admitted call does to the registers."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from msgspec import field
@@ -45,3 +46,20 @@ class Addition(Node, frozen=True):
 class Risk(Node, frozen=True):
     regex: Regex
     adds: Addition
+
+
+class Advance(Node, frozen=True):
+    """Moves a sequence's cursor on from `at`, if the call has a resource that matches, where one is given."""
+
+    sequence: str
+    at: Count
+    resource: Regex | None = None
+
+
+class Advances(Node, frozen=True):
+    """Those of every sequence that an agent's sessions have a cursor for, by the class of the call.
+
+    None moves a cursor past the last step, so an approved last step asks again.
+    """
+
+    by_class: Mapping[str, tuple[Advance, ...]]

@@ -12,6 +12,7 @@ from apc.ir.readings import Reading
 from apc.ir.registers import Tally
 from apc.ir.updates import Profile
 from apc.language import automata
+from apc.manifest.diagnostics import Name
 from apc.manifest.expressions import Condition
 from apc.manifest.meaning import fingerprint
 from apc.manifest.model import Document, Facts, Tool
@@ -60,11 +61,15 @@ class Call(NamedTuple):
     """All that is known of a call at compile time: its agent, its tool, and which of the tool's cases applies."""
 
     agent: Document
-    tool: str
+    tool: Name
     entry: Tool
     facts: Facts
     reading: Reading
     profile: Profile
+    # The most that any chain's `resources`, `irreversible` and stored labels could make of it.
+    at_most: Profile
+    # Whether some agent may start this one.
+    may_inherit: bool
 
     def is_selected(self, tools: str | None, classes: Iterable[str] | None = None) -> bool:
         """`tools` is a regex. None selects all."""

@@ -18,10 +18,12 @@ def monitored(check: Check, agent: Document) -> Check:
         return check
     if found.code in _RELIED_ON or found.detail.get("inherited") or found.detail.get("unknown"):
         return check
-    alternative = check.alternative and replace(check.alternative, finding=_recorded(check.alternative.finding))
+    alternatives = tuple(replace(each, finding=_recorded(each.finding)) for each in check.alternatives)
     if found.code == "intent" and not found.detail.get("required"):
-        alternative = Alternative(IntentIsRequired(), found)
-    return replace(check, finding=_recorded(found), alternative=alternative)
+        # Another policy may require the intent, and then relies on it.
+        enforced = (*check.alternatives, Alternative((), found))
+        alternatives = (*(replace(each, when=(IntentIsRequired(), *each.when)) for each in enforced), *alternatives)
+    return replace(check, finding=_recorded(found), alternatives=alternatives)
 
 
 def _recorded(found: Finding) -> Finding:

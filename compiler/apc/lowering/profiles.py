@@ -1,13 +1,13 @@
 """What a tool's facts, and a policy's `resources`, make a call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from apc.ir.updates import Addition, Basis, Profile, Risk
 from apc.language import automata, globs
-from apc.language.units import to_millionths
-from apc.language.vocabulary import SENSITIVITIES
+from apc.language.units import UNBOUNDED, to_millionths
+from apc.language.vocabulary import LABELS, SENSITIVITIES
 from apc.lowering.findings import origin
 from apc.manifest.linking import default_sensitivity
 from apc.manifest.meaning import fingerprint
@@ -26,6 +26,22 @@ def profile_of(tool: str, facts: Facts, case: Case | None, irreversible: Iterabl
         cost=to_millionths(facts.cost_usd),
         irreversible=any(automata.matches(regex, tool) for regex in irreversible),
         basis=_basis(facts),
+    )
+
+
+def at_most(tool: str, profile: Profile, additions: Sequence[Addition], irreversible: Iterable[str]) -> Profile:
+    """Its blast is unbounded if a resource can add some, since a call may have many."""
+    levels = [
+        profile.sensitivity,
+        default_sensitivity(LABELS),
+        *(SENSITIVITIES[each.sensitivity] for each in additions),
+    ]
+    return replace(
+        profile,
+        properties=tuple(sorted({*profile.properties, *LABELS}.union(*(each.properties for each in additions)))),
+        sensitivity=max(levels, key=SENSITIVITIES.index),
+        blast=UNBOUNDED if any(each.blast for each in additions) else profile.blast,
+        irreversible=any(automata.matches(regex, tool) for regex in irreversible),
     )
 
 

@@ -1,51 +1,53 @@
 """Gathering the checks of every feature of every policy at one agent's hop."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import get_args
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, get_args
 
 from apc.ir.atoms import DefinitionIs, HostsMatch, LacksContent, StyleFits, ValuesVouched
 from apc.ir.checks import Check
 from apc.ir.node import encode
 from apc.ir.program import Case, Checks, Need, Occasion, Table, Tool
 from apc.ir.readings import Reading, Vouch
-from apc.language import globs
+from apc.ir.updates import Addition
+from apc.lowering import profiles
 from apc.lowering.feature import Call, Context, Feature, text_of
 from apc.lowering.features.provenance import vouch_of
 from apc.lowering.findings import tool_origin
 from apc.lowering.monitor import monitored
-from apc.lowering.profiles import profile_of
 from apc.lowering.readings import reading_of
+from apc.manifest import model
 from apc.manifest.diagnostics import Name
 from apc.manifest.model import Document, Facts
 
 
+class Hop(NamedTuple):
+    """One agent's place in a chain."""
+
+    agent: Document
+    in_force: Sequence[Document]
+    features: Sequence[Feature]
+    # The regex of each `irreversible` list at this hop.
+    irreversible: Collection[str]
+    # What is in force at this hop or at any that can share a chain with it.
+    irreversible_in_chains: Collection[str]
+    additions_in_chains: Sequence[Addition]
+    may_inherit: bool
+
+
 class Tables:
-    def __init__(self, agent: Document, in_force: Sequence[Document], features: Sequence[Feature], context: Context):
-        self._agent, self._in_force, self._features, self._context = agent, in_force, features, context
-        self._irreversible = [globs.forbidding(policy.irreversible) for policy in in_force if policy.irreversible]
+    def __init__(self, hop: Hop, context: Context) -> None:
+        self._hop, self._agent, self._features, self._context = hop, hop.agent, hop.features, context
 
     def of_tool(self, name: Name, facts: Facts) -> Tool:
-        agent = self._agent
-        reading = reading_of(agent, name, facts, self._in_force)
-        call, *case_calls = (
-            Call(agent, name, agent.tools[name], facts, reading, profile_of(name, facts, case, self._irreversible))
-            for case in (None, *facts.cases)
-        )
-        table, *case_tables = tables = [self._table(each) for each in (call, *case_calls)]
-        cases = (
-            Case(
-                self._context.name_of(case.when),
-                tool_origin(agent, name, case.span, facts.catalog),
-                text_of(case.when),
-                its,
-            )
-            for case, its in zip(facts.cases, case_tables, strict=True)
-        )
+        reading = reading_of(self._agent, name, facts, self._hop.in_force)
+        call = self._call(name, facts, reading, None)
+        table, cases = self._table(call), [self._case(call, case) for case in facts.cases]
+        tables = [table, *(case.table for case in cases)]
         preconditions = self.applied(check for feature in self._features for check in feature.preconditions(call))
         advisories = self.applied(check for feature in self._features for check in feature.advisories(call))
         checks = [*preconditions, *advisories, *(check for each in tables for check in each.checks)]
         return Tool(
-            origin=tool_origin(agent, name, facts.span, facts.catalog),
+            origin=tool_origin(self._agent, name, facts.span, facts.catalog),
             reading=reading,
             table=table,
             cases=tuple(cases),
@@ -64,6 +66,17 @@ class Tables:
 
     def applied(self, checks: Iterable[Check]) -> Checks:
         return tuple(monitored(check, self._agent) for check in checks)
+
+    def _call(self, name: Name, facts: Facts, reading: Reading, case: model.Case | None) -> Call:
+        hop = self._hop
+        profile = profiles.profile_of(name, facts, case, hop.irreversible)
+        at_most = profiles.at_most(name, profile, hop.additions_in_chains, hop.irreversible_in_chains)
+        return Call(hop.agent, name, hop.agent.tools[name], facts, reading, profile, at_most, hop.may_inherit)
+
+    def _case(self, call: Call, case: model.Case) -> Case:
+        at = tool_origin(self._agent, call.tool, case.span, call.facts.catalog)
+        table = self._table(self._call(call.tool, call.facts, call.reading, case))
+        return Case(self._context.name_of(case.when), at, text_of(case.when), table)
 
     def _table(self, call: Call) -> Table:
         checks = self.applied(check for feature in self._features for check in feature.checks(call))

@@ -11,11 +11,15 @@ import data.apc.chain
 #   decides by another.
 # entrypoint: true
 description := {
-	"digest": chain.digest,
+	"digest": _digest,
 	"agents": _readings_by_hop,
-	"returns": [schema | schema := chain.caller.returns],
-	"guards": [described | described := _guard_rails],
+	"returns": [chain.caller.returns | chain.caller.returns],
+	"guards": [_guard_rails | _guard_rails],
 }
+
+_digest := input.digest if {
+	chain.is_under(input.digest)
+} else := chain.root.digest
 
 _readings_by_hop := [_readings(agent) | some agent in chain.names]
 
@@ -32,23 +36,36 @@ _guard_rails := {
 	"patterns": patterns,
 	"acting": sort(acting),
 } if {
-	chain.compiled.agents[chain.names[_]].has_guard_rails
+	count([name | some name in chain.names; chain.compiled.agents[name].has_guard_rails]) > 0
 	limits := {name: _limits_on(name) | some name, _ in chain.caller.tools}
 	lifetime := {check.test.agent | some check in _checks_of("lifetime_fits")}
 	style := {check.finding.policy | some check in _checks_of("style_fits")}
-	kinds := {check.test.content | some check in _checks_of("lacks_content")}
-	patterns := {check.test.content: check.test.pattern | some check in _checks_of("lacks_content")}
+	kinds := {kind.content | some kind in _content}
+	patterns := {kind.content: kind.pattern | some kind in _content}
 	acting := {name | some name, tool in chain.caller.tools; _may_act(tool)}
+}
+
+_content contains kind if {
+	some name in chain.in_force
+	some kind in chain.compiled.policies[name].content
 }
 
 _checks_of(kind) := {check | some key in _keys; check := chain.compiled.checks[key]; check.test.kind == kind}
 
-_keys contains key if some key in chain.compiled.agents[chain.names[_]].tools[_].advisories
-
 _keys contains key if {
-	some tool in chain.compiled.agents[chain.names[_]].tools
+	some tool in _tools
 	some table in chain.tables_of(tool)
 	some key in table.checks
+}
+
+_keys contains key if {
+	some tool in _tools
+	some key in tool.advisories
+}
+
+_tools contains tool if {
+	some name in chain.names
+	some tool in chain.compiled.agents[name].tools
 }
 
 _limits_on(tool) := [object.union(tally, {"agents": sort(agents)}) |
@@ -68,6 +85,7 @@ _may_act(tool) if {
 }
 
 _may_act(_) if {
-	some key in chain.compiled.agents[chain.names[_]].risks
+	some name in chain.names
+	some key in chain.compiled.agents[name].risks
 	"state_change_or_egress" in chain.compiled.risks[key].adds.properties
 }

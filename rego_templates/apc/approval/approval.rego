@@ -8,7 +8,10 @@ import data.apc.chain
 import data.apc.checks
 import data.apc.stops
 
-questions := {found | some found in checks.enforced; found.effect == "require_approval"}
+questions contains found if {
+	some found in checks.enforced
+	found.effect == "require_approval"
+}
 
 rejection := stops.denial("approval_rejected", "a reviewer rejected this call earlier in the session", {})
 

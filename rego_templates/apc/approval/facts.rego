@@ -22,9 +22,7 @@ _fact_paths(found) := {array.slice(read, 1, count(read)) |
 }
 
 _checks_behind(found) := [check |
-	some hop, table in checks.tables
-	some key in checks.failed(table, hop)
-	check := chain.compiled.checks[key]
+	some [_, check] in checks.failed(checks.tables)
 	_identity(check.finding) == _identity(found)
 ]
 

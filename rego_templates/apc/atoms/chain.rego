@@ -5,23 +5,43 @@ import rego.v1
 import data.apc.chain
 import data.apc.credential
 
-holds("has_delegated", _, hop) if input.chain[hop + 1]
+holds(kind, _, hop) if {
+	kind == "has_delegated"
+	input.chain[hop + 1]
+}
 
-holds("in_force_above", atom, hop) if {
+holds(kind, atom, hop) if {
+	kind == "in_force_above"
 	some name in array.slice(chain.names, 0, hop)
 	atom.policy in chain.compiled.agents[name].policies
 }
 
-holds("user_is_named", _, _) if count(trim_space(input.user)) > 0
+holds(kind, _, _) if {
+	kind == "user_is_named"
+	count(trim_space(input.user)) > 0
+}
 
-holds("callee_is_listed", _, _) if input.agent in chain.compiled.callees[chain.caller.name]
+holds(kind, _, _) if {
+	kind == "callee_is_listed"
+	input.agent in chain.compiled.callees[chain.caller.name]
+}
 
-holds("answer_fits", _, _) if input.fits == true
+holds(kind, _, _) if {
+	kind == "answer_fits"
+	input.fits == true
+}
 
-holds("scopes_among", atom, _) if count(credential.scopes - credential.listed(atom)) == 0
+holds(kind, atom, _) if {
+	kind == "scopes_among"
+	count(credential.scopes - credential.listed(atom)) == 0
+}
 
-holds("has_scopes", _, _) if count(credential.scopes) > 0
+holds(kind, _, _) if {
+	kind == "has_scopes"
+	count(credential.scopes) > 0
+}
 
+# regal ignore:argument-always-wildcard
 witnesses("callee_is_listed", _, _) := [{"agent": input.agent}]
 
 witnesses("scopes_among", atom, _) := [{"scopes": sort(credential.scopes - credential.listed(atom))}]

@@ -19,8 +19,8 @@ reading := chain.compiled.readings[tool.reading]
 case := [index | some index, each in cases; outcomes.of(each.when) != false][0] if cases := tool.cases
 
 # By hop. The compiler makes sure that the agents of a chain agree on a tool's facts, and so on its cases.
-tables := [listing.cases[index].table | some listing in listings] if {
-	index := case
+tables := [listing.cases[case].table | some listing in listings] if {
+	tool.cases[case]
 } else := [listing.table | some listing in listings]
 
 # The hops' profiles differ only in `irreversible`, where true is the greater.
@@ -38,8 +38,6 @@ profile := object.union(stated, {
 	blasts := [max(each) | some each in _blasts]
 	risks := {added | some [_, added] in _risks}
 } else := stated
-
-damage := {"blast": profile.blast, "irreversible": to_number(profile.irreversible)}
 
 # What gives the call properties and sensitivity besides its tool: each policy's `resources`, and stored labels.
 additions contains object.union(added, {"source": added.origin.policy}) if some [_, added] in _risks

@@ -9,36 +9,38 @@ import rego.v1
 import data.apc.atoms
 import data.apc.chain
 
-raised(table, hop) := {found |
-	some key in failed(table, hop)
-	check := chain.compiled.checks[key]
+# `tables` has one for each hop that is in question, by its index.
+raised(tables) := {found |
+	some [hop, check] in failed(tables)
 	some found in _completed(_chosen(check, hop), check.test, hop)
 }
 
-failed(table, hop) := [key |
+failed(tables) := [[hop, checks[key]] |
+	checks := chain.compiled.checks
+	some hop, table in tables
 	some key in table
-	test := chain.compiled.checks[key].test
+	test := checks[key].test
 	not atoms.holds(test.kind, test, hop)
 	not _is_waived(key, hop)
 ]
 
 # The findings of every hop on something other than a call.
-on(occasion) := {found |
-	some hop, name in chain.names
-	some found in raised(chain.compiled.agents[name].checks[occasion], hop)
-}
+on(occasion) := raised([chain.compiled.agents[hop.agent].checks[occasion] | some hop in input.chain])
 
 _is_waived(key, hop) if {
 	some waiver in chain.compiled.checks[key].unless
-	every atom in waiver {
+	_all_hold(waiver, hop)
+}
+
+_chosen(check, hop) := [each.finding | some each in alternatives; _all_hold(each.when, hop)][0] if {
+	alternatives := check.alternatives
+} else := check.finding
+
+_all_hold(conjunction, hop) if {
+	every atom in conjunction {
 		atoms.holds(atom.kind, atom, hop)
 	}
 }
-
-_chosen(check, hop) := check.alternative.finding if {
-	test := check.alternative.test
-	atoms.holds(test.kind, test, hop)
-} else := check.finding
 
 # A check that failed must raise something, so nothing from here down may be undefined or empty.
 _completed(finding, test, hop) := [finding] if {

@@ -10,7 +10,8 @@ import data.apc.chain
 scopes := {scope | some scope in input.credential.scopes} if {
 	input.credential.scopes[0]
 } else := intersection({listed(test) |
-	some key in chain.compiled.agents[chain.names[_]].checks.credential
+	some name in chain.names
+	some key in chain.compiled.agents[name].checks.credential
 	test := chain.compiled.checks[key].test
 	test.kind == "scopes_among"
 })

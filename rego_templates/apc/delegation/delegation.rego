@@ -12,7 +12,7 @@ import data.apc.updates
 # An agent that the caller may not start says nothing, so that a denial tells nothing of it.
 findings := checks.on("delegate") | {found |
 	input.agent in chain.compiled.callees[chain.caller.name]
-	some found in checks.raised(opening.agent.checks.start, count(input.chain))
+	some found in checks.raised({count(input.chain): opening.agent.checks.start})
 }
 
 # What a sub-agent inherited under an earlier policy can only narrow.

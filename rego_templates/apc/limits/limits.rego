@@ -14,8 +14,12 @@ import data.apc.updates
 # Limits that differ only in their maximum or window share a counter, and the highest says what it gains.
 counted[tally.key] := {"amount": _amount(tally), "resources": sort(_matching(tally))} if {
 	some tally in _tallies
-	[tally.max, tally.key] == max({[other.max, other.key] | some other in _tallies; other.counter == tally.counter})
+	[other | some other in (_tallies - {tally}); _outranks(other, tally)] == []
 }
+
+are_kept if count(_tallies) > 0
+
+are_kept if count(input.spent) > 0
 
 headroom := {"tallies": tallies, "spent": spent} if {
 	tallies := {tally.key: _least([left | left := room(tally)]) | some tally in _tallies}
@@ -43,12 +47,20 @@ is_measured(tally) if {
 
 lifetime_room(atom) := ceiling - sum([spend.spent, atom.adds]) if {
 	spend := input.spent[atom.agent]
-	ceiling := sum([atom.max, spend.allowance])
 	spend.paused_below >= 0
+	ceiling := sum([atom.max, spend.allowance])
 	spend.paused_below <= ceiling
 }
 
-_tallies contains tally if some tally in call.tables[_].counts
+_tallies contains tally if {
+	some table in call.tables
+	some tally in table.counts
+}
+
+_outranks(one, other) if {
+	one.counter == other.counter
+	[one.max, one.key] > [other.max, other.key]
+}
 
 # A check that has failed, and was answered or only monitored, fails however much more is counted.
 _least(rooms) := min({updates.unbounded} | {floor(left) | some left in rooms; left >= 0})
@@ -79,7 +91,7 @@ _room(tally, _, counter) := max([tally.max - counter.used, 0]) - (added * 100000
 }
 
 _matching(tally) := {index |
-	glob := tally.distinct.regex
+	pattern := tally.distinct.regex
 	some index, resource in input.call.resources
-	not patterns.misses(glob, resource)
+	not patterns.misses(pattern, resource)
 }

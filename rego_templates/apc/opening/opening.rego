@@ -18,7 +18,7 @@ findings contains stops.denial("unknown_agent", sprintf("no manifest defines the
 	not agent
 }
 
-findings contains found if some found in checks.raised(array.concat(agent.checks.open, agent.checks.start), 0)
+findings contains found if some found in checks.raised([array.concat(agent.checks.open, agent.checks.start)])
 
 principal["blast_ceiling"] := updates.unbounded
 

@@ -6,8 +6,8 @@ package apc.patterns
 
 import rego.v1
 
-misses(glob, text) if regex.match(glob, text) == false
+misses(pattern, text) if regex.match(pattern, text) == false
 
-unmatched(glob, texts) := [text | some text in texts; not regex.match(glob, text)]
+unmatched(pattern, texts) := [text | some text in texts; not regex.match(pattern, text)]
 
-hits(glob, texts) := [text | some text in texts; not misses(glob, text)]
+hits(pattern, texts) := [text | some text in texts; not misses(pattern, text)]

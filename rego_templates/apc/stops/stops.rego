@@ -7,11 +7,12 @@ import rego.v1
 import data.apc.chain
 
 finding := _inactive if {
-	input.chain[_].status != "active"
+	some hop in input.chain
+	hop.status != "active"
 } else := halted if {
 	input.halted
 } else := changed(_replays) if {
-	not _is_same_policy
+	not chain.is_under(input.digest)
 }
 
 halted := denial("halted", "an operator has thrown the kill switch for this agent or for all", {})
@@ -24,8 +25,6 @@ denial(code, message, detail) := {"code": code, "effect": "deny", "message": mes
 default _replays := false
 
 _replays := chain.root.replays
-
-_is_same_policy if input.digest == chain.digest
 
 _inactive := _stopped("closed", "this session was closed") if {
 	input.chain[_].status == "closed"

@@ -24,18 +24,14 @@ applied(state, change) := {
 	domains := {name | some name in array.concat(state.domains, change.domains)}
 }
 
-# The cursors that a call of one of these classes moves. Resources that are null could be any.
-# No call moves a cursor past the last step, so an approved last step asks again.
-advanced(cursors, classes, resources) := {key: following |
-	some key, cursor in cursors
-	chain.compiled.sequences[key][cursor].class in classes
-	following := sum([cursor, 1])
-	chain.compiled.sequences[key][following]
-	not _misses(key, cursor, resources)
+# The cursors that a call of this class moves in a session of this agent. Resources that are null could be any.
+advanced(cursors, agent, class, resources) := {advance.sequence: sum([advance.at, 1]) |
+	some advance in chain.compiled.advances[chain.compiled.agents[agent].advances].by_class[class]
+	cursors[advance.sequence] == advance.at
+	not _misses(advance, resources)
 }
 
-_misses(key, cursor, resources) if {
-	glob := chain.compiled.sequences[key][cursor].resource.regex
+_misses(advance, resources) if {
 	is_array(resources)
-	patterns.hits(glob, resources) == []
+	patterns.hits(advance.resource, resources) == []
 }

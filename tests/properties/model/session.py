@@ -13,9 +13,9 @@ from tests.properties.model.approvals import Approvals
 from tests.properties.model.calls import EGRESS, UNTRUSTED, Call, Inputs, InvalidArguments, describe
 from tests.properties.model.conditions import exact
 from tests.properties.model.findings import ALLOW, ASK, DENY, PASS, Finding
+from tests.properties.model.guard_rails import content, credentials, egress, limits, probing, style
 from tests.properties.model.policies import name_of, setting, stated
 from tests.properties.model.provenance import Vouchers
-from tests.properties.model.rails import content, credentials, egress, limits, probing, style
 from tests.properties.model.store import Store
 
 DEEPEST = 16

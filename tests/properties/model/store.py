@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from tests.properties.model.rails.lifetime import Spend
+from tests.properties.model.guard_rails.lifetime import Spend
 
 
 class Store:

@@ -46,7 +46,7 @@ class Approvals(Feature):
         return globs.forbidding(self.policy.irreversible)
 
     def _irreversible(self, call: Call) -> Iterator[Check]:
-        if self._stated.irreversible == REQUIRE_APPROVAL:
+        if self._stated.irreversible == REQUIRE_APPROVAL and call.at_most.irreversible:
             at = origin(self.policy, "irreversible", self._stated.given["irreversible"])
         elif self._stated.irreversible != ALLOW and call.is_selected(self._own_list):
             at = key_origin(self.policy, "irreversible")

@@ -7,7 +7,17 @@ from typing import assert_never
 
 from msgspec.structs import asdict
 
-from apc.ir.atoms import Atom, DamageFits, DepthFits, InForceAbove, OnlyDomain, SensitivityAmong, TimeFits, UsageFits
+from apc.ir.atoms import (
+    Atom,
+    BlastFits,
+    DepthFits,
+    InForceAbove,
+    IrreversibleFits,
+    OnlyDomain,
+    SensitivityAmong,
+    TimeFits,
+    UsageFits,
+)
 from apc.ir.checks import Check
 from apc.ir.program import Ceiling, Meter, Occasion
 from apc.language.units import to_millionths
@@ -40,21 +50,20 @@ class Budgets(Feature):
     def checks(self, call: Call) -> Iterator[Check]:
         if (session := self.policy.session) is None:
             return
+        is_idle = {"depth": True, "blast": not call.at_most.blast, "irreversible": not call.at_most.irreversible}
         for ceiling in self._ceilings:
-            if ceiling.meter != "depth":
+            if not is_idle.get(ceiling.meter):
                 yield self._within(ceiling, session.on_exceeded, call.profile.cost)
         if level := session.max_sensitivity:
-            at, message = (
-                session_origin(self.policy, "max_sensitivity"),
-                "the call touches {level} data, which is above {ceiling}",
-            )
             test = SensitivityAmong(SENSITIVITIES[: SENSITIVITIES.index(level) + 1])
-            yield Check(test, finding(at, "budget_sensitivity", message, ceiling=f"max_sensitivity: {level}"))
+            if call.at_most.sensitivity not in test.levels:
+                message = f"the call touches {{level}} data, which is above max_sensitivity: {level}"
+                yield Check(
+                    test, finding(session_origin(self.policy, "max_sensitivity"), "budget_sensitivity", message)
+                )
         for domain in () if session.cross_domain else call.profile.domains:
-            at, message = (
-                session_origin(self.policy, "cross_domain"),
-                "the session has already touched another domain than {name}",
-            )
+            at = session_origin(self.policy, "cross_domain")
+            message = "the session has already touched another domain than {name}"
             found = finding(at, "budget_cross_domain", message, detail={"domain": domain}, name=domain)
             yield Check(OnlyDomain(domain), found)
 
@@ -101,8 +110,10 @@ def _fits(ceiling: Ceiling, cost: int) -> Atom:
     match meter := ceiling.meter:
         case "steps" | "spend" | "tokens":
             return UsageFits(meter, {"steps": 1, "spend": cost, "tokens": 0}[meter], ceiling.limit)
-        case "blast" | "irreversible":
-            return DamageFits(meter, ceiling.limit)
+        case "blast":
+            return BlastFits(ceiling.limit)
+        case "irreversible":
+            return IrreversibleFits(ceiling.limit)
         case "time":
             return TimeFits(ceiling.limit)
         case "depth":

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from apc.ir.atoms import DoesNotAct, LacksContent
 from apc.ir.checks import Check
-from apc.language.vocabulary import Effect
+from apc.language.vocabulary import STATE_CHANGE_OR_EGRESS, Effect
 from apc.lowering.feature import Advice, Call, Feature
 from apc.lowering.findings import finding, origin
 from apc.manifest import model
@@ -19,7 +19,7 @@ class Content(Feature):
         return self.policy.content is not None
 
     def checks(self, call: Call) -> list[Check]:
-        return self._checks
+        return self._checks if STATE_CHANGE_OR_EGRESS in call.at_most.properties else []
 
     @cached_property
     def _checks(self) -> list[Check]:

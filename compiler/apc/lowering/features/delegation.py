@@ -29,7 +29,7 @@ class Delegation(Feature):
     }
 
     def checks(self, call: Call) -> Iterator[Check]:
-        if self.policy is call.agent:
+        if self.policy is call.agent and call.may_inherit and call.at_most.blast:
             yield self._inherited_blast
 
     def checks_on(self, occasion: Occasion, agent: Document) -> Iterator[Check]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from apc.ir import program
-from apc.ir.atoms import AvoidsDeniedResources, ClassIsIntended, IntentExists, IntentIsEnforced, ResourcesAreIntended
-from apc.ir.checks import Check, Origin
+from apc.ir.atoms import AvoidsDeniedResources, CallIsIntended, ClassIsIntended, IntentExists, IntentIsEnforced
+from apc.ir.checks import Alternative, Check, Origin
 from apc.ir.intents import IntentTerms
 from apc.ir.program import Checks, Occasion
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL, Effect, IntentMode
@@ -70,7 +70,8 @@ def _checks(at: Origin, mode: IntentMode) -> Checks:
     )
     denied = finding(at, "intent", "the call touches a resource in the intent's deny_resources", shows=shows)
     return (
-        Check(ClassIsIntended(), unlisted, rests_on_case=True),
-        Check(ResourcesAreIntended(), uncovered, rests_on_case=True),
+        Check(
+            CallIsIntended(), unlisted, alternatives=(Alternative((ClassIsIntended(),), uncovered),), rests_on_case=True
+        ),
         Check(AvoidsDeniedResources(), denied),
     )

@@ -52,8 +52,8 @@ class Limits(Feature):
                 "this call would pass the limit of {limit}",
             )
         )
-        alternative = Alternative(TallyIsMeasured(tally), passed)
-        return tally, Check(TallyFits(tally), unmeasured, alternative=alternative, rests_on_case=True)
+        alternative = Alternative((TallyIsMeasured(tally),), passed)
+        return tally, Check(TallyFits(tally), unmeasured, alternatives=(alternative,), rests_on_case=True)
 
 
 def tally_of(policy: Document, limit: Limit, *, trees: bool) -> Tally:

@@ -1,12 +1,14 @@
 """`prohibited_sequences`: steps that may not all happen in one session, in order."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from apc.ir.atoms import Avoids, ShortOf
 from apc.ir.checks import Check
 from apc.ir.node import Pattern
 from apc.ir.registers import Step
+from apc.ir.updates import Advance, Advances
 from apc.language import globs
 from apc.lowering.feature import NOT_IN_ONE_SESSION, Advice, Call, Feature
 from apc.lowering.findings import entry_origin, finding
@@ -57,3 +59,11 @@ def steps_of(entry: ProhibitedSequence, *, trees: bool) -> tuple[Step, ...]:
         Step(step.action, Pattern(globs.forbidding([step.resource], trees=trees)) if step.resource else None)
         for step in entry.sequence
     )
+
+
+def advances_of(sequences: Mapping[str, Sequence[Step]]) -> Advances:
+    by_class = defaultdict[str, tuple[Advance, ...]](tuple)
+    for key, steps in sorted(sequences.items()):
+        for at, step in enumerate(steps[:-1]):
+            by_class[step.action] += (Advance(key, at, step.resource.regex if step.resource else None),)
+    return Advances(dict(by_class))

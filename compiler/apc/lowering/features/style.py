@@ -45,7 +45,7 @@ class Style(Feature):
                 for effect in (DENY, REQUIRE_APPROVAL)
             )
             has_denied = StyleHasDenied(self.policy.label, _DENIALS_BEFORE_ASKING)
-            yield Check(test, denial, alternative=Alternative(has_denied, question))
+            yield Check(test, denial, alternatives=(Alternative((has_denied,), question),))
 
 
 def bounds_of(profile: StyleProfile) -> dict[StyleFits, str]:

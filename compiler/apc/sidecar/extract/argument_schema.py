@@ -4,6 +4,7 @@ from typing import Any
 
 from jsonschema.exceptions import best_match
 
+from apc.ir.node import encode
 from apc.language.canonical import Json, canonical_json
 from apc.language.text import printable, shortened
 from apc.language.time_budget import OutOfTime, TimeBudget
@@ -20,7 +21,7 @@ class ArgumentSchema:
 
     def problem(self, args: Any) -> str | None:
         try:
-            error = self._validator.first_error(args, TimeBudget(2 + len(canonical_json(args)) / _CHARACTERS_A_SECOND))
+            error = self._validator.first_error(args, TimeBudget(2 + len(encode(args)) / _CHARACTERS_A_SECOND))
         except OutOfTime:
             return TOO_SLOW
         return None if error is None else printable(_describe(best_match([error]) or error))

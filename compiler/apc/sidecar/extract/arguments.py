@@ -43,7 +43,8 @@ class Call(Struct, frozen=True):
     reads: Sequence[str] = ()
     # The paths of the arguments that hold free text.
     texts: Sequence[Path] = ()
-    # And of those that hold a URL or a host.
+    has_links_as_values: bool = False
+    # The paths of those that hold a URL or a host.
     urls: Sequence[Path] = ()
     # The pinned part of the tool as it is listed now, if the host knows it.
     definition: dict[str, Any] | None = None
@@ -176,6 +177,7 @@ class ToolReader:
             ignore_args=self._ignore_args,
             values=self._values(call, others) if self._trusted or self._linked else (),
             texts=self._texts,
+            has_links_as_values=bool(self._linked),
             urls=self._urls,
             writes=resources.fill(self._writes, call.args, context) if self._writes else [],
             reads=resources.fill(self._reads, call.args, context) if self._reads else [],

@@ -14,7 +14,7 @@ from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import Clock
 from apc.sidecar.flows import labels
 from apc.sidecar.flows.provenance import Ledger
-from apc.sidecar.flows.user_request import UserRequest
+from apc.sidecar.flows.user_request import user_request
 from apc.sidecar.records import evidence
 from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader, Store, Writer
@@ -28,7 +28,7 @@ def vouchers_in(result_json: str, store: Store, principal_id: str, decision_id: 
         call = _admitted(reader, principal_id, decision_id)
     if not (vouches := call.fields["call"].get("vouches")):
         return []
-    ledger = Ledger(key, root.id, call.fields["digest"], UserRequest(root.terms.get("request")))
+    ledger = Ledger(key, root.id, call.fields["digest"], user_request(root.terms.get("request")))
     return ledger.vouchers_in(json.loads(result_json), call.id, msgspec.convert(vouches, list[Vouch]))
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from apc.language.hosts import unicode_name
 from apc.language.vocabulary import EMAIL, URL
@@ -20,6 +20,12 @@ _LONGEST_TITLE = 1000
 _STARTS = re.compile(rf"\A|(?<=[{_MARKS};])|(?<=[,:])(?:(?<![0-9].)|(?![0-9]))|(?<=[{UNSPACED}])[!-~]")
 _ENDS = re.compile(rf"(?:['\u2019]s)?[.!?'`*\u2019]{{0,4}}(?:\Z|{_BREAK}|(?<=[!-~])[{UNSPACED}])")
 _MAIL_DOMAIN = re.compile(r"(?<=@)[\w.-]+")
+
+
+@lru_cache(maxsize=256)
+def user_request(text: str | None) -> "UserRequest":
+    """Every call of a session asks about the same text, and searching it for links takes a while."""
+    return UserRequest(text)
 
 
 class UserRequest:

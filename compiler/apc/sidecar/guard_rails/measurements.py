@@ -51,11 +51,13 @@ class Measurements:
     def _hosts(self) -> list[str]:
         if not self._described.egress:
             return []
-        hosts = values.hosts_in([values.given(self.call.args, path) for path in self.call.texts])
+        # Where provenance checks links, those in text are among the call's values already.
+        unsearched = () if self.call.has_links_as_values else self.call.texts
+        hosts = values.hosts_in([values.given(self.call.args, path) for path in unsearched])
         urls = (url for path in self.call.urls for url in values.given(self.call.args, path))
         hosts += (each.host for url in urls for each in values.spelled(URL, url))
         # These include the links that are the whole of another argument.
-        trusted = (each.spelling for each in self.call.values if each.kind == URL and not each.is_link)
+        trusted = (each.spelling for each in self.call.values if each.kind == URL)
         hosts += (each.host for each in trusted if not each.text.lower().startswith("mailto:"))
         return sorted(set(hosts))
 

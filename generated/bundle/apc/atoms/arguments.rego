@@ -4,21 +4,37 @@ import rego.v1
 
 import data.apc.provenance
 
-holds("recipients_match", atom, _) if _all_may_receive(atom)
+holds(kind, atom, _) if {
+	kind == "recipients_match"
+	_all_may_receive(atom)
+}
 
-holds("recipients_listed", atom, _) if _all_may_receive(atom)
+holds(kind, atom, _) if {
+	kind == "recipients_listed"
+	_all_may_receive(atom)
+}
 
-holds("hosts_match", atom, _) if count(_refused_hosts(atom)) == 0
+holds(kind, atom, _) if {
+	kind == "hosts_match"
+	count(_refused_hosts(atom)) == 0
+}
 
-holds("values_vouched", atom, hop) if count(_doubted(atom, hop)) == 0
+holds(kind, atom, hop) if {
+	kind == "values_vouched"
+	count(_doubted(atom, hop)) == 0
+}
 
-holds("lacks_content", atom, _) if {
+holds(kind, atom, _) if {
+	kind == "lacks_content"
 	every found in input.call.content {
 		found.kind != atom.content
 	}
 }
 
-holds("style_fits", atom, _) if count(_off_style(atom)) == 0
+holds(kind, atom, _) if {
+	kind == "style_fits"
+	count(_off_style(atom)) == 0
+}
 
 witnesses("recipients_match", atom, _) := [{"recipients": _strangers(atom)}]
 
@@ -60,9 +76,9 @@ _host_resources := [regex.replace(authority, `^([^:]*?)\.?(?::[0-9]+)?$`, "$1") 
 ]
 
 # A template without the filter `host` can give `evil.example?.corp.example`.
-_may_reach(glob, host) if {
+_may_reach(pattern, host) if {
 	regex.match(`^(?:[a-z0-9_.-]+|[0-9a-f:]+)$`, host)
-	regex.match(glob, host)
+	regex.match(pattern, host)
 }
 
 # A reviewer answers for each argument, so each is an entry of its own.

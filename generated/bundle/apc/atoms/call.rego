@@ -2,6 +2,7 @@
 # description: |
 #   The atoms of check tables, which apc.ir.atoms defines. holds(kind, atom, hop) is true where one is shown,
 #   and otherwise undefined. Where it is not shown, witnesses(kind, atom, hop) gives what a finding may quote.
+#   OPA indexes a function by a comparison in its body, and not by a constant among its arguments.
 package apc.atoms
 
 import rego.v1
@@ -12,25 +13,49 @@ import data.apc.outcomes
 import data.apc.patterns
 import data.apc.provenance
 
-holds("avoids", atom, _) if _avoids(atom.regex)
+# regal ignore:argument-always-wildcard
+holds(kind, atom, _) if {
+	kind == "avoids"
+	_avoids(atom.regex)
+}
 
-holds("within", atom, _) if _is_within(atom.regex)
+holds(kind, atom, _) if {
+	kind == "within"
+	_is_within(atom.regex)
+}
 
-holds("evaluates", atom, _) if _outcome(atom.condition) == atom.to
+holds(kind, atom, _) if {
+	kind == "evaluates"
+	_outcome(atom.condition) == atom.to
+}
 
-holds("does_not_act", _, _) if {
+holds(kind, _, _) if {
+	kind == "does_not_act"
 	properties := call.profile.properties
 	not "state_change_or_egress" in properties
 }
 
-holds("is_reversible", _, _) if call.profile.irreversible == false
+holds(kind, _, _) if {
+	kind == "is_reversible"
+	call.profile.irreversible == false
+}
 
-holds("sensitivity_among", atom, _) if call.profile.sensitivity in atom.levels
+holds(kind, atom, _) if {
+	kind == "sensitivity_among"
+	call.profile.sensitivity in atom.levels
+}
 
-holds("sources_among", atom, _) if _refused_levels(atom) == []
+holds(kind, atom, _) if {
+	kind == "sources_among"
+	_refused_levels(atom) == []
+}
 
-holds("definition_is", atom, _) if input.call.definition in {atom.sha256, ""}
+holds(kind, atom, _) if {
+	kind == "definition_is"
+	input.call.definition in {atom.sha256, ""}
+}
 
+# regal ignore:argument-always-wildcard
 witnesses("avoids", atom, _) := [{"resources": patterns.hits(atom.regex, input.call.resources)}]
 
 witnesses("within", atom, _) := [{"resources": patterns.unmatched(atom.regex, input.call.resources)}]
@@ -39,17 +64,17 @@ witnesses("sensitivity_among", _, _) := [{"level": call.profile.sensitivity}]
 
 witnesses("sources_among", atom, _) := [{"level": array.reverse(_refused_levels(atom))[0]}]
 
-_avoids(glob) if {
-	every resource in input.call.resources {
-		regex.match(glob, resource) == false
+_avoids(pattern) if {
+	every text in input.call.resources {
+		regex.match(pattern, text) == false
 	}
 }
 
 # A call without resources could touch anything.
-_is_within(glob) if {
+_is_within(pattern) if {
 	input.call.resources[0]
-	every resource in input.call.resources {
-		regex.match(glob, resource)
+	every text in input.call.resources {
+		regex.match(pattern, text)
 	}
 }
 

@@ -6,30 +6,63 @@ import data.apc.call
 import data.apc.limits
 
 # A sum also turns a count written as 10.0 into 10, which OPA 1.17 would otherwise take for 1.
-holds("usage_fits", atom, hop) if sum([input.chain[hop][atom.meter], atom.adds]) <= atom.max
-
-# The extra microsecond makes the ceiling itself too late.
-holds("time_fits", atom, hop) if sum([input.now, 1]) <= sum([input.chain[hop].started_at, atom.max])
-
-holds("depth_fits", atom, hop) if count(input.chain) - hop <= atom.max
-
-holds("damage_fits", atom, _) if call.damage[atom.meter] == 0
-
-holds("damage_fits", atom, _) if sum([input.state[atom.meter], call.damage[atom.meter]]) <= atom.max
-
-holds("inherited_blast_fits", _, _) if call.damage.blast == 0
-
-holds("inherited_blast_fits", _, _) if {
-	needed := sum([input.state.blast, call.damage.blast])
-	every hop in input.chain {
-		needed <= hop.blast_ceiling
-	}
+holds(kind, atom, hop) if {
+	kind == "usage_fits"
+	sum([input.chain[hop][atom.meter], atom.adds]) <= atom.max
 }
 
-holds("lifetime_fits", atom, _) if limits.lifetime_room(atom) >= 0
+# The extra microsecond makes the ceiling itself too late.
+holds(kind, atom, hop) if {
+	kind == "time_fits"
+	sum([input.now, 1]) <= sum([input.chain[hop].started_at, atom.max])
+}
 
-holds("tally_fits", atom, _) if limits.room(atom.tally) >= 0
+holds(kind, atom, hop) if {
+	kind == "depth_fits"
+	count(input.chain) - hop <= atom.max
+}
 
-holds("tally_is_measured", atom, _) if limits.is_measured(atom.tally)
+holds(kind, atom, _) if {
+	kind == "irreversible_fits"
+	true in {call.profile.irreversible == false, sum([input.state.irreversible, 1]) <= atom.max}
+}
 
-holds("style_has_denied", atom, _) if input.call.style_denials[atom.policy] >= atom.times
+holds(kind, atom, _) if {
+	kind == "blast_fits"
+	sum([input.state.blast, call.profile.blast]) <= atom.max
+}
+
+holds(kind, _, _) if {
+	kind == "inherited_blast_fits"
+	sum([input.state.blast, call.profile.blast]) <= min([hop.blast_ceiling | some hop in input.chain])
+}
+
+holds(kind, _, _) if {
+	kind == "blast_fits"
+	call.profile.blast == 0
+}
+
+holds(kind, _, _) if {
+	kind == "inherited_blast_fits"
+	call.profile.blast == 0
+}
+
+holds(kind, atom, _) if {
+	kind == "lifetime_fits"
+	limits.lifetime_room(atom) >= 0
+}
+
+holds(kind, atom, _) if {
+	kind == "tally_fits"
+	limits.room(atom.tally) >= 0
+}
+
+holds(kind, atom, _) if {
+	kind == "tally_is_measured"
+	limits.is_measured(atom.tally)
+}
+
+holds(kind, atom, _) if {
+	kind == "style_has_denied"
+	input.call.style_denials[atom.policy] >= atom.times
+}

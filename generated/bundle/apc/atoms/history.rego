@@ -5,24 +5,37 @@ import rego.v1
 import data.apc.call
 import data.apc.history
 
-holds("not_seen", atom, _) if not atom.class in input.state.classes
+# regal ignore:argument-always-wildcard
+holds(kind, atom, _) if {
+	kind == "not_seen"
+	not atom.class in input.state.classes
+}
 
-holds("only_domain", atom, _) if {
+holds(kind, atom, _) if {
+	kind == "only_domain"
 	every domain in input.state.domains {
 		domain == atom.domain
 	}
 }
 
-holds("short_of", atom, _) if input.state.cursors[atom.sequence] < atom.steps
+holds(kind, atom, _) if {
+	kind == "short_of"
+	input.state.cursors[atom.sequence] < atom.steps
+}
 
-holds("properties_among", atom, _) if sort(history.held | history.added) in atom.allowed
+holds(kind, atom, _) if {
+	kind == "properties_among"
+	sort(history.held | history.added) in atom.allowed
+}
 
-holds("adds_no_property", atom, _) if {
+holds(kind, atom, _) if {
+	kind == "adds_no_property"
 	every name in call.profile.properties {
 		not history.is_new_to(atom.policy, name)
 	}
 }
 
+# regal ignore:argument-always-wildcard
 witnesses("properties_among", _, _) := [{"held": sort(history.held), "together": concat(" + ", together)}] if {
 	together := [name |
 		some name in ["untrusted_input", "sensitive_data", "state_change_or_egress"]

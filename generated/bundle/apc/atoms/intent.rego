@@ -7,46 +7,67 @@ import data.apc.chain
 import data.apc.intent
 import data.apc.patterns
 
-holds("class_is_intended", _, _) if intent.terms.actions[call.profile.class]
-
-holds("resources_are_intended", _, _) if {
-	permitted := intent.terms.actions[call.profile.class]
-	_is_covered_by(permitted)
-} else if {
-	not intent.terms.actions[call.profile.class]
+# regal ignore:argument-always-wildcard
+holds(kind, _, _) if {
+	kind == "class_is_intended"
+	_permitted
 }
 
-holds("avoids_denied_resources", _, _) if _avoids(intent.terms.deny.regex)
+holds(kind, _, _) if {
+	kind == "call_is_intended"
+	_is_within(intent.terms.actions[call.profile.class].regex)
+}
 
-holds("intent_among", atom, _) if {
+holds(kind, _, _) if {
+	kind == "call_is_intended"
+	_permitted.limited == false
+}
+
+holds(kind, _, _) if {
+	kind == "call_is_intended"
+	_permitted
+	call.tool.touches_nothing
+}
+
+holds(kind, _, _) if {
+	kind == "avoids_denied_resources"
+	_avoids(intent.terms.deny.regex)
+}
+
+holds(kind, atom, _) if {
+	kind == "intent_among"
 	input.chain[0].agent == atom.agent
 	input.intent.kind == "named"
 	input.intent.name in atom.names
 }
 
-holds("intent_exists", _, _) if intent.exists
+holds(kind, _, _) if {
+	kind == "intent_exists"
+	intent.exists
+}
 
-holds("intent_is_enforced", _, _) if intent.terms.mode in {"strict", "require_approval"}
+holds(kind, _, _) if {
+	kind == "intent_is_enforced"
+	intent.terms.mode in {"strict", "require_approval"}
+}
 
-holds("intent_is_required", _, _) if chain.compiled.agents[chain.names[_]].requires_intent
+holds(kind, _, _) if {
+	kind == "intent_is_required"
+	some name in chain.names
+	chain.compiled.agents[name].requires_intent
+}
 
-witnesses("class_is_intended", _, _) := [{"class": call.profile.class}]
+witnesses("call_is_intended", _, _) := [{"class": call.profile.class, "resources": _outside}]
 
-witnesses("resources_are_intended", _, _) := [{
-	"class": call.profile.class,
-	"resources": patterns.unmatched(intent.terms.actions[call.profile.class].regex, input.call.resources),
-}]
-
+# regal ignore:argument-always-wildcard
 witnesses("avoids_denied_resources", _, _) := [{"resources": hits}] if {
 	hits := patterns.hits(intent.terms.deny.regex, input.call.resources)
 }
 
 witnesses("intent_exists", _, _) := [{"name": input.intent.name}]
 
-_is_covered_by(permitted) if {
-	_is_within(permitted.regex)
-} else if {
-	permitted.limited == false
-} else if {
-	call.tool.touches_nothing
-}
+_permitted := intent.terms.actions[call.profile.class]
+
+default _outside := []
+
+_outside := patterns.unmatched(_permitted.regex, input.call.resources)

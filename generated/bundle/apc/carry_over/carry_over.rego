@@ -54,11 +54,12 @@ _change(past) := {
 	"domains": domains,
 	"blast": max([past.blast, _blast(past, risks)]),
 	"irreversible": _irreversible(past),
-	"cursors": updates.advanced(input.state.cursors, classes, _resources(past)),
+	"cursors": object.union_n(cursors),
 } if {
 	kinds := [kind | some tool in _listings(past); some kind in _kinds(tool, past)]
 	risks := [risk | some risk in _risks(past); count(_hits(risk, past)) > 0]
 	classes := {past.class} | {kind.class | some kind in kinds}
+	cursors := [updates.advanced(input.state.cursors, input.agent, class, _resources(past)) | some class in classes]
 	gained := _joined([source.properties | some source in array.concat(kinds, [risk.adds | some risk in risks])])
 	domains := _joined([source.domains | some source in array.concat([past], _profiles(past))])
 }

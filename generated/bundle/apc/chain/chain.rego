@@ -12,17 +12,20 @@ compiled := data.apc.compiled # regal ignore:unresolved-reference
 
 root := compiled.agents[input.chain[0].agent]
 
-# The digest under which the session goes on.
-digest := input.digest if {
-	input.digest == root.digest_without_formats
-} else := root.digest
+# Whether a session with this digest goes on.
+is_under(digest) if digest == root.digest
+
+is_under(digest) if digest == root.digest_without_formats
 
 # Names only: putting an agent itself into a collection would make OPA convert all its tools.
 names := [hop.agent | some hop in input.chain]
 
 caller := compiled.agents[array.reverse(names)[0]]
 
-in_force := {policy | some name in names; some policy in compiled.agents[name].policies}
+in_force contains policy if {
+	some name in names
+	some policy in compiled.agents[name].policies
+}
 
 # One for each case, and one for when none applies.
 tables_of(tool) := array.concat([tool.table], [case.table | some case in tool.cases])

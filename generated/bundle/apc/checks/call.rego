@@ -12,8 +12,9 @@ stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this too
 	count(call.listings) < count(input.chain)
 	lacking := [name | some name in chain.names; not chain.compiled.agents[name].tools[input.call.tool].origin]
 	agent := chain.compiled.agents[lacking[0]]
-} else := chain.compiled.checks[key].finding if {
-	key := failed(call.tool.preconditions, count(input.chain) - 1)[0]
+} else := check.finding if {
+	table := call.tool.preconditions
+	[_, check] := failed({count(input.chain) - 1: table})[0]
 } else := _denial(call.tool.origin, "invalid_arguments", input.call.problem, {}) if {
 	input.call.valid == false
 } else := _denial(case.origin, "invalid_arguments", message, {"condition": case.text}) if {
@@ -22,7 +23,7 @@ stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this too
 	message := "a value that decides what kind of call this is was missing or of the wrong type"
 }
 
-findings := {found | some hop, table in tables; some found in raised(table, hop)}
+findings := raised(tables)
 
 # By hop. The intent binds every hop, so it comes after the last.
 tables := array.concat([table.checks | some table in call.tables], [intent.checks])
@@ -39,7 +40,7 @@ _is_denied if findings[_].effect == "deny"
 _advice contains found if {
 	asking := {each.policy | some each in findings; each.effect == "require_approval"}
 	some hop, listing in call.listings
-	some found in raised(listing.advisories, hop)
+	some found in raised({hop: listing.advisories})
 	count(asking & {found.policy, chain.root.origin.policy, "intent:inline"}) == 0
 }
 

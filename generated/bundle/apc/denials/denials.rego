@@ -8,7 +8,11 @@ import data.apc.chain
 import data.apc.checks
 
 # A call that is denied for another reason too would never have run, so it suspends and pauses nobody.
-consequences(findings) := object.union({"suspend": _over_budget(denials)}, _pause(denials)) if {
+of_call(findings) := object.union(_pause(denials), {
+	"effect": "deny",
+	"reasons": sort(findings),
+	"suspend": _over_budget(denials),
+}) if {
 	denials := _denials(findings)
 }
 
@@ -61,5 +65,5 @@ _for_probing(verdict, denials) := {
 	# These two are no probing, and have their own ways out.
 	count({found.code | some found in denials} - {"budget_lifetime", "style"}) > 0
 	findings := checks.on("denial")
-	hops := {hop | some hop in verdict.suspend} | {found.detail.hop | some found in findings}
+	hops := {hop | some hop in verdict.suspend} | {found.detail.hop | some found in _denials(findings)}
 }

@@ -28,13 +28,6 @@ _would_hold(name, earlier, sources) if {
 
 _added_so_far[name] := {source | some source in sources} if some name, sources in input.state.added_by
 
-default _sources := {}
-
-_sources := {"added_by": _added_by} if {
-	_may_have_sources
-	count(_added_by) > 0
-}
-
 _may_have_sources if input.state.added_by
 
 _may_have_sources if count(call.additions) > 0

@@ -10,21 +10,17 @@ import data.apc.limits
 import data.apc.updates
 
 # What the caller holds: all that the session shares, and what is confined to its own chain.
-held := _shared | {name | some hop in input.chain; some name in hop.properties}
+held := {name | some name in input.state.properties} | {name | some hop in input.chain; some name in hop.properties}
 
 added := {name | some name in call.profile.properties}
 
-next["state"] := object.union(_state, _sources)
-
-next["usage"] := usage(call.profile.cost)
-
-next["counted"] := limits.counted if chain.root.guarded
-
-next["headroom"] := limits.headroom if chain.root.guarded
-
-next["confined"] := _confining_hop
-
-next["labels"] := sort((held | added) - {"state_change_or_egress"}) if call.reading.writes
+next := object.union_n([
+	{"state": _state, "usage": usage(call.profile.cost)},
+	{"counted": limits.counted | chain.root.guarded},
+	{"headroom": limits.headroom | limits.are_kept},
+	{"confined": _confining_hop | chain.root.marks_hops},
+	{"labels": sort((held | added) - {"state_change_or_egress"}) | call.reading.writes},
+])
 
 # Work is charged to every principal in the chain.
 usage(cost) := [{"steps": steps, "spend": spend} |
@@ -33,16 +29,26 @@ usage(cost) := [{"steps": steps, "spend": spend} |
 	spend := min([sum([hop.spend, cost]), updates.unbounded])
 ]
 
-_state := updates.applied(input.state, object.union(call.damage, {
+_state := object.union(_summary, {"added_by": _added_by}) if {
+	_may_have_sources
+	count(_added_by) > 0
+} else := _summary
+
+_summary := updates.applied(input.state, {
 	"properties": _for_the_session,
-	"classes": [call.profile.class],
-	"domains": call.profile.domains,
-	"cursors": updates.advanced(input.state.cursors, [call.profile.class], input.call.resources),
-}))
+	"classes": [profile.class],
+	"domains": profile.domains,
+	"blast": profile.blast,
+	"irreversible": to_number(profile.irreversible),
+	"cursors": updates.advanced(input.state.cursors, input.chain[0].agent, profile.class, input.call.resources),
+}) if {
+	profile := call.profile
+}
 
 _shared := {name | some name in input.state.properties}
 
 _for_the_session := sort(added - {"untrusted_input"}) if {
+	chain.root.marks_hops
 	_confining_hop
 } else := call.profile.properties
 
@@ -52,6 +58,5 @@ _confining_hop := max({index |
 	some index, name in chain.names
 	name in chain.compiled.agents[chain.names[index - 1]].hands_off
 }) if {
-	chain.root.marks_hops
 	"untrusted_input" in added
 }

@@ -7,22 +7,16 @@ import rego.v1
 import data.apc.call
 import data.apc.chain
 
-# By hop: what vouches for each kind of value, besides results and reviewers.
-terms[hop] := kinds if some hop, kinds in _declared
-
-# Trusted arguments never go unchecked, and delegating never loosens the check of an agent that may call the tool.
-terms[0] := {} if {
-	call.reading.trusted
-	not _declared[0]
-	not _is_left_to_sub_agents
-}
+# By the index of a value, and then by each hop that checks it: what vouches for it on that hop's terms.
+_sources := [by_hop |
+	some value in input.call.values
+	by_hop := {hop: _source(kinds, value) | some hop, kinds in _terms[value.is_link]}
+]
 
 # Each is a hop, and the index of a value that nothing vouches for on that hop's terms.
 doubts contains [hop, index] if {
-	some index, value in input.call.values
-	some hop, _ in terms
-	_is_checked_at(hop, value)
-	_source(terms[hop], value) == "nothing"
+	some index, hop
+	_sources[index][hop] == "nothing"
 }
 
 doubted contains index if some [_, index] in doubts
@@ -30,13 +24,13 @@ doubted contains index if some [_, index] in doubts
 # What vouched() comes to for the chain, and on the terms of each hop alone.
 default vouched := {false}
 
-vouched := {count(doubts) == 0} | {true | some hop, _ in terms; not hop in doubting} if {
+vouched := {count(doubts) == 0} | {true | some hop, _ in _terms[false]; not hop in doubting} if {
 	call.reading.trusted
 	input.call.values[_].is_link == false
 	doubting := {hop | some [hop, _] in doubts}
 }
 
-profile["sources"] := [_told(index, value) | some index, value in input.call.values] if input.call.values[0]
+profile["sources"] := [_told(by_hop) | some by_hop in _sources] if input.call.values[0]
 
 # A result that was stored under an injection vouches for nothing.
 profile["vouches"] := vouches if {
@@ -44,7 +38,15 @@ profile["vouches"] := vouches if {
 	not "untrusted_input" in object.get(input.call, "labels", [])
 }
 
-_declared[hop] := chain.compiled.agents[name].provenance if some hop, name in chain.names
+# By whether the value is a link, and then by hop. Trusted arguments never go unchecked, and delegating never
+# loosens the check of an agent that may call the tool.
+_terms := {true: _declared, false: object.union({0: {}}, _declared)} if {
+	not _declared[0]
+	call.reading.trusted
+	not _is_left_to_sub_agents
+} else := {true: _declared, false: _declared}
+
+_declared[index] := chain.compiled.agents[hop.agent].provenance if some index, hop in input.chain
 
 _is_left_to_sub_agents if {
 	first := min(object.keys(_declared))
@@ -52,10 +54,6 @@ _is_left_to_sub_agents if {
 		input.call.tool in chain.compiled.agents[name].reserves
 	}
 }
-
-_is_checked_at(hop, _) if _declared[hop]
-
-_is_checked_at(_, value) if value.is_link == false
 
 _source(given, value) := "request" if {
 	value.in_request
@@ -68,6 +66,6 @@ _source(given, value) := "request" if {
 	count(usable) > 0
 } else := "nothing"
 
-_told(index, value) := "nothing" if {
-	index in doubted
-} else := _source(terms[min({hop | some hop, _ in terms; _is_checked_at(hop, value)})], value)
+_told(by_hop) := "nothing" if {
+	"nothing" in by_hop
+} else := by_hop[min(object.keys(by_hop))]

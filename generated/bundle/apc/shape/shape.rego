@@ -34,7 +34,9 @@ in_session if {
 	every hop in input.chain {
 		is_string(hop.agent)
 		hop.status in {"active", "suspended", "revoked", "closed"}
-		_are_counts([input.now, hop.started_at, hop.blast_ceiling, hop.steps, hop.spend, hop.tokens])
+		_is_properties(object.get(hop, "properties", []))
+		denials := object.get(hop, "denials", 0)
+		_are_counts([input.now, hop.started_at, hop.blast_ceiling, hop.steps, hop.spend, hop.tokens, denials])
 	}
 }
 
@@ -57,13 +59,12 @@ _proposal if {
 
 _proposal if {
 	input.action == "call"
-	is_string(input.call.tool)
-	is_boolean(input.call.valid)
-	is_string(input.call.problem)
-	is_string(object.get(input.call, "salt", ""))
-	is_object(input.call.args)
-	is_object(input.call.facts)
-	is_string(concat("", array.concat(input.call.resources, input.call.recipients)))
+	proposed := input.call
+	is_boolean(proposed.valid)
+	is_object(proposed.args)
+	is_object(proposed.facts)
+	is_string(concat(proposed.tool, array.concat(proposed.resources, proposed.recipients)))
+	is_string(concat(proposed.problem, [object.get(proposed, "salt", "")]))
 	_reviews
 }
 
@@ -101,7 +102,10 @@ _is_state(state) if {
 	is_string(concat("", array.concat(state.classes, state.domains)))
 	_are_counts([state.blast, state.irreversible])
 	is_object(state.cursors)
-	added_by := object.get(state, "added_by", {})
+	_is_sources(object.get(state, "added_by", {}))
+}
+
+_is_sources(added_by) if {
 	is_object(added_by)
 	every sources in added_by {
 		_is_texts(sources)
@@ -122,9 +126,7 @@ _is_past_call(past) if {
 
 _is_properties(names) if {
 	is_array(names)
-	every name in names {
-		name in {"untrusted_input", "sensitive_data", "state_change_or_egress"}
-	}
+	[name | some name in names; not name in {"untrusted_input", "sensitive_data", "state_change_or_egress"}] == []
 }
 
 _intent if input.intent.kind == "none"

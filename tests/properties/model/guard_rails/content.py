@@ -4,8 +4,8 @@ import re
 
 from tests.properties.model.calls import EGRESS
 from tests.properties.model.findings import DENY, PASS, Finding
+from tests.properties.model.guard_rails import samples
 from tests.properties.model.policies import name_of, setting
-from tests.properties.model.rails import samples
 
 
 def of_call(policy, call):

@@ -6,10 +6,10 @@ from pprint import pformat
 
 import pytest
 
+from tests.properties.guard_rails import scripts, worlds
 from tests.properties.model.findings import ALLOW, ASK, DENY, PASS
 from tests.properties.model.policies import Manifests
 from tests.properties.model.session import Session
-from tests.properties.rails import scripts, worlds
 from tests.properties.real import real_engine, real_sessions, real_store
 from tests.properties.scripts import step
 from tests.properties.seeds import seeds
@@ -120,18 +120,17 @@ CLERK = {
     "tools": {"look": {"props": []}, "buy": {"props": [], "cost_usd": 3}},
 }
 OPEN = step("open", "clerk", {}, None)
-DISPUTES = {
+CORNERS = {
     "overspent without a pause": ([CLERK], [OPEN, step("charge", 0, 0, "2"), OPEN]),
-    "raise below a second ceiling": (
+    "a raise below a second ceiling": (
         [CLERK, {"global": "company", "session": {"max_lifetime_spend_usd": 2}}],
         [OPEN, step("call", 0, "buy", {}, {}), step("raise_spend", "clerk", "0.5"), step("call", 0, "look", {}, {})],
     ),
 }
 
 
-@pytest.mark.xfail(reason="the product denies the last step, and the docs do not", raises=AssertionError, strict=True)
-@pytest.mark.parametrize(("documents", "steps"), DISPUTES.values(), ids=DISPUTES)
-def test_the_steps_that_scripts_leave_out(tmp_path, documents, steps):
+@pytest.mark.parametrize(("documents", "steps"), CORNERS.values(), ids=CORNERS)
+def test_the_corners_of_lifetime_spend(tmp_path, documents, steps):
     model = Session(Manifests(documents))
     with real_sessions(tmp_path, documents) as new_session:
         real = new_session()

@@ -1,6 +1,6 @@
 """Random arguments for the tools of `worlds`, made of values that the model knows."""
 
-from tests.properties.model.rails.samples import KINDS, LINKS, METRICS
+from tests.properties.model.guard_rails.samples import KINDS, LINKS, METRICS
 
 PATHS = ("/repo/src/a.py", "/repo/src/a.py", "/repo/src/A.py", "/repo/src/b.py", "/repo/src/c.py", "/repo/notes.md")
 FOLDERS = ("/repo", "/repo/src/lib", "/docs")

@@ -5,8 +5,8 @@ import re
 from tests.properties.model import globs
 from tests.properties.model.calls import host_of
 from tests.properties.model.findings import DENY, PASS, Finding
+from tests.properties.model.guard_rails import samples
 from tests.properties.model.policies import name_of
-from tests.properties.model.rails import samples
 
 
 def of_call(policy, facts, call):

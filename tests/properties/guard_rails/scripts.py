@@ -3,12 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from tests.properties.guard_rails import worlds
+from tests.properties.guard_rails.arguments import arguments
 from tests.properties.model.policies import Manifests, setting
 from tests.properties.model.session import Session
 from tests.properties.model.store import Store
-from tests.properties.rails import worlds
-from tests.properties.rails.arguments import arguments
-from tests.properties.rails.disputes import is_disputed
 from tests.properties.scripts import Step, step
 from tests.properties.seeds import Dice
 
@@ -68,8 +67,6 @@ class Writer:
 
     def take(self, *words):
         taken = step(*words)
-        if is_disputed(self.session, taken):
-            return None
         self.session.last_findings = []
         answer = taken.on(self.session)
         self.script.append(Turn(self.session.number, taken, answer, self.session.last_findings))

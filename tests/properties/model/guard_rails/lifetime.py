@@ -36,11 +36,11 @@ class Spend:
         return {name: exact(usd) + self._added[agent] for name, usd in stated.items() if usd is not None}
 
     def findings(self, agents, cost=None):
-        """`cost` is None for all but a call, and then only a pause is in the way. A finding's entry is its agent."""
+        """`cost` is None for all but a call. A finding's entry is its agent."""
         for agent in agents:
             for policy, ceiling in self.ceilings(agent).items():
                 is_paused = agent in self.paused and ceiling <= self.paused[agent]
-                is_over = cost is not None and self.spent[agent] + cost > ceiling
+                is_over = self.spent[agent] + (cost or 0) > ceiling
                 case = "pause" if cost is None or is_paused else "ceiling"
                 yield Finding("budget_lifetime", DENY if is_paused or is_over else PASS, agent, policy, cases=(case,))
 

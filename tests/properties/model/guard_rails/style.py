@@ -2,8 +2,8 @@
 
 from tests.properties.model.conditions import exact
 from tests.properties.model.findings import ALLOW, ASK, DENY, PASS, Finding
+from tests.properties.model.guard_rails import samples
 from tests.properties.model.policies import name_of
-from tests.properties.model.rails import samples
 
 FEWEST_WORDS = 60
 DENIALS_BEFORE_ASKING = 2
