@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-versi
 # Most of what is installed is never imported. The rest is compiled once, on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format agentdojo
+.PHONY: demo test test-slow lint format agentdojo
 
 # Compile the examples, play an injected support mail through a real OPA, and explain the denial.
 demo: $(VENV)/.demo
@@ -16,7 +16,12 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.dev
 	$(BIN)/python scripts/programs_for_tests.py
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
+
+# Races, crashes, deployments, MCP servers, the browser, random manifests, fuzzers and benchmarks.
+test-slow: $(VENV)/.dev
+	$(BIN)/python scripts/programs_for_tests.py
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -10,14 +10,15 @@ from hypothesis import settings
 from apc import Gate
 from apc.cli import main
 from benchmarks.soak.postgres import Postgres
-from tests.support.kept_opas import STARTERS, KeptOpas
 from tests.support.manifests import write_folder
 from tests.support.opa import PATIENT
 from tests.support.serving import KEY, Served
+from tests.support.shared_opa import STARTERS, SharedOpas
 
+SLOW_FOLDERS = ("benchmarks", "deployment", "mcp", "page", "properties")
 KEPT_SETTINGS = ("APC_OPA", "APC_PROPERTY_SEEDS")
 
-# The tests start a thousand small OPAs on busy cores. These settings spare them time at some cost in memory.
+# The tests' OPAs run on busy cores. These settings spare them time at some cost in memory.
 os.environ.setdefault("GOGC", "400")
 os.environ.setdefault("GOMAXPROCS", "1")
 
@@ -38,22 +39,31 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in SLOW_FOLDERS:
+            item.add_marker("slow")
+        if item.path.parent.name == "benchmarks":
+            item.add_marker("own_opa")
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("every_store") and "store" in metafunc.fixturenames:
         metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture(scope="session")
-def kept_opas():
-    with closing(KeptOpas()) as kept:
-        yield kept
+def shared_opas():
+    with closing(SharedOpas()) as shared:
+        yield shared
 
 
 @pytest.fixture(autouse=True)
-def _borrowed_opas(request, monkeypatch, kept_opas):
-    if request.node.get_closest_marker("borrows_opa"):
+def _shared_opa(request, monkeypatch, shared_opas):
+    if not request.node.get_closest_marker("own_opa"):
         for module in STARTERS:
-            monkeypatch.setattr(f"{module}.ManagedOpa", kept_opas.lend)
+            monkeypatch.setattr(f"{module}.ManagedOpa", shared_opas.lend)
 
 
 @pytest.fixture(scope="session")

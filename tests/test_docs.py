@@ -23,6 +23,8 @@ from tests.support.paths import EXAMPLES, REPOSITORY
 from tests.support.serving import KEY
 from tests.support.waiting import free_port
 
+pytestmark = pytest.mark.slow
+
 
 def run(program):
     exec(program, {"__name__": "example"})

@@ -11,6 +11,8 @@ from apc.manifest import json_text
 from apc.sidecar.extract import filters
 from fuzz.__main__ import TARGETS, main
 
+pytestmark = pytest.mark.slow
+
 FAULTS = {
     "conditions": (ConditionRules, "_text", lambda _table, text: f'"{text}"'),
     "globs": (globs, "_SPECIAL", globs._WILDCARDS),

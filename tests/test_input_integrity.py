@@ -16,6 +16,8 @@ from tests.support.manifests import compile_text
 from tests.support.opa import OPA_VERSIONS, Recording, start_opa
 from tests.support.paths import CASES
 
+pytestmark = pytest.mark.slow
+
 DELETED = object()
 OTHER_VALUES = [None, True, False, 0, -1, "", "text", [], ["text"], {}, {"key": "text"}]
 # Where a manifest uses has(), it says itself that a call without the value is another call.
@@ -68,7 +70,7 @@ def distinct_refusals(exchanges):
     """One input for each kind of refusal. Longer chains would only repeat the same fields."""
     refusals = {}
     for document, result in exchanges:
-        if result["effect"] != "allow":
+        if result["effect"] in ("deny", "require_approval"):
             shape = (document["action"], document["intent"]["kind"], document.get("approval", {}).get("status"))
             findings = frozenset((reason["code"], reason.get("source")) for reason in result["reasons"])
             refusals.setdefault((shape, findings), json.loads(json.dumps(document)))

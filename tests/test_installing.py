@@ -6,10 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from apc.opa.binary import find_opa
 from tests.support.manifests import write_folder
 from tests.support.pages import blocks, shell
 from tests.support.paths import EXAMPLES, REPOSITORY
+
+pytestmark = pytest.mark.slow
 
 
 def committed_copy(folder):

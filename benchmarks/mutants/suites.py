@@ -56,6 +56,10 @@ class _Plugin:
         self._hunt = hunt
         self.problem = ""
 
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """The OPA that tests share has no switches."""
+        item.add_marker("own_opa")
+
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         try:
             for item in () if session.testsfailed else session.items:

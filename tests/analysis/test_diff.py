@@ -11,8 +11,6 @@ from markdown_it import MarkdownIt
 from apc.lowering.features import FEATURES
 from tests.support.manifests import write_folder
 
-pytestmark = pytest.mark.borrows_opa
-
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
 TOOLS = {
     "fetch": {"props": [A]},

@@ -23,8 +23,6 @@ from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.paths import CASES, REPOSITORY
 from tests.support.stores import dump, sql
 
-pytestmark = pytest.mark.borrows_opa
-
 DESK = """
 agent: desk
 session: {max_steps: 9}

@@ -9,8 +9,6 @@ import yaml
 from tests.support.manifests import write_folder
 from tests.support.paths import EXAMPLES
 
-pytestmark = pytest.mark.borrows_opa
-
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
 PLAIN = {name: {"props": []} for name in ("read", "write", "send")}
 MAIL = {

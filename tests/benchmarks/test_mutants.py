@@ -11,4 +11,6 @@ def test_it_tells_a_killed_mutant_from_a_survivor():
     run = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=False)
     assert run.returncode == 1
     assert "condition every found in questions { is killed by reviewers: " in run.stdout
-    assert any("grant.class == call.class" in line for line in run.stdout.splitlines() if line.startswith("survives"))
+    assert any(
+        "grant.class == call.profile.class" in line for line in run.stdout.splitlines() if line.startswith("survives")
+    )

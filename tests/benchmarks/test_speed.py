@@ -24,8 +24,12 @@ def test_a_trial_gives_each_figure_of_the_page(capsys):
 
 
 def test_the_workload_is_as_stated():
-    [path] = workload.write_agents(Path("m"), 1).iterdir()
-    agent = yaml.safe_load(path.read_text())
+    folder = workload.write_agents(Path("m"), 1)
+    agent, layer = (yaml.safe_load((folder / name).read_text()) for name in ("agent-0.yaml", "guard-rails.yaml"))
+    assert agent.keys() >= {"limits", "egress", "provenance"}
+    assert all("args" in tool for tool in agent["tools"].values())
+    assert layer.keys() >= {"rules", "scope", "content"}
+    assert layer["session"] == {"max_steps": 10**7, "max_denials": 10**7}
     sizes = {
         key: len(agent[key]) for key in ("tools", "prohibited_pairs", "prohibited_sequences", "intents", "session")
     }

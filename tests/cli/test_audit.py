@@ -17,7 +17,7 @@ from apc.sidecar.stores.queries import sql as queries
 from tests.support.manifests import codes
 from tests.support.stores import dump, records, sql, tables_with
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.every_store
 
 AGENT = "agent: a\nirreversible: [pay]\ntools: {t: {props: []}, pay: {props: []}}\ndelegation: {may_call: [a]}"
 DAY = 86400 * 10**6

@@ -12,8 +12,6 @@ from apc import Gate
 from tests.support.opa import PATIENT
 from tests.support.paths import CASES, EXAMPLES
 
-pytestmark = pytest.mark.borrows_opa
-
 CONTEXT = {"customer": "c-9", "thread": ["kim@client.example"]}
 
 

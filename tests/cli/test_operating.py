@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.manifests import codes
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.every_store
 
 AGENT = """
 agent: a

@@ -8,8 +8,6 @@ import pytest
 from tests.support.manifests import write_folder
 from tests.support.paths import EXAMPLES
 
-pytestmark = pytest.mark.borrows_opa
-
 AGENT = "agent: a\nirreversible: [pay]\ntools: {t: {props: []}, pay: {props: []}}\ndelegation: {may_call: [a]}"
 
 

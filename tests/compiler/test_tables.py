@@ -20,8 +20,9 @@ from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.paths import REPOSITORY
 
 IMPACT = "impact: {irreversibility: 0.5, blast: 0.5, sensitivity: 0.5}"
-# Every agent has the Rule of Two, and may inherit a blast ceiling.
-ALWAYS = ["budget_blast", "rule_of_two"]
+# Every agent has the Rule of Two.
+ALWAYS = ["rule_of_two"]
+ACTS = "resources: {'r:*': {props: [state_change_or_egress]}}"
 
 
 def lowered(folder, text):
@@ -34,7 +35,15 @@ def lowered(folder, text):
         ("", "", []),
         ("irreversible: [other*]", "", []),
         ("irreversible: [K*]", "", ["irreversible"]),
-        ("approvals: {irreversible: require_approval}", "", ["irreversible"]),
+        ("approvals: {irreversible: require_approval}", "", []),
+        ("session: {max_irreversible: 1, max_blast_radius: 1, max_sensitivity: confidential}", "", []),
+        ("session: {max_blast_radius: 1}", "blast: 1", ["budget_blast"]),
+        ("session: {max_sensitivity: internal}", "", ["budget_sensitivity"]),
+        ("content: {deny: [iban]}", "", []),
+        (f"content: {{deny: [iban]}}\n{ACTS}", "resource: 'r:{id}'", ["content"]),
+        ("egress: {allow: [corp.example]}", "resource: 'doc:{id}'", []),
+        ("egress: {allow: [corp.example]}", "resource: 'HO{id}'", ["egress"]),
+        ("egress: {allow: [corp.example]}", "resource: '{id}'", ["egress"]),
         ("scope: {actions: [keep]}", "", []),
         ("scope: {actions: [other]}", "", ["action_scope"]),
         ("rules: [{classes: [other]}, {tools: [other*]}]", "", []),
@@ -52,6 +61,23 @@ def test_a_table_has_only_the_checks_that_its_calls_can_fail(tmp_path, policy, f
     program = lowered(tmp_path, f"agent: a\nroles: [r]\n{tools}\n---\nrole: r\nclasses: [other]\n{policy}")
     checks = program.agents["a"].tools["keep"].table.checks
     assert sorted(check.finding.code for check in checks) == sorted(ALWAYS + expected)
+
+
+@pytest.mark.parametrize(("stating", "checking"), [("lead", "aide"), ("aide", "lead")])
+def test_a_table_has_the_checks_that_another_hop_can_make_it_fail(tmp_path, stating, checking):
+    risk = {"props": ["state_change_or_egress"], "sensitivity": "restricted", "blast": 1}
+    tools = {"t": {"props": [], "resource": "r:{id}"}}
+    agents = {name: {"agent": name, "tools": tools} for name in ("lead", "aide")}
+    agents["lead"]["delegation"] = {"may_call": ["aide"]}
+    agents[stating] |= {"irreversible": ["t"], "resources": {"r:*": risk}}
+    agents[checking] |= {
+        "session": {"max_irreversible": 1, "max_blast_radius": 1, "max_sensitivity": "confidential"},
+        "content": {"deny": ["iban"]},
+        "approvals": {"irreversible": "require_approval"},
+    }
+    text = "\n---\n".join(map(json.dumps, agents.values()))
+    codes = {check.finding.code for check in lowered(tmp_path, text).agents[checking].tools["t"].table.checks}
+    assert codes == {*ALWAYS, "budget_irreversible", "budget_blast", "budget_sensitivity", "content", "irreversible"}
 
 
 def test_a_layers_check_is_kept_once_however_many_tables_have_it(tmp_path):

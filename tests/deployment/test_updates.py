@@ -46,7 +46,7 @@ def test_a_session_outlives_an_update_that_does_not_touch_its_agent(deployment, 
 def test_a_tampered_update_is_refused_and_the_old_policy_holds(deployment, gate, desk):
     session, genuine = gate.open_session("desk"), signed(desk, deployment.key)
     looser = compile_text(Path("looser"), LOOSER)
-    rule = "apc/checks/irreversible.rego"
+    rule = "apc/checks/evaluator.rego"
 
     def with_files(changes):
         return replace(genuine, files={name: data for name, data in (genuine.files | changes).items() if data})

@@ -52,7 +52,7 @@ WHOLE = [
     ("fenced", "post", {"call.hosts": ["corp.example"]}, "call.hosts"),
     ("fetching", "get", {"call.hosts": ["corp.example"]}, "call.hosts"),
     ("fenced", "note", {}, "call.tool"),
-    ("scanned", "post", {"call.content": [{"kind": "iban", "field": "body"}]}, "call.content"),
+    ("scanned", "send", {"call.content": [{"kind": "phone", "field": "body"}]}, "call.content"),
     ("styled", "post", TEXTS, "call.style_denials call.texts"),
     ("styled", "note", {}, "call.tool"),
     ("prober", "note", {"chain.0.denials": 0}, "chain.0.denials"),

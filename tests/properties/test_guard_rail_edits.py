@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from apc.analysis.calls.concrete import Example
-from apc.analysis.diff.lockstep import fight
+from apc.analysis.diff.lockstep import run_in_lockstep
 from apc.analysis.diff.widenings import widenings
 from apc.analysis.sessions.setting import Setting
 from tests.analysis.test_trust import LIMITS, C, together
@@ -54,23 +54,23 @@ def manifest(parts):
     return [{"agent": "a", "tools": tools, "limits": limits, **keys}]
 
 
-def wander(dice, root, duel):
-    duel.open({})
+def wander(dice, root, lockstep):
+    lockstep.open({})
     for _ in range(STEPS):
         args = {"to": dice.choice("aab") + ".example", "amount": dice.choice([0, 1, 1]), "body": dice.choice(TEXTS)}
         call = dice.choice(["pay", "send"]), Example({("args", name): value for name, value in args.items()})
         match dice.randrange(12):
             case 0:
-                duel.reopen()
+                lockstep.reopen()
             case 1:
-                duel.on_each(lambda stage: stage.wait(15_000_000))
+                lockstep.on_each(lambda stage: stage.wait(15_000_000))
             case 2:
-                duel.both(
+                lockstep.both(
                     partial(lambda stage, s: stage.credential((root,), "crm", s), s=dice.choice(["read", "write"]))
                 )
             case _:
-                effects = duel.both(partial(lambda stage, made: stage.call((root,), *made), made=call))
-                for stage, effect in zip(duel.stages, effects, strict=True):
+                effects = lockstep.both(partial(lambda stage, made: stage.call((root,), *made), made=call))
+                for stage, effect in zip(lockstep.stages, effects, strict=True):
                     if effect == ASK:
                         stage.approve(grant=True)
                         assert stage.call((root,), *call)
@@ -88,7 +88,7 @@ def test_no_session_is_wider_where_diff_has_proved_that_none_is(tmp_path, seed):
             found = widenings(*sides, root, LIMITS.afresh(), most=1)
             tally[verdict := "wider" if found.differences else "unknown" if found.doubts else "safe"] += 1
             for _ in range(SESSIONS if verdict == "safe" else 0):
-                difference = fight([Setting(side, root, None) for side in sides], partial(wander, dice, root))
+                difference = run_in_lockstep([Setting(side, root, None) for side in sides], partial(wander, dice, root))
                 assert difference is None, json.dumps(
                     [cases[0][case], cases[1][case], sides[0] is old, difference.steps]
                 )

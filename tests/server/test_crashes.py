@@ -15,6 +15,8 @@ from tests.support.serving import KEY, Client, Served
 from tests.support.stores import audited, records
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 AGENT = "agent: a\ntools: {t: {props: []}}"
 HOSTS = 6
 MOST_CALLS = 2000

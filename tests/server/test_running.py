@@ -18,6 +18,8 @@ from tests.support.manifests import codes, compile_text, write_folder
 from tests.support.stores import records
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def metric(server, name, **labels):
     families = text_string_to_metric_families(server.client().get("/metrics").text)
@@ -120,7 +122,7 @@ import pathlib, time
 from apc.opa.process import ManagedOpa
 query = ManagedOpa.query
 def slow(self, rule, document):
-    if document.get("call", {}).get("tool") == "think":
+    if hasattr(document, "call") and document.call.tool == "think":
         pathlib.Path("thinking").touch()
         for _ in range(3000):
             time.sleep(0.01 * pathlib.Path("thinking").exists())

@@ -17,8 +17,6 @@ from tests.support.manifests import codes, compile_text
 from tests.support.opa import OPA_VERSIONS, start_opa
 from tests.support.stores import audited, dump, records, sql
 
-pytestmark = pytest.mark.borrows_opa
-
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
 TOOLS = {
     "fetch": {"props": [A]},

@@ -12,8 +12,6 @@ from apc.sidecar import clock
 from tests.support.manifests import codes
 from tests.support.stores import records, sql
 
-pytestmark = pytest.mark.borrows_opa
-
 AGENTS = """
 agent: a
 irreversible: [pay]

@@ -62,6 +62,11 @@ class Handler(BaseHTTPRequestHandler):
         for chunk in (body[:7], body[7:], b""):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
 
+    def answer_and_close(self, result):
+        body = json.dumps({"result": result}).encode() + 100_000 * b" "
+        self.wfile.write(b"HTTP/1.1 200 X\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.close_connection = True
+
     def hang_up(self, _result):
         self.close_connection = True
 
@@ -144,7 +149,7 @@ def test_nonsense_is_a_recorded_denial_that_costs_nothing(gate, proxy, fault):
     assert session.decide("t")
 
 
-@pytest.mark.parametrize("manner", [Handler.in_chunks, Handler.answer_late], ids=["chunks", "an interim reply"])
+@pytest.mark.parametrize("manner", [Handler.in_chunks, Handler.answer_late, Handler.answer_and_close])
 def test_an_answer_in_parts_is_read_whole(gate, proxy, manner):
     session = gate.open_session("a")
     proxy.faults["decision"] = manner

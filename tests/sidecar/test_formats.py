@@ -127,7 +127,6 @@ def test_only_the_keyword_is_left_out_of_a_schema_without_formats():
     assert checked.without_formats().json_text == canonical_json(schema())
 
 
-@pytest.mark.borrows_opa
 @pytest.mark.parametrize(
     ("kind", "old", "new", "verdict"),
     [

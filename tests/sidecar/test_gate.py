@@ -12,7 +12,7 @@ from apc.sidecar.clock import system_clock
 from tests.support.manifests import WITH_A_HELPER, codes
 from tests.support.stores import dump, sql, tables_with
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.every_store
 
 DESK = """
 agent: desk

@@ -7,7 +7,7 @@ from apc.ir.node import to_json
 from tests.support.manifests import codes
 from tests.support.stores import records
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.every_store
 
 AGENTS = """
 agent: lead

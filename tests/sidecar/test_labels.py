@@ -10,8 +10,6 @@ from tests.support.manifests import codes
 from tests.support.paths import CASES
 from tests.support.stores import records, sql
 
-pytestmark = pytest.mark.borrows_opa
-
 AGENTS = (CASES / "labels" / "agents.yaml").read_text()
 
 

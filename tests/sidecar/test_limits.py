@@ -11,8 +11,6 @@ from tests.support.manifests import codes
 from tests.support.opa import Recording
 from tests.support.stores import records, sql
 
-pytestmark = pytest.mark.borrows_opa
-
 SECOND = 10**6
 
 

@@ -23,6 +23,8 @@ from tests.support.manifests import codes, compile_text, write_folder
 from tests.support.opa import OPA_VERSIONS, PATIENT, start_opa
 from tests.support.waiting import eventually
 
+pytestmark = [pytest.mark.own_opa, pytest.mark.slow]
+
 AGENT = "agent: a\nsession: {max_steps: 3}\ntools: {t: {props: []}}"
 
 

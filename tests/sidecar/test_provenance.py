@@ -8,8 +8,6 @@ from tests.support.opa import Recording
 from tests.support.paths import CASES
 from tests.support.stores import sql, tables_with
 
-pytestmark = pytest.mark.borrows_opa
-
 CLERK = (CASES / "provenance" / "agents.yaml").read_text()
 REPLAYING = CLERK.replace("agent: clerk\n", "agent: clerk\nsession: {on_policy_change: replay}\n")
 

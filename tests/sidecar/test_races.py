@@ -14,7 +14,7 @@ from apc.sidecar.extract.addresses import links
 from tests.support.serving import KEY
 from tests.support.stores import audited
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = [pytest.mark.every_store, pytest.mark.slow]
 
 MANIFEST = """
 agent: counted

@@ -17,8 +17,6 @@ WRITTEN_AT = 1_700_000_000 * 10**6
 OPERATOR_TOKEN = "apc_operator_a3fda68e0c43f5103ffa799eaad61adb0d7fd4454e7722251c00f64f21e7b905"
 SEARCH = {"name": "search", "description": "Searches the wiki.", "inputSchema": {"type": "object"}}
 
-pytestmark = pytest.mark.borrows_opa
-
 
 @pytest.fixture
 def gate(gate_for, store, monkeypatch):

@@ -9,7 +9,7 @@ from apc.sidecar.clock import system_clock
 from tests.support.paths import CASES
 from tests.support.stores import sql
 
-pytestmark = [pytest.mark.every_store, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.every_store
 
 
 @pytest.fixture

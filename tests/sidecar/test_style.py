@@ -6,8 +6,6 @@ from apc.protocol.questions import Metric
 from apc.sidecar.extract.style import measure
 from tests.support.manifests import codes
 
-pytestmark = pytest.mark.borrows_opa
-
 AGENT = """
 agent: a
 session: {max_denials: 0}

@@ -5,7 +5,7 @@ import io
 import select
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from apc.opa.endpoint import Endpoint
@@ -49,29 +49,36 @@ class _TimedSocket:
         self.unread.register(link, select.POLLIN)
         self._link = link
 
-    def timed(self) -> socket.socket:
+    def set_timeout(self) -> None:
         self._link.settimeout(_remaining(self.deadline))
-        return self._link
 
     def sendall(self, data: bytes) -> None:
-        self.timed().sendall(data)
+        self.set_timeout()
+        self._link.sendall(data)
 
     def makefile(self, _mode: str) -> io.BufferedReader:
-        return io.BufferedReader(_TimedReader(self))
+        return io.BufferedReader(_TimedReader(self._link.makefile("rb", buffering=0), self.set_timeout))
 
     def close(self) -> None:
         self._link.close()
 
 
 class _TimedReader(io.RawIOBase):
-    def __init__(self, link: _TimedSocket) -> None:
-        self._link = link
+    """Its file keeps the socket open, for a reply that says `Connection: close`."""
+
+    def __init__(self, file: socket.SocketIO, before_each_read: Callable[[], None]) -> None:
+        self._file, self._before_each_read = file, before_each_read
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
-        return self._link.timed().recv_into(buffer)
+    def readinto(self, buffer: Any) -> int | None:
+        self._before_each_read()
+        return self._file.readinto(buffer)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 def _remaining(deadline: float) -> float:

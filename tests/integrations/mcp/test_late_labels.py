@@ -9,7 +9,7 @@ from tests.integrations.mcp.office import Office, pick
 from tests.integrations.mcp.rig import behind, each_client, text, through, until
 from tests.integrations.test_late_labels import AGENTS, Race
 
-pytestmark = [pytest.mark.anyio, pytest.mark.borrows_opa]
+pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture

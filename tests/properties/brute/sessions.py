@@ -53,7 +53,7 @@ class Session(NamedTuple):
 
 class Reader(ToolReader):
     def __init__(self, readings):
-        super().__init__(readings)
+        super().__init__(msgspec.convert(readings, list[Reading]))
         self.has_schema = "args" in readings[-1]
         self.without_schema = ToolReader([msgspec.convert({"templates": readings[-1].get("templates", ())}, Reading)])
 
