@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from typing import Any
 
     from apc.async_gate import AsyncGate, AsyncSession
-    from apc.decorator.guard import ApprovalRequired
+    from apc.decorator.guard import ApprovalRequired, Guard
     from apc.decorator.outputs import ResultWithheld
+    from apc.explain import Explanation
     from apc.gate import Gate, Session
     from apc.manifest.diagnostics import ManifestError
-    from apc.sidecar.decision import Decision, Denied, Reason
+    from apc.sidecar.access.credentials import Credential
+    from apc.sidecar.decision import Decision, Denied, Reason, Source
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,10 +32,13 @@ __all__ = [
     "AsyncGate",
     "AsyncSession",
     "Conflict",
+    "Credential",
     "Decision",
     "Denied",
+    "Explanation",
     "Forbidden",
     "Gate",
+    "Guard",
     "InvalidInput",
     "ManifestError",
     "NotFound",
@@ -42,6 +47,7 @@ __all__ = [
     "ResultWithheld",
     "Session",
     "SidecarUnavailable",
+    "Source",
     "StoreError",
 ]
 
@@ -54,6 +60,10 @@ _HOMES = {
     "ApprovalRequired": "apc.decorator.guard",
     "ResultWithheld": "apc.decorator.outputs",
     "ManifestError": "apc.manifest.diagnostics",
+    "Credential": "apc.sidecar.access.credentials",
+    "Explanation": "apc.explain",
+    "Source": "apc.sidecar.decision",
+    "Guard": "apc.decorator.guard",
     "Decision": "apc.sidecar.decision",
     "Denied": "apc.sidecar.decision",
     "Reason": "apc.sidecar.decision",

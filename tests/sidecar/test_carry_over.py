@@ -219,6 +219,23 @@ def test_a_history_is_folded_again_only_if_a_call_has_joined_it(gate_for, monkey
     assert len(folds) == {"charge": 1, "call": 2}[meanwhile]
 
 
+def test_a_session_is_carried_over_although_another_process_charges_it_during_every_query(gate_for, store, monkeypatch):
+    old = gate_for(policy(HELPER, **DELEGATES)).open_session("a")
+    helper = old.delegate("helper")
+    new = gate_for(policy(HELPER, **DELEGATES, session=CHANGED))
+    query, charges = new._backend.sidecar._engine.query, []
+
+    def interrupted(rule, document):
+        if not sql(store, "SELECT 1 FROM records WHERE kind = 'replay'"):
+            charges.append(helper.charge(tokens=1))
+        return query(rule, document)
+
+    monkeypatch.setattr(new._backend.sidecar._engine, "query", interrupted)
+    assert new.session(old.id).decide("send")
+    assert sql(store, "SELECT tokens FROM principals") == [(len(charges),)] * 2
+    assert new.session(helper.id).decide("think")
+
+
 def test_a_fault_in_mid_replay_changes_nothing(gate_for, store, monkeypatch):
     helper = gate_for(policy(HELPER, **DELEGATES)).open_session("a").delegate("helper")
     new = gate_for(policy(HELPER, **DELEGATES, session=CHANGED))

@@ -50,6 +50,34 @@ def test_racing_sessions_on_two_gates_pass_no_limit(gate_for, guard, ids, admitt
 
 
 @pytest.mark.every_store
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "limits: [{tools: [pay], max: 3, per: agent}]",
+        "limits: [{tools: [pay], sum: amount, max: 3, per: user}, {tools: [pay], max: 9, per: user}]",
+        "limits: [{distinct: 'invoice:**', max: 3, per: agent}]",
+        "session: {max_lifetime_spend_usd: 3}",
+    ],
+    ids=["count", "sum", "distinct", "lifetime"],
+)
+@pytest.mark.parametrize(("meanwhile", "queries", "effect"), [(2, 1, "allow"), (3, 2, "deny")])
+def test_opa_is_asked_again_only_if_others_have_used_up_the_headroom(
+    gate_for, monkeypatch, guard, meanwhile, queries, effect
+):
+    gate, other = gate_for(agent(guard)), gate_for(agent(guard)).open_session("a")
+    session, query, asked = gate.open_session("a"), gate._backend.sidecar._engine.query, []
+
+    def interrupted(rule, document):
+        if rule == "decision":
+            assert all(other.decide("pay", {"id": n, "amount": 1}) for n in range(0 if asked else meanwhile))
+            asked.append(document)
+        return query(rule, document)
+
+    monkeypatch.setattr(gate._backend.sidecar._engine, "query", interrupted)
+    assert (session.decide("pay", {"id": "own", "amount": 1}).effect, len(asked)) == (effect, queries)
+
+
+@pytest.mark.every_store
 def test_racing_probes_get_no_more_denials_than_the_ceiling(gate_for):
     manifest = agent("session: {max_denials: 3}")
     decisions = race([gate_for(manifest), gate_for(manifest)], lambda _: {}, one_session=True)

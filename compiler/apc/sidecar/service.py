@@ -150,7 +150,7 @@ class Sidecar:
 
     def charge(self, principal_id: str, tokens: object, spend_usd: object, request_id: object = None) -> None:
         amounts = {"tokens": host_input.read_tokens(tokens), "spend": host_input.read_spend(spend_usd)}
-        with self._once(principal_id, request_id, "charge", amounts) as writer:
+        with self._turn(principal_id), self._once(principal_id, request_id, "charge", amounts) as writer:
             if writer:
                 principals.charge(writer, principal_id, **amounts, now=self.clock())
 
@@ -214,19 +214,25 @@ class Sidecar:
     def _settle(self, principal_id: str, proposal: Proposal, retry: Retry) -> Outcome:
         """No lock is held while OPA thinks. If the session has moved meanwhile, OPA is asked again."""
         deadline, backoff = time.monotonic() + _CONTENTION_SECONDS, 0.002
-        carrier, has_turn = self._carrier(), False
+        carrier = self._carrier()
         try:
-            # Threads of one session queue up. That only saves retries, so a slow OPA does not hold the queue.
-            turn = self._turns.setdefault(self._session_of(principal_id), threading.Lock())
-            has_turn = turn.acquire(timeout=self._engine.timeout)
-            while time.monotonic() < deadline:
-                if outcome := self._attempt(self._snapshot(principal_id), proposal, retry, carrier):
-                    return outcome
-                time.sleep(_jitter.uniform(0, backoff))
-                backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
+            with self._turn(principal_id):
+                while time.monotonic() < deadline:
+                    if outcome := self._attempt(self._snapshot(principal_id), proposal, retry, carrier):
+                        return outcome
+                    time.sleep(_jitter.uniform(0, backoff))
+                    backoff = min(2 * backoff, _LONGEST_BACKOFF_SECONDS)
             raise StoreError("too many processes are deciding in this session at once")
         except Exception as error:
             return _unrecorded(error)
+
+    @contextmanager
+    def _turn(self, principal_id: str) -> Iterator[None]:
+        """Threads of one session queue up. That only saves retries, so a slow OPA does not hold the queue."""
+        turn = self._turns.setdefault(self._session_of(principal_id), threading.Lock())
+        has_turn = turn.acquire(timeout=self._engine.timeout)
+        try:
+            yield
         finally:
             if has_turn:
                 turn.release()
@@ -241,10 +247,10 @@ class Sidecar:
             is_current = snapshot.is_current(writer) and proposal.still_holds(writer, verdict)
             if first := retry.first_answer(writer):
                 return Outcome.from_json(first)
+            if carried and (is_current or carried.still_holds(writer)):
+                carried.commit(writer)
             if not is_current:
                 return None
-            if carried:
-                carried.commit(writer)
             outcome = proposal.commit(writer, carried.snapshot if carried else snapshot, verdict)
             if retry.request_key:
                 retry.keep(writer, snapshot.session_id, outcome.to_json())

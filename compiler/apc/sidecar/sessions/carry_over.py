@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -22,6 +22,7 @@ from apc.sidecar.records import evidence
 from apc.sidecar.sessions import envelopes
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
+from apc.sidecar.stores.queries.sessions import read_state
 from apc.sidecar.stores.rows import Principal
 from apc.sidecar.verdicts import Judge
 
@@ -39,11 +40,21 @@ class Carried:
     snapshot: Snapshot
     renewed: Sequence[Principal]
     fields: Json
+    # What it was worked out from.
+    earlier: State
+    members: Sequence[Principal]
+
+    def still_holds(self, writer: Writer) -> bool:
+        """A charge has no part in it, so a session that is charged all the time can still be carried over."""
+        session_id = self.snapshot.session_id
+        is_same_history = read_state(writer.session_row(session_id)) == self.earlier
+        return is_same_history and _uncharged(writer.principals(session_id)) == _uncharged(self.members)
 
     def commit(self, writer: Writer) -> None:
         session_id = self.snapshot.session_id
+        stored = {member.id: member for member in writer.principals(session_id)}
         for principal in self.renewed:
-            writer.save_principal(principal)
+            writer.save_principal(replace(stored[principal.id], renewal=principal.renewal))
         lapsed = writer.open_approvals(session_id)
         for request in lapsed:
             writer.save_approval(replace(request, status="lapsed"))
@@ -86,7 +97,10 @@ class Carrier:
                 log.error("not replaying session %s, because %s", root.id, error)
                 return None
         folded = replace(snapshot, state=self._folded[basis], is_carried_over=True)
-        admitted = self._readmit(folded, opening.digest, opening.principal)
+        with self.store.read() as reader:
+            # The chain is the snapshot's own, so that a call admitted since then shows in its steps.
+            members = {member.id: member for member in (*reader.principals(root.id), *snapshot.chain)}.values()
+        admitted = self._readmit(folded, members, opening.digest, opening.principal)
         renewed = {principal.id: principal for principal, _ in admitted}
         fields = {
             "principal": root.id,
@@ -96,7 +110,7 @@ class Carrier:
             "renewed": {principal.id: to_json(terms) for principal, terms in admitted},
         }
         chain = [renewed.get(hop.id, hop) for hop in snapshot.chain]
-        return Carried(replace(folded, chain=chain), list(renewed.values()), fields)
+        return Carried(replace(folded, chain=chain), list(renewed.values()), fields, snapshot.state, list(members))
 
     def _fold(self, snapshot: Snapshot, opening: Allow) -> State:
         with self.store.read() as reader:
@@ -113,14 +127,13 @@ class Carrier:
                 return state
 
     def _readmit(
-        self, session: Snapshot, digest: str, given: verdicts.Principal
+        self, session: Snapshot, members: Iterable[Principal], digest: str, given: verdicts.Principal
     ) -> list[tuple[Principal, verdicts.Principal]]:
         """Each principal that the new policy would start, and its terms. The others stay behind."""
         children = defaultdict(list)
-        with self.store.read() as reader:
-            for member in reader.principals(session.session_id):
-                if member.status in ("active", "suspended"):
-                    children[member.parent_id].append(member)
+        for member in members:
+            if member.status in ("active", "suspended"):
+                children[member.parent_id].append(member)
         root = envelopes.renewed(self.key, session.chain[0], digest, given)
         admitted, chains = [(root, given)], [[root]]
         while chains:
@@ -156,6 +169,10 @@ class Carrier:
         if verdict.reasons and verdict.reasons[0].code == "engine_unavailable":
             raise OpaUnavailable(verdict.reasons[0].message)
         return verdict
+
+
+def _uncharged(members: Iterable[Principal]) -> set[Principal]:
+    return {replace(member, spend=0, tokens=0) for member in members}
 
 
 def _past_call(record: Json) -> PastCall:
