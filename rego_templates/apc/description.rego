@@ -39,7 +39,7 @@ _guard_rails := {
 	count([name | some name in chain.names; chain.compiled.agents[name].has_guard_rails]) > 0
 	limits := {name: _limits_on(name) | some name, _ in chain.caller.tools}
 	lifetime := {check.test.agent | some check in _checks_of("lifetime_fits")}
-	style := {check.finding.policy | some check in _checks_of("style_fits")}
+	style := {check.policy | some check in _checks_of("style_fits")}
 	kinds := {kind.content | some kind in _content}
 	patterns := {kind.content: kind.pattern | some kind in _content}
 	acting := {name | some name, tool in chain.caller.tools; _may_act(tool)}

@@ -84,9 +84,9 @@ def test_a_layers_check_is_kept_once_however_many_tables_have_it(tmp_path):
     agents = "".join(f"\n---\nagent: {name}\ntools: {{t: {{props: []}}, u: {{props: []}}}}" for name in "abc")
     data = json.loads(compile_text(tmp_path, "global: g\nsession: {max_tokens: 9}" + agents).files["data.json"])
     compiled = data["apc"]["compiled"]
-    [key] = (key for key, check in compiled["checks"].items() if check["finding"]["code"] == "budget_tokens")
+    [key] = (key for key in compiled["checks"] if key.startswith("budget_tokens:"))
     tools = [tool for agent in compiled["agents"].values() for tool in agent["tools"].values()]
-    assert [key in tool["table"]["checks"] for tool in tools] == 6 * [True]
+    assert [key in compiled["tables"][tool["table"]]["checks"] for tool in tools] == 6 * [True]
     assert len(compiled["profiles"]) == 2
 
 

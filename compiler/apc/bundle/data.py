@@ -5,12 +5,12 @@ OPA needs some hundred bytes for each object, and tools and agents that share a 
 
 import hashlib
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
-import msgspec
+from msgspec.structs import astuple, replace
 
 from apc.errors import InvalidInput
-from apc.ir.checks import Check, ConditionText
+from apc.ir.checks import Alternative, Check, ConditionText, Finding
 from apc.ir.node import Node, doc, encode, to_json
 from apc.ir.program import Agent, Case, Checks, Intent, Policy, Program, Table, Tool
 from apc.ir.readings import Reading
@@ -19,13 +19,23 @@ from apc.ir.updates import Advances, Profile, Risk
 from apc.language.canonical import Json
 from apc.language.vocabulary import IntentMode
 
+
+class Row(Check, frozen=True, kw_only=True):
+    """A check. Its findings are without these two fields, so that policies which say the same can share them."""
+
+    policy: str | None = None
+    source: str | None = None
+
+
 # Wherever one of these stands, data.json has its key in the field of `Data` that is named here.
 SHARED: Mapping[type, str] = {
     Advances: "advances",
     Check: "checks",
+    Finding: "findings",
     Profile: "profiles",
     Reading: "readings",
     Risk: "risks",
+    Table: "tables",
 }
 
 
@@ -55,7 +65,7 @@ def data_of(program: Program, texts: Mapping[str, str]) -> Json:
         texts=texts,
     )
     packer = _Packer()
-    return dict(to_json(packer.packed(data))) | packer.tables
+    return dict(to_json(packer.packed(data)) | to_json(packer.tables))
 
 
 class _Packer:
@@ -63,24 +73,35 @@ class _Packer:
         self.tables: dict[str, dict[str, object]] = {name: {} for name in SHARED.values()}
         self._keys: dict[bytes, str] = {}
 
-    def packed(self, value: object) -> object:
-        if type(value) in SHARED:
-            return self._key_of(value)
+    def packed(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self.packed, value))
         if isinstance(value, dict):
             return {key: self.packed(item) for key, item in value.items()} or value
-        if isinstance(value, Data | Agent | Intent | Tool | Case | Table):
-            return type(value)(*map(self.packed, msgspec.structs.astuple(value)))  # type: ignore[arg-type]
-        return value
+        if type(value) in SHARED:
+            return self._key_of(value)
+        return self._with_keys(value) if isinstance(value, Data | Agent | Intent | Tool | Case) else value
 
-    def _key_of(self, value: object) -> str:
+    def _with_keys(self, value: Node) -> Node:
+        return type(value)(*map(self.packed, astuple(value)))
+
+    def _key_of(self, value: Node) -> str:
         text = encode(value)
         if text not in self._keys:
-            table, key = self.tables[SHARED[type(value)]], hashlib.sha256(text).hexdigest()[:16]
+            table, key = self.tables[SHARED[type(value)]], hashlib.sha256(text).hexdigest()[:12]
             # So that a table can be read without looking each row up.
             key = f"{value.finding.code}:{key}" if isinstance(value, Check) else key
             if key in table:
                 raise InvalidInput(f"two different entries have the hash {key}; move one of them by a line")
-            table[key], self._keys[text] = msgspec.json.decode(text), key
+            entry = self._row(value) if isinstance(value, Check) else value
+            table[key], self._keys[text] = self._with_keys(value) if isinstance(value, Table) else entry, key
         return self._keys[text]
+
+    def _row(self, check: Check) -> Row:
+        def shared(finding: Finding) -> Any:
+            return self._key_of(replace(finding, policy=None, source=None))
+
+        alternatives = tuple(Alternative(each.when, shared(each.finding)) for each in check.alternatives)
+        policy, source = check.finding.policy, check.finding.source
+        row = Row(*astuple(check), policy=policy, source=source)
+        return replace(row, finding=shared(check.finding), alternatives=alternatives)

@@ -1,6 +1,7 @@
 """The JSON Schemas that a compile writes."""
 
-from apc.bundle.data import SHARED, Data
+from apc.bundle.data import SHARED, Data, Row
+from apc.ir.checks import Check
 from apc.manifest.grammar.documents import manifest_schema
 from apc.protocol.json_schema import Schema, schema_of
 from apc.protocol.questions import Question
@@ -20,7 +21,10 @@ def _compiled() -> Schema:
     keys = {kind: {"type": "string", "description": f"A key of `{table}`."} for kind, table in SHARED.items()}
     compiled = schema_of(Data, keys)
     for kind, table in SHARED.items():
-        compiled["properties"][table] = {"type": "object", "additionalProperties": schema_of(kind)}
+        compiled["properties"][table] = {
+            "type": "object",
+            "additionalProperties": schema_of(Row if kind is Check else kind, keys),
+        }
     return compiled
 
 

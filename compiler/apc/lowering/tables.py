@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from apc.ir.atoms import DefinitionIs, HostsMatch, LacksContent, StyleFits, ValuesVouched
+from msgspec.structs import replace
+
+from apc.ir.atoms import DefinitionIs, HostsMatch, InForceAbove, LacksContent, StyleFits, ValuesVouched
 from apc.ir.checks import Check
 from apc.ir.node import encode
 from apc.ir.program import Case, Checks, Need, Occasion, Table, Tool
@@ -65,7 +67,13 @@ class Tables:
         return {occasion: on(occasion) for occasion in get_args(Occasion)}
 
     def applied(self, checks: Iterable[Check]) -> Checks:
-        return tuple(monitored(check, self._agent) for check in checks)
+        return tuple(monitored(self._without_idle_waivers(check), self._agent) for check in checks)
+
+    def _without_idle_waivers(self, check: Check) -> Check:
+        """An agent that nobody may start has no hop above it."""
+        if self._hop.may_inherit or not check.unless:
+            return check
+        return replace(check, unless=tuple(each for each in check.unless if InForceAbove not in map(type, each)))
 
     def _call(self, name: Name, facts: Facts, reading: Reading, case: model.Case | None) -> Call:
         hop = self._hop

@@ -22,8 +22,10 @@ _fact_paths(found) := {array.slice(read, 1, count(read)) |
 }
 
 _checks_behind(found) := [check |
-	some [_, check] in checks.failed(checks.tables)
-	_identity(check.finding) == _identity(found)
+	some [_, check] in checks.failures
+	check.policy == found.policy
+	chain.compiled.findings[check.finding].code == found.code
+	chain.compiled.findings[check.finding].entry == found.entry
 ]
 
 _conditions_of(check) := union({

@@ -15,7 +15,10 @@ holds(kind, _, _) if {
 
 holds(kind, _, _) if {
 	kind == "call_is_intended"
-	_is_within(intent.terms.actions[call.profile.class].regex)
+	input.call.resources[0]
+	every text in input.call.resources {
+		regex.match(_permitted.regex, text)
+	}
 }
 
 holds(kind, _, _) if {
@@ -31,7 +34,9 @@ holds(kind, _, _) if {
 
 holds(kind, _, _) if {
 	kind == "avoids_denied_resources"
-	_avoids(intent.terms.deny.regex)
+	every text in input.call.resources {
+		regex.match(intent.terms.deny.regex, text) == false
+	}
 }
 
 holds(kind, atom, _) if {

@@ -19,9 +19,10 @@ reading := chain.compiled.readings[tool.reading]
 case := [index | some index, each in cases; outcomes.of(each.when) != false][0] if cases := tool.cases
 
 # By hop. The compiler makes sure that the agents of a chain agree on a tool's facts, and so on its cases.
-tables := [listing.cases[case].table | some listing in listings] if {
-	tool.cases[case]
-} else := [listing.table | some listing in listings]
+tables := [chain.compiled.tables[listing.cases[case].table] | some listing in listings] if {
+	listings[0].cases
+	case
+} else := [chain.compiled.tables[listing.table] | some listing in listings]
 
 # The hops' profiles differ only in `irreversible`, where true is the greater.
 stated := max([chain.compiled.profiles[table.profile] | some table in tables])

@@ -28,6 +28,6 @@ in_force contains policy if {
 }
 
 # One for each case, and one for when none applies.
-tables_of(tool) := array.concat([tool.table], [case.table | some case in tool.cases])
+tables_of(tool) := [compiled.tables[each.table] | some each in array.concat([tool], object.get(tool, "cases", []))]
 
 counts_denials if compiled.agents[input.chain[_].agent].checks.denial[0]

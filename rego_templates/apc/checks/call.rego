@@ -12,7 +12,7 @@ stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this too
 	count(call.listings) < count(input.chain)
 	lacking := [name | some name in chain.names; not chain.compiled.agents[name].tools[input.call.tool].origin]
 	agent := chain.compiled.agents[lacking[0]]
-} else := check.finding if {
+} else := _finding(check, check.finding) if {
 	table := call.tool.preconditions
 	[_, check] := failed({count(input.chain) - 1: table})[0]
 } else := _denial(call.tool.origin, "invalid_arguments", input.call.problem, {}) if {
@@ -23,10 +23,13 @@ stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this too
 	message := "a value that decides what kind of call this is was missing or of the wrong type"
 }
 
-findings := raised(tables)
+findings contains found if {
+	some [hop, check] in failures
+	some found in _findings_of(check, hop)
+}
 
-# By hop. The intent binds every hop, so it comes after the last.
-tables := array.concat([table.checks | some table in call.tables], [intent.checks])
+# The intent binds every hop, so its table comes after the last.
+failures := failed(array.concat([table.checks | some table in call.tables], [intent.checks]))
 
 # The findings as they count. Advisories are not looked at in a call that is denied anyway.
 enforced := findings | _advice if {

@@ -12,7 +12,7 @@ import data.apc.chain
 # `tables` has one for each hop that is in question, by its index.
 raised(tables) := {found |
 	some [hop, check] in failed(tables)
-	some found in _completed(_chosen(check, hop), check.test, hop)
+	some found in _findings_of(check, hop)
 }
 
 failed(tables) := [[hop, checks[key]] |
@@ -32,10 +32,6 @@ _is_waived(key, hop) if {
 	_all_hold(waiver, hop)
 }
 
-_chosen(check, hop) := [each.finding | some each in alternatives; _all_hold(each.when, hop)][0] if {
-	alternatives := check.alternatives
-} else := check.finding
-
 _all_hold(conjunction, hop) if {
 	every atom in conjunction {
 		atoms.holds(atom.kind, atom, hop)
@@ -43,10 +39,18 @@ _all_hold(conjunction, hop) if {
 }
 
 # A check that failed must raise something, so nothing from here down may be undefined or empty.
-_completed(finding, test, hop) := [finding] if {
+_findings_of(check, hop) := [finding] if {
+	not check.alternatives
+	finding := _finding(check, check.finding)
 	not finding.quotes
 	not finding.shows
-} else := [_with_witness(finding, object.union(witness, {"hop": hop})) | some witness in _witnesses(test, hop)]
+} else := [_with_witness(finding, object.union(witness, {"hop": hop})) | some witness in found] if {
+	chosen := [each.finding | some each in check.alternatives; _all_hold(each.when, hop)]
+	finding := _finding(check, array.concat(chosen, [check.finding])[0])
+	found := _witnesses(check.test, hop)
+}
+
+_finding(check, key) := object.union(chain.compiled.findings[key], object.filter(check, ["policy", "source"]))
 
 _witnesses(test, hop) := found if {
 	found := atoms.witnesses(test.kind, test, hop)

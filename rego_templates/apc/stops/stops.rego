@@ -12,7 +12,8 @@ finding := _inactive if {
 } else := halted if {
 	input.halted
 } else := changed(_replays) if {
-	not chain.is_under(input.digest)
+	not input.digest == chain.root.digest
+	not input.digest == chain.root.digest_without_formats
 }
 
 halted := denial("halted", "an operator has thrown the kill switch for this agent or for all", {})

@@ -1,8 +1,8 @@
 """The ceilings of `session`: steps, spend, tokens, time, damage, depth, sensitivity and domains."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from typing import assert_never
 
 from msgspec.structs import asdict
@@ -53,7 +53,7 @@ class Budgets(Feature):
         is_idle = {"depth": True, "blast": not call.at_most.blast, "irreversible": not call.at_most.irreversible}
         for ceiling in self._ceilings:
             if not is_idle.get(ceiling.meter):
-                yield self._within(ceiling, session.on_exceeded, call.profile.cost)
+                yield self._within(ceiling, session.on_exceeded, call.profile.cost * (ceiling.meter == "spend"))
         if level := session.max_sensitivity:
             test = SensitivityAmong(SENSITIVITIES[: SENSITIVITIES.index(level) + 1])
             if call.at_most.sensitivity not in test.levels:
@@ -75,7 +75,12 @@ class Budgets(Feature):
     def _ceilings(self) -> tuple[Ceiling, ...]:
         return ceilings_of(self.policy)
 
-    def _within(self, ceiling: Ceiling, on_exceeded: str, cost: int) -> Check:
+    @cached_property
+    def _within(self) -> Callable[[Ceiling, str, int], Check]:
+        """Most tools have the same ones."""
+        return cache(self._check)
+
+    def _check(self, ceiling: Ceiling, on_exceeded: str, cost: int) -> Check:
         found = finding(
             ceiling,
             f"budget_{ceiling.meter}",

@@ -16,12 +16,18 @@ import data.apc.provenance
 # regal ignore:argument-always-wildcard
 holds(kind, atom, _) if {
 	kind == "avoids"
-	_avoids(atom.regex)
+	every text in input.call.resources {
+		regex.match(atom.regex, text) == false
+	}
 }
 
+# A call without resources could touch anything.
 holds(kind, atom, _) if {
 	kind == "within"
-	_is_within(atom.regex)
+	input.call.resources[0]
+	every text in input.call.resources {
+		regex.match(atom.regex, text)
+	}
 }
 
 holds(kind, atom, _) if {
@@ -63,20 +69,6 @@ witnesses("within", atom, _) := [{"resources": patterns.unmatched(atom.regex, in
 witnesses("sensitivity_among", _, _) := [{"level": call.profile.sensitivity}]
 
 witnesses("sources_among", atom, _) := [{"level": array.reverse(_refused_levels(atom))[0]}]
-
-_avoids(pattern) if {
-	every text in input.call.resources {
-		regex.match(pattern, text) == false
-	}
-}
-
-# A call without resources could touch anything.
-_is_within(pattern) if {
-	input.call.resources[0]
-	every text in input.call.resources {
-		regex.match(pattern, text)
-	}
-}
 
 # Where hops disagree about vouched(), and that matters to the condition, it is neither true nor false.
 _outcome(id) := results[0] if {

@@ -73,13 +73,15 @@ _unseen_labels(past) := [label |
 
 _listings(past) := [chain.compiled.agents[agent].tools[past.tool] | some agent in past.chain]
 
-_profiles(past) := [chain.compiled.profiles[tool.table.profile] | some tool in _listings(past)]
+_profiles(past) := [_profile(tool) | some tool in _listings(past)]
+
+_profile(tool) := chain.compiled.profiles[chain.compiled.tables[tool.table].profile]
 
 _risks(past) := [chain.compiled.risks[key] | some agent in past.chain; some key in chain.compiled.agents[agent].risks]
 
 # Under the same cases, the record already says which one applied.
 _kinds(tool, past) := [] if {
-	chain.compiled.profiles[tool.table.profile].basis.cases == past.basis.cases
+	_profile(tool).basis.cases == past.basis.cases
 } else := [chain.compiled.profiles[table.profile] | some table in chain.tables_of(tool)]
 
 # Under other templates the call touched resources that nobody recorded, and those could match anything.

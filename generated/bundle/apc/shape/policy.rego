@@ -9,15 +9,32 @@ import data.apc.intent
 # The chain, the intent and the cursors are ones that this policy could have produced.
 fits_policy if {
 	intent.checks
+	root := chain.root
+	count(input.state.cursors) == root.sequence_count
 	sequences := chain.compiled.sequences
-	filled := [1 | some key, cursor in input.state.cursors; sequences[key][cursor]]
-	count(filled) == count(input.state.cursors)
-	count(filled) == chain.root.sequence_count
+	count([1 | some key, cursor in input.state.cursors; sequences[key][cursor]]) == root.sequence_count
+	not _has_a_stray_hop
+}
 
-	# Each hop could have started the next, and has what the root's policies need of it.
-	[hop | some index, hop in input.chain; callee := input.chain[index + 1]; not _may_start(hop, callee)] == []
-	[hop | chain.root.marks_hops; some hop in input.chain; not hop.properties] == []
-	[hop | some hop in input.chain; not hop.denials; chain.counts_denials] == []
+_has_a_stray_hop if {
+	input.chain[1]
+	some index, hop in input.chain
+	not _may_start(input.chain[index - 1], hop)
+}
+
+_has_a_stray_hop if {
+	chain.root.marks_hops
+	some hop in input.chain
+	not hop.properties
+}
+
+_has_a_stray_hop if {
+	some hop in input.chain
+	not hop.denials
+
+	# Last, since it walks the chain and nearly every gateway sends the count.
+	# regal ignore:non-loop-expression
+	chain.counts_denials
 }
 
 # What a gateway looks up or measures is needed only where a table reads it, so a simple gateway serves simple policies.
@@ -66,7 +83,7 @@ _has(need) if {
 _has_texts if {
 	is_array(input.call.texts)
 	every check in _style_checks {
-		_is_count(input.call.style_denials[check.finding.policy])
+		_is_count(input.call.style_denials[check.policy])
 		every text in input.call.texts {
 			is_string(text.argument)
 			measured := text.metrics[check.test.metric]

@@ -23,20 +23,30 @@ carrying_over if {
 	}
 }
 
+# Every call takes this way, and a function costs OPA as much as six statements. So it calls none.
 in_session if {
 	_proposal
 	_intent
-	_is_state(input.state)
 	is_boolean(input.halted)
-	is_string(input.digest)
 	is_object(input.context)
+	state := input.state
+	is_object(state.cursors)
+	is_string(concat(input.digest, array.concat(state.classes, state.domains)))
+	[1 | some "added_by", sources in state; not _is_sources(sources)] == []
 	is_object(input.chain[0])
 	every hop in input.chain {
 		is_string(hop.agent)
 		hop.status in {"active", "suspended", "revoked", "closed"}
-		_is_properties(object.get(hop, "properties", []))
-		denials := object.get(hop, "denials", 0)
-		_are_counts([input.now, hop.started_at, hop.blast_ceiling, hop.steps, hop.spend, hop.tokens, denials])
+		counts := [
+			input.now, state.blast, state.irreversible, hop.started_at, hop.blast_ceiling,
+			hop.steps, hop.spend, hop.tokens, object.get(hop, "denials", 0),
+		]
+
+		min(counts) >= 0
+		max(counts) <= 9000000000000000
+		every name in array.concat(state.properties, object.get(hop, "properties", [])) {
+			name in {"untrusted_input", "sensitive_data", "state_change_or_egress"}
+		}
 	}
 }
 
@@ -64,7 +74,8 @@ _proposal if {
 	is_object(proposed.args)
 	is_object(proposed.facts)
 	is_string(concat(proposed.tool, array.concat(proposed.resources, proposed.recipients)))
-	is_string(concat(proposed.problem, [object.get(proposed, "salt", "")]))
+	is_string(proposed.problem)
+	is_string(object.get(proposed, "salt", ""))
 	_reviews
 }
 
