@@ -13,7 +13,9 @@ from pathlib import Path
 import mcp.client.stdio  # noqa: F401
 import pytest
 
+from apc.ir.node import to_json
 from apc.opa.binary import OPA_VERSION, cached_program, find_opa
+from apc.sidecar.service import Sidecar
 from scripts.programs_for_tests import curl, filesystem_server, node
 from tests.deployment.servers import serving
 from tests.server.test_webhook import Receiver
@@ -56,6 +58,35 @@ def test_the_readmes_helpdesk(apc, capsys):
     assert apc(*words_of(command)).stdout == output
     run(blocks("README.md", "python")[0])
     assert capsys.readouterr().out.startswith("This call was denied")
+
+
+def has_all_of(whole, part):
+    if isinstance(part, dict):
+        return isinstance(whole, dict) and all(has_all_of(whole.get(key), value) for key, value in part.items())
+    if isinstance(part, list):
+        return isinstance(whole, list) and len(whole) == len(part) and all(map(has_all_of, whole, part))
+    return whole == part
+
+
+def test_the_decision_that_the_concepts_page_follows(apc, monkeypatch):
+    write_folder(Path("policies"), {"assistant.yaml": blocks("docs/concepts.md", "yaml")[0]})
+    check, question, answer = map(json.loads, blocks("docs/concepts.md", "json"))
+    exchanges, ask = [], Sidecar._ask
+
+    def noted(sidecar, asked):
+        exchanges.append((asked, ask(sidecar, asked)))
+        return exchanges[-1][1]
+
+    monkeypatch.setattr(Sidecar, "_ask", noted)
+    apc("compile", "policies")
+    run(blocks("docs/concepts.md", "python")[0])
+
+    compiled = json.loads(Path("generated/bundle/data.json").read_text())["apc"]["compiled"]
+    table = compiled["tables"][compiled["agents"]["assistant"]["tools"]["send_mail"]["table"]]
+    assert any(has_all_of(compiled["checks"][key], check) for key in table["checks"])
+    assert has_all_of(to_json(exchanges[-1]), [question, answer])
+    command, output = command_and_output(blocks("docs/concepts.md", "console")[0])
+    assert re.sub(r"(?<=\b[ds]_)\w+|[\d-]+T[\d:]+Z", "…", apc(*words_of(command)).stdout) == output
 
 
 @pytest.fixture

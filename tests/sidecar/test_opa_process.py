@@ -56,7 +56,7 @@ def test_it_reads_input_as_an_opa_at_a_url_does(tmp_path, version):
 
 
 @pytest.mark.parametrize(
-    ("padding", "given", "room"), [(0, None, "400"), (200_000, None, None), (600_000, None, "50"), (0, "75", "75")]
+    ("padding", "given", "room"), [(0, None, "400"), (200_000, None, None), (600_000, None, "30"), (0, "75", "75")]
 )
 def test_its_collector_suits_the_bundle_unless_the_host_has_chosen(tmp_path, monkeypatch, padding, given, room):
     monkeypatch.delenv("GOGC", raising=False)

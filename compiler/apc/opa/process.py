@@ -191,8 +191,8 @@ class _Server:
     def _environment(self) -> dict[str, str]:
         # One Python process cannot keep a second core of OPA's busy, and waking it costs each query time.
         tuned = {"GOGC": "400", "GOMAXPROCS": "1"} if self._is_small else {}
-        # Go lets its heap grow to twice what is in use, and a large one is collected seldom enough with half that room.
-        tuned |= {"GOGC": "50"} if len(self._archive) > _LARGE_ARCHIVE else {}
+        # Go lets its heap grow to twice what is in use, and a large one is collected seldom enough with far less room.
+        tuned |= {"GOGC": "30"} if len(self._archive) > _LARGE_ARCHIVE else {}
         return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:
