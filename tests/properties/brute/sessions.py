@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from apc.ir.node import to_json
 from apc.ir.readings import Reading
 from apc.sidecar.extract.arguments import ToolReader
 from apc.sidecar.host_input import read_intent
@@ -190,7 +191,7 @@ class Rules:
             question |= {"action": "delegate", "agent": subject}
         else:
             letter, found = subject
-            call = self.read(chain, letter).to_input() | json.loads(found)
+            call = to_json(self.read(chain, letter).to_input()) | json.loads(found)
             question |= {"action": "call", "call": call, "approval": _NO_REQUEST | json.loads(approval), "grants": []}
         answer = self.policy.engine.query("decision", question)
         assert not {"invalid_input", "policy_changed"} & {reason["code"] for reason in answer["reasons"]}, question
