@@ -103,6 +103,7 @@ class Gate:
         """Let the call be made once, or with `grant` its repeats too. Gives `pending` if it needs more reviewers.
 
         Raises NotFound, Forbidden if this reviewer does not count, or Conflict unless the request is pending.
+        Where a policy has `reviewers`, OPA counts them, so it may raise OpaUnavailable too.
         """
         return str(self._backend.approve(approval_id, reviewer, note, grant=grant)["status"])
 

@@ -77,6 +77,24 @@ def test_opa_is_asked_again_only_if_others_have_used_up_the_headroom(
     assert (session.decide("pay", {"id": "own", "amount": 1}).effect, len(asked)) == (effect, queries)
 
 
+def test_a_limit_on_another_case_of_the_tool_never_makes_a_call_ask_again(gate_for, monkeypatch):
+    manifest = """
+    agent: a
+    tools: {file: {props: [], class: write, cases: [{when: has(peek), class: peek}]}}
+    limits: [{classes: [write], max: 100, per: agent}]
+    """
+    gate, other = gate_for(manifest), gate_for(manifest).open_session("a")
+    session, query, writes = gate.open_session("a"), gate._backend.sidecar._engine.query, []
+
+    def interrupted(rule, document):
+        if rule == "decision":
+            writes.append(other.decide("file").effect)
+        return query(rule, document)
+
+    monkeypatch.setattr(gate._backend.sidecar._engine, "query", interrupted)
+    assert (session.decide("file", {"peek": True}).effect, writes) == ("allow", ["allow"])
+
+
 @pytest.mark.every_store
 def test_racing_probes_get_no_more_denials_than_the_ceiling(gate_for):
     manifest = agent("session: {max_denials: 3}")

@@ -19,6 +19,7 @@ import pytest
 from apc import InvalidInput, OpaUnavailable
 from apc.opa.binary import find_opa
 from apc.opa.client import OpaClient
+from apc.opa.endpoint import Endpoint
 from tests.support.manifests import codes, compile_text, write_folder
 from tests.support.opa import OPA_VERSIONS, PATIENT, start_opa
 from tests.support.waiting import eventually
@@ -184,3 +185,9 @@ def test_the_extra_installs_opa_once_and_says_so(tmp_path, monkeypatch, capsys):
 def test_a_url_that_is_none_is_refused(gate_for, url):
     with pytest.raises(InvalidInput, match="must look like"):
         gate_for(AGENT, opa_url=url)
+
+
+def test_an_ipv6_address_is_not_taken_for_a_host_and_a_port(tmp_path):
+    bundle = compile_text(tmp_path, AGENT)
+    with closing(start_opa(bundle)) as opa, closing(OpaClient(Endpoint("fd00::a", socket_path=opa.socket))) as client:
+        assert client.query("revision", {}) == bundle.revision

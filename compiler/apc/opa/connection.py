@@ -19,7 +19,8 @@ class Connection(http.client.HTTPConnection):
     auto_open = 0
 
     def __init__(self, endpoint: Endpoint, deadline: float) -> None:
-        super().__init__(endpoint.host)
+        # Without a port, http.client would take the last group of an IPv6 address for one.
+        super().__init__(endpoint.host, endpoint.port or self.default_port)
         self._link = self.sock = _TimedSocket(endpoint.connect(_remaining(deadline)))
 
     @property

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from apc.errors import ApcError, Conflict, Forbidden, InvalidInput, NotFound, Unavailable
+from apc.errors import ApcError, Conflict, Forbidden, InvalidInput, NotFound, OpaUnavailable, Unavailable
 from apc.language.text import shortened
 
 log = logging.getLogger("apc")
@@ -42,7 +42,8 @@ def status_and_detail(error: Exception) -> tuple[int, str]:
         return error.status_code, error.detail
     if isinstance(error, Unavailable):
         log.error("%s", error)
-        return 503, "the sidecar cannot use its store just now; its log has the cause"
+        lost = "OPA" if isinstance(error, OpaUnavailable) else "its store"
+        return 503, f"the sidecar cannot use {lost} just now; its log has the cause"
     if isinstance(error, ApcError):
         return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400), str(error)
     return 500, "the sidecar failed; its log has the cause"

@@ -22,7 +22,7 @@ def easier(policies, team, wanted, most_questions):
     It stops once it has one for each index in `wanted`.
     """
     documents = [document for policy in policies for document in policy.documents]
-    found, duels = {}, []
+    found, pairs = {}, []
 
     def readers(tool):
         return [reader for policy in policies for reader in policy.readers_of(tool)]
@@ -32,15 +32,15 @@ def easier(policies, team, wanted, most_questions):
         for intent in _intents(policies, team.lead, documents):
             sides = [Rules(policy, team.lead, context, intent) for policy in policies]
             if all(rules.start for rules in sides):
-                duels.append(_Duel(team, sides, letters, documents, found, (context, intent)))
+                pairs.append(_Lockstep(team, sides, letters, documents, found, (context, intent)))
             else:
                 found |= {index: ((context, intent),) for index, rules in enumerate(sides) if rules.start}
-    queue = deque(start for duel in duels for start in duel.starts)
+    queue = deque(start for pair in pairs for start in pair.starts)
     for _ in range(20 * most_questions):
-        if not queue or found.keys() >= wanted or sum(duel.questions for duel in duels) > most_questions:
+        if not queue or found.keys() >= wanted or sum(pair.questions for pair in pairs) > most_questions:
             break
-        duel, *position = queue.popleft()
-        queue.extend(duel.unseen_after(*position))
+        pair, *position = queue.popleft()
+        queue.extend(pair.unseen_after(*position))
     return found
 
 
@@ -62,7 +62,7 @@ def _amounts(documents, key, unit, margins):
     return sorted({round(limit * unit) + more for limit in found_under(key, documents) for more in margins})
 
 
-class _Duel:
+class _Lockstep:
     def __init__(self, team, sides, letters, documents, found, opening):
         self._sides = sides
         self._letters = letters

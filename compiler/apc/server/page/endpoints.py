@@ -18,6 +18,7 @@ from apc.server.page.views import decision, queue, review, sessions
 from apc.server.page.views.visit import Visit
 from apc.server.service import Service
 from apc.sidecar.reviewing import approvals
+from apc.sidecar.reviewing.quorum import Count
 
 View = Callable[[Visit], Page]
 Get = Callable[[Service, Request], Response]
@@ -62,11 +63,15 @@ def _show(view: View, service: Service, request: Request) -> Response:
 def _visit(view: View, service: Service, request: Request, login: logins.Login, *, is_update: bool = False) -> Page:
     """Only reads. Rendering comes after, since decisions wait while SQLite is being read."""
     now = service.sidecar.clock()
-    with service.store.read() as reader:
-        waiting = approvals.waiting(reader, now)
-        asked = (request.path_params, request.query_params, is_update)
-        page = view(Visit(reader, now, login.reviewer, service.sidecar.quorum, waiting, *asked))
-    return Page(page.template, {"login": login, "now": now, "waiting": len(waiting), **page.content})
+
+    def read(count: Count) -> Page:
+        with service.store.read() as reader:
+            waiting = approvals.waiting(reader, now)
+            asked = (request.path_params, request.query_params, is_update)
+            page = view(Visit(reader, now, login.reviewer, count, waiting, *asked))
+        return Page(page.template, {"login": login, "now": now, "waiting": len(waiting), **page.content})
+
+    return service.sidecar.quorum.around(read)
 
 
 def _answer(service: Service, request: Request, form: Form) -> Response:

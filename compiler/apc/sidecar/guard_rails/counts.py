@@ -47,7 +47,7 @@ class CallCounts:
             return True
         headroom = verdict.next.headroom or _NO_HEADROOM
         # Counts of the session itself cannot change without raising its version.
-        shared = {key: tally for key, tally in self._limits.items() if not tally.session_id}
+        shared = {key: tally for key, tally in self._limits.items() if not tally.session_id and _binds(key, verdict)}
         writer.hold_counters(counter for tally in shared.values() for counter in tally.counters)
         return all(
             _has_grown_within(headroom.tallies.get(key, 0), before, now)
@@ -86,6 +86,12 @@ class CallCounts:
 
     def _style_counter(self, *policy: str) -> str:
         return counter_name("style", self._snapshot.session_id, self._tool, *policy)
+
+
+def _binds(key: str, admission: Allow) -> bool:
+    """The limits of a tool's other cases were looked up too."""
+    following = admission.next
+    return key in following.headroom.tallies if following.headroom else bool(following.counted)
 
 
 def _has_grown_within(headroom: int, before: Counter, now: Counter) -> bool:

@@ -16,7 +16,7 @@ from apc.language.text import fold_case
 from apc.sidecar.host_input import read_name, read_optional_text
 from apc.sidecar.records import evidence
 from apc.sidecar.reviewing import approvals
-from apc.sidecar.reviewing.quorum import Quorum
+from apc.sidecar.reviewing.quorum import Count, Quorum
 from apc.sidecar.stores.base import Reader, Store, Writer
 from apc.sidecar.stores.rows import Approval
 
@@ -26,15 +26,16 @@ def approve(
 ) -> Json:
     """Add one reviewer's approval. The request stays pending until it has all that it needs."""
     name = read_name(reviewer, "the reviewer")
-    # OPA's answer is remembered, so the transaction waits for it only if another reviewer got in between.
-    with store.read() as reader:
-        _signed(reader, quorum, approval_id, name, grant, now)
-    with store.write() as writer:
-        request = _signed(writer, quorum, approval_id, name, grant, now)
-        return _record(writer, request, {"status": "approved", "by": name, "grant": grant}, note, now)
+
+    def sign(count: Count) -> Json:
+        with store.write() as writer:
+            request = _signed(writer, count, approval_id, name, grant, now)
+            return _record(writer, request, {"status": "approved", "by": name, "grant": grant}, note, now)
+
+    return quorum.around(sign)
 
 
-def _signed(reader: Reader, quorum: Quorum, approval_id: object, name: str, grant: bool, now: int) -> Approval:
+def _signed(reader: Reader, count: Count, approval_id: object, name: str, grant: bool, now: int) -> Approval:
     request = approvals.find(reader, approval_id)
     if (found := approvals.status_at(request, now)) != "pending":
         raise Conflict(f"request {request.id} is {found}, so it can no longer be approved")
@@ -43,10 +44,10 @@ def _signed(reader: Reader, quorum: Quorum, approval_id: object, name: str, gran
         raise StoreError(f"request {request.id} no longer shows the call that was made; run `apc audit verify`")
     if grant and not request.offers:
         raise Conflict(f"request {request.id} offers no grant: each policy that asks must list its class in `grants`")
-    signer = new_signer(request, name, reader.chain(request.session_id)[0].terms.get("user"), quorum)
+    signer = new_signer(request, name, reader.chain(request.session_id)[0].terms.get("user"), count)
     signers = [*request.signed_by, signer | {"grant": grant}]
     request = replace(request, signers=canonical_json(signers))
-    if not quorum.of(request.reviewer_rules, signers).is_met:
+    if not count(request.reviewer_rules, signers).is_met:
         return request
     request = replace(request, status="approved", reviewer=name, reviewed_at=now)
     is_grant = all(each["grant"] for each in signers)
@@ -73,13 +74,13 @@ def reject(writer: Writer, approval_id: object, *, reviewer: object, note: objec
     return _record(writer, rejected, {"status": "rejected", "by": name}, note, now)
 
 
-def new_signer(request: Approval, name: str, user: str | None, quorum: Quorum) -> Json:
+def new_signer(request: Approval, name: str, user: str | None, count: Count) -> Json:
     """Raises Forbidden or Conflict, with the reason, unless this person's approval would count."""
     signer = {"name": name, "is_user": user is not None and _is_same_person(name, user)}
     if any(_is_same_person(name, other["name"]) for other in request.signed_by):
         raise Conflict(f"{name} has approved request {request.id} already; it needs someone else")
     rules = request.reviewer_rules
-    if not quorum.of(rules, [*request.signed_by, signer]).last_counts:
+    if not count(rules, [*request.signed_by, signer]).last_counts:
         if signer["is_user"] and any(rule["exclude_user"] for rule in rules):
             raise Forbidden(f"{name} is this session's user, so someone else must approve")
         raise Forbidden(f"{name} is not among the reviewers that {_policies(rules)} names")

@@ -30,7 +30,7 @@ def stops(reader: Reader, chain: Sequence[Principal]) -> Stops:
 def why_not(request: Approval, visit: Visit, root: Principal) -> str | None:
     """Why this reviewer's approval would not count, if it would not."""
     try:
-        reviews.new_signer(request, visit.reviewer, root.terms.get("user"), visit.quorum)
+        reviews.new_signer(request, visit.reviewer, root.terms.get("user"), visit.count_reviewers)
     except Conflict:
         return "You have approved this already. It needs someone else."
     except Forbidden as refusal:

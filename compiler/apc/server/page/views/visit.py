@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from apc.errors import InvalidInput
-from apc.sidecar.reviewing.quorum import Quorum
+from apc.sidecar.reviewing.quorum import Count
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Approval
 
@@ -15,7 +15,7 @@ class Visit:
     reader: Reader
     now: int
     reviewer: str
-    quorum: Quorum
+    count_reviewers: Count
     waiting: Sequence[Approval]
     path: Mapping[str, str]
     query: Mapping[str, str]
