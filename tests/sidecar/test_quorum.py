@@ -33,8 +33,9 @@ def test_an_outage_is_blamed_on_opa_and_loses_no_request(gate_for, monkeypatch):
     def down(_rule, _document):
         raise OpaUnavailable("OPA cannot be reached")
 
-    with monkeypatch.context() as patch, pytest.raises(OpaUnavailable) as raised:
+    with monkeypatch.context() as patch:
         patch.setattr(gate._backend.sidecar._engine, "query", down)
-        gate.approve(request, "ann")
+        with pytest.raises(OpaUnavailable) as raised:
+            gate.approve(request, "ann")
     assert status_and_detail(raised.value) == (503, "the sidecar cannot use OPA just now; its log has the cause")
     assert gate.approve(request, "ann") == "pending"
