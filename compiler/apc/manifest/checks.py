@@ -71,9 +71,9 @@ def _check_ids(policy: Document, report: Report) -> None:
     entries: list[Entry] = [*policy.rules, *policy.exemptions, *policy.prohibited_pairs, *policy.prohibited_sequences]
     entries += policy.limits
     _report_repeats([entry.id for entry in entries if entry.id], report)
-    if policy.outcomes:
+    if stated := policy.outcomes:
         # Apart from the entries', so that a sequence can bear the name of the outcome that it prevents.
-        _report_repeats([outcome.id for outcome in (*policy.outcomes.never, *policy.outcomes.possible)], report)
+        _report_repeats([each.id for kind in (stated.never, stated.possible, stated.at_most) for each in kind], report)
 
 
 def _report_repeats(ids: list[Name], report: Report) -> None:

@@ -18,7 +18,7 @@ from apc.language.vocabulary import EMAIL, URL
 from apc.manifest import tool_selectors
 from apc.manifest.diagnostics import Name, Report
 from apc.manifest.linking import Manifests, classes_of, facts_of
-from apc.manifest.model import Document, Names, Step
+from apc.manifest.model import AtMost, Document, Names, Step
 
 _VALUE_FORMS = {EMAIL: resource_forms.ADDRESS, URL: resource_forms.LINK, "host": resource_forms.HOST}
 
@@ -103,6 +103,8 @@ class _Checker:
         for limit in policy.limits:
             self._tools(limit.tools)
             self._resources([limit.distinct] if limit.distinct else (), limit.tools, limit.classes)
+        for outcome in _at_most(policy):
+            self._tools(outcome.tools)
         for step in _steps(policy):
             self._resources([step.resource] if step.resource else (), None, [step.action])
         for intent in policy.intents.values():
@@ -147,6 +149,7 @@ class _Checker:
         """A tool's class is its name by default, so it is renamed with it."""
         named = [action for rule in policy.rules for action in rule.classes or ()]
         named += [action for limit in policy.limits for action in limit.classes or ()]
+        named += [action for outcome in _at_most(policy) for action in outcome.classes or ()]
         named += [action for entry in policy.prohibited_pairs for action in entry.pair]
         named += [step.action for step in _steps(policy)]
         for agent in self.agents if named else ():
@@ -156,6 +159,10 @@ class _Checker:
                     for action in (action for action in named if action == plain):
                         message = f"the class `{action}` misses `{tool}`, which has its server's name in front"
                         self.report.error(action.span, message, f"give that tool `class: {action}`")
+
+
+def _at_most(policy: Document) -> tuple[AtMost, ...]:
+    return policy.outcomes.at_most if policy.outcomes else ()
 
 
 def _steps(policy: Document) -> Iterator[Step]:

@@ -155,9 +155,21 @@ class Outcome(Located):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AtMost(Located):
+    id: Name
+    tools: Names | None = None
+    classes: Names | None = None
+    sum: Field | None = None
+    max: Decimal
+    severity: str | None = None
+    reason: Name | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Outcomes(Located):
     never: tuple[Outcome, ...] = ()
     possible: tuple[Outcome, ...] = ()
+    at_most: tuple[AtMost, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,8 @@ from typing import Any
 from apc.language.vocabulary import EFFECTS
 from apc.lowering.advice import CODES
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
-from apc.manifest.grammar.common import NAME, PROSE
-from apc.manifest.scalars import Amount, Choice, Flag, Json
+from apc.manifest.grammar.common import NAME, PROSE, above_zero
+from apc.manifest.scalars import Amount, Choice, Count, Flag, Json
 from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, Tagged
 from apc.manifest.tree import Entries, Node, Scalar, read_documents
 
@@ -89,6 +89,7 @@ _STEPS = {
         "facts": Key(Json(mapping_only=True), "What the host says about this call."),
         "definition": Key(Json(mapping_only=True), "The tool as its server lists it now."),
         "result": Key(Json(), "What the tool returns, if the call is allowed."),
+        "times": Key(above_zero(Count(), "remove the step"), "How often the call is made. Default: once."),
         "expect": Key(_EFFECT, "It is allow, deny or require_approval.", required=True),
     }
     | _BECAUSE

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from apc.backends.local import LocalBackend
@@ -14,6 +15,7 @@ from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
 from apc.opa.client import Engine
 from apc.opa.process import ManagedOpa
 from apc.scenarios.grammar import ROOT, Scenario, Step
+from apc.scenarios.repeats import Repeater
 from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
 from apc.sidecar.service import Sidecar
@@ -52,8 +54,8 @@ def run(bundle: Bundle, scenarios: Sequence[Scenario]) -> Iterator[Outcome]:
 def play(scenario: Scenario, engine: Engine) -> Failure | None:
     """Each scenario has a fresh store, and a clock that moves only on `wait`."""
     with closing(open_store(":memory:")) as store:
-        stage = _Stage(store)
-        gate = Gate(LocalBackend(Sidecar(engine, store, clock=lambda: stage.now)))
+        stage = _Stage(store, repeater := Repeater(engine))
+        gate = Gate(LocalBackend(Sidecar(repeater, store, clock=lambda: stage.now)))
         for step in scenario.steps:
             try:
                 stage.act(gate, step)
@@ -65,9 +67,9 @@ def play(scenario: Scenario, engine: Engine) -> Failure | None:
 
 
 class _Stage:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, repeater: Repeater) -> None:
         self.now = system_clock()
-        self._store = store
+        self._store, self._repeater = store, repeater
         self._principals: dict[str, Session] = {}
         self._last_request: str | None = None
 
@@ -114,12 +116,13 @@ class _Stage:
     def _call(self, step: Step) -> None:
         actor = self._actor(step)
         given = {key: step.values.get(key) for key in ("args", "facts", "definition")}
-        decision = actor.decide(step.values["call"], **given)
-        if decision.effect == REQUIRE_APPROVAL:
-            self._last_request = decision.approval_id
-        _expect(step.values, decision)
-        if decision and "result" in step.values:
-            actor.record_result(decision.id, step.values["result"])
+        decide = partial(actor.decide, step.values["call"], **given)
+        for decision in self._repeater.repeated(decide, step.values.get("times", 1)):
+            if decision.effect == REQUIRE_APPROVAL:
+                self._last_request = decision.approval_id
+            _expect(step.values, decision)
+            if decision and "result" in step.values:
+                actor.record_result(decision.id, step.values["result"])
 
     def _start(self, gate: Gate, step: Step) -> None:
         try:

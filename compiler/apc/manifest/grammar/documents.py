@@ -6,10 +6,11 @@ from typing import Any
 from apc.language.vocabulary import INTENT_MODES
 from apc.manifest.diagnostics import Report, Span
 from apc.manifest.grammar.common import CLASS, FRACTION, GLOB, NAME, NEW_CLASS, PROSE, pair_of
+from apc.manifest.grammar.guard_rails import COUNTING_KEYS, can_count
 from apc.manifest.grammar.policies import POLICY_KEYS, STEP
 from apc.manifest.grammar.provenance import PROVENANCE
 from apc.manifest.grammar.tools import AGENT_TOOL, CATALOG_TOOL
-from apc.manifest.model import Delegation, Document, Intent, Outcome, Outcomes
+from apc.manifest.model import AtMost, Delegation, Document, Intent, Outcome, Outcomes
 from apc.manifest.returns import ReturnsShape
 from apc.manifest.scalars import Choice, Count, Flag
 from apc.manifest.shapes import Key, ListOf, MapOf, Record, Refined, Tagged
@@ -45,21 +46,25 @@ _DELEGATION = Record(
     },
 )
 
-_OUTCOME = {
+_NAMED = {
     "id": Key(NAME, "A name for this outcome, unique among the agent's.", required=True),
+    "reason": Key(PROSE, "Why it matters."),
+}
+_OUTCOME = _NAMED | {
     "sequence": Key(
         ListOf(STEP, 1, 16, "an outcome has 1 to 16 steps", "give the classes of its calls, in order"),
         "The steps, in order, whatever comes between.",
         required=True,
     ),
-    "reason": Key(PROSE, "Why it matters."),
 }
 _SEVERITY = {"severity": Key(Choice("severity", ("low", "medium", "high", "critical")), "How bad it would be.")}
+_AT_MOST = Refined(Record(AtMost, _NAMED | COUNTING_KEYS | _SEVERITY), can_count)
 _OUTCOMES = Record(
     Outcomes,
     {
         "never": Key(ListOf(Record(Outcome, _OUTCOME | _SEVERITY)), "What must not happen without an approval."),
         "possible": Key(ListOf(Record(Outcome, _OUTCOME)), "What the agent must still be able to do."),
+        "at_most": Key(ListOf(_AT_MOST), "Counts and sums that no session may pass, even with approvals."),
     },
 )
 

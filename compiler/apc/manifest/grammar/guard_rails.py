@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from apc.language.globs import in_punycode
 from apc.language.vocabulary import CONTENT_KINDS, LIMIT_SCOPES, STYLE_LIMITS, STYLE_METRICS
@@ -17,28 +17,33 @@ from apc.manifest.tree import Entries, Scalar
 _HOST_GLOB = re.compile(r"[A-Za-z0-9_.*?-]+|[0-9a-fA-F*]*:[0-9a-fA-F*]*:[0-9a-fA-F:*]*")
 # RFC 6749 joins scopes with spaces.
 _SCOPE = re.compile(r"[!#-\[\]-~]+")
+_Counting = TypeVar("_Counting", model.Limit, model.AtMost)
 
 
-def _can_count(limit: model.Limit, _span: Span, report: Report) -> model.Limit:
-    given = limit.given
+def can_count(entry: _Counting, _span: Span, report: Report) -> _Counting:
+    given = entry.given
     if not given.keys() & {"tools", "classes", "distinct"}:
-        report.error(limit.span, "this limit has no selector", 'give it `tools` or `classes`; `tools: ["*"]` is all')
+        what = "limit" if isinstance(entry, model.Limit) else "outcome"
+        report.error(entry.span, f"this {what} has no selector", 'give it `tools` or `classes`; `tools: ["*"]` is all')
     if "sum" in given and "distinct" in given:
         report.error(given["distinct"], "a limit has `sum` or `distinct`, not both", "write two limits")
-    if "distinct" in given and limit.per == "resource":
+    if "distinct" in given and isinstance(entry, model.Limit) and entry.per == "resource":
         report.error(given["per"], "each resource is one distinct resource", "count per session, agent or user")
-    if "sum" not in given and limit.max != int(limit.max):
+    if "sum" not in given and entry.max != int(entry.max):
         report.error(given["max"], "a count is a whole number", "to add up an argument, name it with `sum`")
-    return limit
+    return entry
 
 
+COUNTING_KEYS = {
+    "tools": Key(selector_list(GLOB), "Globs of tool names."),
+    "classes": Key(selector_list(CLASS), "Action classes."),
+    "max": Key(Amount(), "The most that is allowed, this call included.", required=True),
+    "sum": Key(Refined(Text("an argument"), read_argument_field), "Add up this argument, in place of counting."),
+}
 _LIMIT = Record(
     model.Limit,
-    {
-        "tools": Key(selector_list(GLOB), "Globs of tool names."),
-        "classes": Key(selector_list(CLASS), "Action classes."),
-        "max": Key(Amount(), "The most that is allowed, this call included.", required=True),
-        "sum": Key(Refined(Text("an argument"), read_argument_field), "Add up this argument, in place of counting."),
+    COUNTING_KEYS
+    | {
         "distinct": Key(GLOB, "Count the different resources that match this glob, in place of calls."),
         "per": Key(Choice("scope", LIMIT_SCOPES), "Default: session. The others span sessions."),
         "window_seconds": Key(above_zero(Amount(), "remove it to count for good"), "Count only this far back."),
@@ -120,7 +125,7 @@ _HOSTS = Key(ListOf(Refined(GLOB, _is_a_host)), "Globs of the only hosts that ma
 _KINDS = Key(ListOf(_KIND, 1), "Kinds of content, and patterns of your own.", required=True)
 
 GUARD_KEYS = {
-    "limits": Key(ListOf(Refined(_LIMIT, _can_count)), "Ceilings on calls, on a sum, or on distinct resources."),
+    "limits": Key(ListOf(Refined(_LIMIT, can_count)), "Ceilings on calls, on a sum, or on distinct resources."),
     "egress": Key(Record(model.Egress, {"allow": _HOSTS}), "Covers host: resources, and links in text_args."),
     "content": Key(
         Record(model.Content, {"deny": _KINDS} | EFFECT_KEY), "What a call with state_change_or_egress may not carry."
