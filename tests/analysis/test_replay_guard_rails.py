@@ -72,6 +72,15 @@ def test_a_call_that_is_known_to_fit_a_shared_limit_still_counts(studio, replay)
     assert sorted(flips(result)) == [("pay", "allow", "deny"), ("tip", "deny", "allow")]
 
 
+def test_a_shared_limit_that_selects_other_tools_has_other_counts(studio, replay):
+    limited = "agent: clerk\nlimits: [{id: a, tools: ['p*'], max: 2, per: user}]\ntools:\n  tip: {props: []}\n"
+    limited += "  pay: {props: []}\n"
+    assert studio.gate(limited).open_session("clerk").decide("pay")
+    under, higher = ("--recorded-under", studio.folders[0]), limited.replace("max: 2", "max: 3")
+    assert unknown(replay(higher + "  post: {props: []}\n", *under)) == []
+    assert unknown(replay(higher.replace("p*", "*"), *under)) == [("pay", "allow", "args", "counts", "facts")]
+
+
 def test_a_lower_lifetime_ceiling_turns_on_other_sessions(recorded, replay):
     result = replay(CLERK.replace("usd: 50", "usd: 40"), *recorded)
     assert flips(result) == []

@@ -5,13 +5,13 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
-from apc.analysis.recorded.compiled import ToolInChain
 from apc.analysis.recorded.rollouts import other_modes
-from apc.analysis.summary import summarize
 from apc.bundle.build import bundle_of
 from apc.errors import OpaUnavailable
 from apc.ir.node import to_json
+from apc.ir.program import Program
 from apc.language.canonical import Json, canonical_json
+from apc.lowering.program import lower
 from apc.manifest.linking import Manifests
 from apc.opa.process import ManagedOpa
 from apc.scenarios.runner import OPA_TIMEOUT
@@ -24,15 +24,14 @@ class ReplayEngine:
 
     def __init__(self, manifests: Manifests, earlier: Sequence[Manifests] = ()) -> None:
         """An `earlier` policy that differs from the new one only in mode need not be given."""
-        program, self._new, _ = summarize(manifests)
-        new = bundle_of(program)
-        self.digests = new.digests
+        self.program = lower(manifests)
+        new = bundle_of(self.program)
         # Answers the sidecar's next question for a decision.
         self.decide: Callable[[Json], Json] = self.ask
-        known = [*(summarize(each).data for each in earlier), self._new]
-        self._by_digest = {digest: data for data in known for digest in _digests(data)}
+        known = [*map(lower, earlier), self.program]
+        self._by_digest = {agent.digest: program for program in known for agent in program.agents.values()}
         self._manifests = manifests
-        self._untried: dict[str, Iterator[Json]] = {}
+        self._untried: dict[str, Iterator[Program]] = {}
         self._descriptions: dict[str, Any] = {}
         rules = {"apc/assumptions/assumptions.rego": files(__package__).joinpath("assumptions.rego").read_bytes()}
         self._opa = ManagedOpa(replace(new, files={**new.files, **rules}).archive(), timeout=self.timeout)
@@ -51,39 +50,13 @@ class ReplayEngine:
             raise OpaUnavailable("OPA gave no decision")
         return answer
 
-    def tool_of(self, record: Json) -> tuple[ToolInChain, ToolInChain | None]:
-        """A recorded call's tool under the new policy, and under the one that decided it if that is at hand."""
-        chain = [hop["agent"] for hop in record["chain"]]
-        data = self._policy_of(record)
-        old = ToolInChain(data, chain, record["tool"]) if data else None
-        return ToolInChain(self._new, chain, record["tool"]), old if old and old.exists else None
-
-    def returns_of(self, record: Json) -> tuple[Json | None, Json | None]:
-        """A recorded answer's schema under the new policy, and under the one that decided it if that is at hand."""
-        new, old = (
-            data.get("agents", {}).get(record["agent"], {}).get("returns", {}).get("schema")
-            for data in (self._new, self._policy_of(record))
-        )
-        return new, old
-
-    def is_guarded(self, root: str) -> bool:
-        return "guarded" in self._new["agents"].get(root, ())
-
-    def data_for(self, record: Json) -> tuple[Json, Json]:
-        """The new policy, and the one that decided the record. That is empty if it is not at hand."""
-        return self._new, self._policy_of(record)
-
-    def _policy_of(self, record: Json) -> Json:
-        """Empty if it is not at hand."""
+    def program_of(self, record: Json) -> Program | None:
+        """The one that made the record, if it is at hand."""
         root = record["chain"][0]["agent"] if record.get("chain") else record["agent"]
         untried = self._untried.setdefault(root, other_modes(self._manifests, root))
-        while record["digest"] not in self._by_digest and (data := next(untried, None)):
-            self._by_digest.setdefault(data["agents"][root]["digest"], data)
-        return self._by_digest.get(record["digest"], {})
+        while record["digest"] not in self._by_digest and (program := next(untried, None)):
+            self._by_digest.setdefault(program.agents[root].digest, program)
+        return self._by_digest.get(record["digest"])
 
     def close(self) -> None:
         self._opa.close()
-
-
-def _digests(data: Json) -> list[str]:
-    return [agent["digest"] for agent in data["agents"].values()]

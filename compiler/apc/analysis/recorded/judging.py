@@ -5,28 +5,39 @@ OPA decides the call once for each thing that it could have been. Only where all
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from apc.analysis.calls.schemas import accepts_no_more
+from apc.analysis.recorded import inputs
 from apc.analysis.recorded.gaps import Gaps
-from apc.analysis.recorded.guard_rails import Doubt
-from apc.analysis.recorded.lookups import Lookups
+from apc.analysis.recorded.precedents import check_behind, stands
+from apc.analysis.recorded.recording import reasons_of
+from apc.analysis.recorded.schemas import accepts_no_more
+from apc.ir.checks import Check
+from apc.ir.program import Program
 from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
 
 Ask = Callable[[Json], Json]
+# The alternatives for `call.values`, and those for `call.labels`.
+Lookups = tuple[list[list[Json]], list[list[str]]]
 
 BY_STRICTNESS = (ALLOW, REQUIRE_APPROVAL, DENY)
 _ANOTHER_DEFINITION = sha256_hex("no definition has this text")
-# Other findings can turn on a resource, if only through the properties, sensitivity or blast that it adds.
-_BLIND_TO_RESOURCES = frozenset(
-    {"action_scope", "condition", "recipients", "prohibited_pair", "irreversible", "impact", "provenance"}
-    | {f"budget_{meter}" for meter in ("steps", "spend", "tokens", "time", "irreversible", "cross_domain")}
-)
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Doubt(NamedTuple):
+    """A guard rail that may have objected, and the part of the input with which it would."""
+
+    name: str
+    change: Json
+    is_of_counts: bool = False
+
+    @staticmethod
+    def name_of(check: Check) -> str:
+        return f"{check.finding.code} at {check.finding.source}"
+
+
+class Judgement(NamedTuple):
     # OPA's answer that the replay goes on with.
     answer: Json
     # The effects that cannot be ruled out, mildest first.
@@ -41,7 +52,7 @@ class Judgement:
 def judge(question: Json, gaps: Gaps, lookups: Lookups, ask: Ask, *, may_repeat_an_answered_call: bool) -> Judgement:
     question = question | {"lost": sorted(gaps.lost), "assumed": {}, "waived": []}
     if "args" in gaps.lost:
-        resources = gaps.record["resources"] if gaps.new.reading("templates") else []
+        resources = gaps.record["resources"] if gaps.new.reading.templates else []
         unread: Json = {"args": {}, "resources": resources, "recipients": [], "valid": True, "problem": ""}
         question["call"] = question["call"] | unread
     if gaps.fails_its_pin:
@@ -49,20 +60,24 @@ def judge(question: Json, gaps: Gaps, lookups: Lookups, ask: Ask, *, may_repeat_
     if gaps.stays_invalid:
         return Judgement(ask(_refused(question)), [DENY])
 
+    values, labels = lookups
     variants = [
-        question | {"assumed": assumed, "call": question["call"] | {"values": values, "labels": labels}}
-        for assumed, values, labels in itertools.product(gaps.case_outcomes, lookups.values, lookups.labels)
+        question | {"assumed": assumed, "call": question["call"] | {"values": vouched, "labels": stored}}
+        for assumed, vouched, stored in itertools.product(gaps.case_outcomes, values, labels)
     ]
     trials = [trial for variant in variants for trial in _trials(variant, gaps, ask)]
     answers = [trial.answer for trial in trials]
     effects = {answer["effect"] for answer in answers}
-    needed_by = [*(f"{gaps.new.name}.{key}" for key in gaps.could_be_invalid), *_doubts(trials)]
-    needed_by += [f"{gaps.new.name}.{key}" for key in lookups.open_keys]
+    needed_by = [f"{gaps.new.name}.{key}" for key in gaps.could_be_invalid]
+    needed_by += [f"{finding['code']} at {finding['source']}" for trial in trials for finding in trial.doubtful]
+    ways = {"provenance": len(values), "reads": len(labels)}
+    needed_by += [f"{gaps.new.name}.{key}" for key in ways if ways[key] > 1]
     if gaps.could_be_invalid:
         effects.add(DENY)
     if not gaps.knows_resources:
-        effects.update(_mildest_on_any_resource(trial) for trial in trials)
-    if may_repeat_an_answered_call and not gaps.knows_repeats and any(map(_turns_on_a_review, answers)):
+        effects.update(_mildest_on_any_resource(answer, gaps) for answer in answers)
+    # Calls with different hashes may now be one call to an approval, or no longer.
+    if may_repeat_an_answered_call and gaps.reads_anew("ignore_args") and any(map(_turns_on_a_review, answers)):
         effects.update(BY_STRICTNESS)
         needed_by.append(f"{gaps.new.name}.ignore_args")
     ranks = sorted(map(BY_STRICTNESS.index, effects))
@@ -103,10 +118,12 @@ def _changed(whole: Json, change: Json) -> Json:
     return whole | {key: _changed(whole[key], part) if isinstance(part, dict) else part for key, part in change.items()}
 
 
-def judge_answer(question: Json, record: Json, new: Json | None, old: Json | None, ask: Ask) -> Judgement:
-    """An answer that is gone fits as it did, if the two schemas show that."""
+def judge_answer(question: Json, record: Json, programs: tuple[Program, Program | None], ask: Ask) -> Judgement:
+    """An answer that is gone fits as it did, if the schemas of the new and the old program show that."""
+    agents = (program.agents.get(record["agent"]) if program else None for program in programs)
+    new, old = (agent.returns if agent else None for agent in agents)
     fitted = record["effect"] == ALLOW
-    was_checked = fitted or any(reason["code"] == "returns" for reason in record["reasons"])
+    was_checked = fitted or reasons_of(record, "returns")
     is_settled = was_checked and old and (accepts_no_more(old, new) if fitted else accepts_no_more(new, old))
     answers = [ask(question | {"fits": fits}) for fits in ([fitted] if is_settled else [fitted, not fitted])]
     possible = sorted({answer["effect"] for answer in answers}, key=BY_STRICTNESS.index)
@@ -122,8 +139,7 @@ def _for_the_sidecar(answer: Json, *, has_values: bool) -> Json:
     return answer
 
 
-@dataclass(frozen=True)
-class _Trial:
+class _Trial(NamedTuple):
     question: Json
     answer: Json
     # Every finding that OPA has when nothing is waived, and those of them that the record does not settle.
@@ -138,10 +154,10 @@ def _trials(question: Json, gaps: Gaps, ask: Ask) -> Iterator[_Trial]:
         yield _Trial(question, harshest)
         return
     raised = harshest["reasons"]
-    judged = [(finding, gaps.stands(finding, harshest["call"], question)) for finding in raised]
+    judged = [(finding, stands(finding, question, harshest, gaps)) for finding in raised]
     # One that is only monitored decides nothing, so it is kept only if it is certain.
-    doubtful = [finding for finding, stands in judged if stands is None and finding["effect"] != ALLOW]
-    refuted = [finding for finding, stands in judged if not stands and finding not in doubtful]
+    doubtful = [finding for finding, is_true in judged if is_true is None and finding["effect"] != ALLOW]
+    refuted = [finding for finding, is_true in judged if not is_true and finding not in doubtful]
     denials = [finding for finding in doubtful if finding["effect"] == DENY]
     for waived in {len(each): refuted + each for each in (doubtful, denials, [])}.values():
         yield _Trial(question, ask(question | {"waived": waived}) if waived else harshest, raised, doubtful)
@@ -151,14 +167,14 @@ def _refused(question: Json) -> Json:
     return question | {"call": question["call"] | {"valid": False, "problem": "the arguments cannot be read"}}
 
 
-def _doubts(trials: Sequence[_Trial]) -> list[str]:
-    return [f"{finding['code']} at {finding['source']}" for trial in trials for finding in trial.doubtful]
-
-
-def _mildest_on_any_resource(trial: _Trial) -> str:
-    effect: str = trial.answer["effect"]
-    deciding = {reason["code"] for reason in trial.answer["reasons"] if reason["effect"] == effect}
-    return effect if "call" not in trial.answer or deciding & _BLIND_TO_RESOURCES else ALLOW
+def _mildest_on_any_resource(answer: Json, gaps: Gaps) -> str:
+    """An effect holds if one check that has it reads no resource."""
+    effect: str = answer["effect"]
+    if "call" not in answer:
+        return effect
+    deciding = (check_behind(reason, answer, gaps) for reason in answer["reasons"] if reason["effect"] == effect)
+    is_blind = any("resources" not in inputs.of_check(check, gaps.new.program) for check in deciding if check)
+    return effect if is_blind else ALLOW
 
 
 def _turns_on_a_review(answer: Json) -> bool:

@@ -6,26 +6,16 @@ new policy would have looked up the same, and otherwise the call is tried with e
 
 from dataclasses import dataclass, field
 
-from apc.analysis.recorded.compiled import ToolInChain
 from apc.analysis.recorded.gaps import Gaps
+from apc.analysis.recorded.recording import reasons_of
+from apc.analysis.recorded.tools import ToolInChain, tables_of
+from apc.ir.program import Tool
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, LABELS, REQUIRE_APPROVAL, SENSITIVE_DATA, UNTRUSTED_INPUT, URL
 from apc.sidecar.extract.resources import show_path
 
 _VOUCHED: Json = {"vouchers": [{"by": "result", "class": ""}]}
 _ANY_LABELS: list[list[str]] = [[], [UNTRUSTED_INPUT], [SENSITIVE_DATA], list(LABELS)]
-
-
-@dataclass(frozen=True)
-class Lookups:
-    """The alternatives for these two fields of the input's `call`."""
-
-    values: list[list[Json]]
-    labels: list[list[str]]
-
-    @property
-    def open_keys(self) -> list[str]:
-        return [key for key, ways in (("provenance", self.values), ("reads", self.labels)) if len(ways) > 1]
 
 
 @dataclass
@@ -40,13 +30,9 @@ class Memory:
     _admitted: dict[str, ToolInChain] = field(default_factory=dict)
 
     def vouches_alike(self, record: Json, new: ToolInChain, old: ToolInChain | None) -> bool:
-        if not new.exists or not (new.checks_values or "values" in record):
+        if not (new.checks_values or "values" in record):
             return True
-        return bool(old and record["call"] and not self._has_other_vouchers and old.vouching == new.vouching)
-
-    def lookups(self, gaps: Gaps, call: Json) -> Lookups:
-        """`call` is as the throwaway sidecar read it."""
-        return Lookups(self._values(gaps, call["values"]), self._labels(gaps))
+        return bool(old and record["call"] and not self._has_other_vouchers and _vouching(old) == _vouching(new))
 
     def note_a_call(self, gaps: Gaps, answer: Json) -> None:
         record, is_admitted = gaps.record, answer["effect"] == ALLOW
@@ -58,9 +44,10 @@ class Memory:
         self._admitted[record["id"]] = gaps.new
         self._has_other_vouchers |= is_otherwise and gaps.new.checks_values
         self._has_other_vouchers |= _asks_about_values(answer) != _asks_about_values(record)
-        self._has_other_vouchers |= "vouches" in gaps.new.facts and len(self._labels(gaps)) > 1
+        self._has_other_vouchers |= bool(gaps.new.listing.vouches) and len(self.labels(gaps)) > 1
         stored = set(answer["next"].get("labels", ()))
-        self._has_other_labels |= not gaps.writes_as_recorded or stored != set(record.get("written_labels", ()))
+        writes_alike = gaps.reads_alike("writes") or not (gaps.new.reading.writes or "writes" in record)
+        self._has_other_labels |= not writes_alike or stored != set(record.get("written_labels", ()))
         if "approval" in answer and "args" in gaps.lost:
             self._kinds.update(value["kind"] for value in _strangers(gaps.new))
 
@@ -74,54 +61,69 @@ class Memory:
         """Gives the labels that came with it."""
         if (tool := self._admitted.get(record["decision"])) is None:
             return []
-        self._kinds.update(vouch["kind"] for vouch in tool.facts.get("vouches", ()))
+        self._kinds.update(vouch.kind for vouch in tool.listing.vouches)
         late = [label["label"] for label in record.get("labels", ())]
-        self._has_other_vouchers |= UNTRUSTED_INPUT in late and not tool.reading("reads")
-        return late if tool.reading("reads") else []
+        self._has_other_vouchers |= UNTRUSTED_INPUT in late and not tool.reading.reads
+        return late if tool.reading.reads else []
 
     def note_a_carry_over(self) -> None:
         """The recorded session lost its vouchers there, and the replayed one does not."""
         self._has_other_vouchers = True
 
-    def _values(self, gaps: Gaps, read: list[Json]) -> list[list[Json]]:
+    def values(self, gaps: Gaps, read: list[Json]) -> list[list[Json]]:
+        """The alternatives for `call.values`, given those that the throwaway sidecar read."""
         if not gaps.new.checks_values:
             return [[]]
         recorded = gaps.record.get("values", [])
         if gaps.is_vouched_alike and ("args" in gaps.lost or len(read) == len(recorded)):
-            given = (
-                [_stranger(v["argument"], v["kind"], v["is_link"]) for v in recorded] if "args" in gaps.lost else read
-            )
-            return [
-                [
-                    v | ({"vouchers": []} if r["by"] == "nothing" else _VOUCHED)
-                    for v, r in zip(given, recorded, strict=True)
-                ]
-            ]
+            if "args" in gaps.lost:
+                read = [_stranger(each["argument"], each["kind"], each["is_link"]) for each in recorded]
+            found = ({"vouchers": []} if each["by"] == "nothing" else _VOUCHED for each in recorded)
+            return [[value | vouchers for value, vouchers in zip(read, found, strict=True)]]
         if "args" in gaps.lost:
             return [[], _strangers(gaps.new)]
         mildest = [value | _VOUCHED if value["kind"] in self._kinds else value for value in read]
         return [read] if mildest == read else [mildest, read]
 
-    def _labels(self, gaps: Gaps) -> list[list[str]]:
-        if not gaps.new.reading("reads"):
+    def labels(self, gaps: Gaps) -> list[list[str]]:
+        """The alternatives for `call.labels`."""
+        if not gaps.new.reading.reads:
             return [[]]
-        if gaps.reads_as_recorded and not self._has_other_labels:
+        if gaps.has_same_basis("reads") and not self._has_other_labels:
             return [[label["label"] for label in gaps.record.get("labels", ())]]
         return _ANY_LABELS
 
 
+def _vouching(tool: ToolInChain) -> object:
+    """All that decides which values are vouched for in a session of the chain's root."""
+    names = [tool.root]
+    for name in names:
+        names += [callee for callee in tool.program.callees[name] if callee not in names]
+    return {
+        agent.name: (
+            agent.provenance,
+            {name: (terms, name in agent.reserves) for name, each in agent.tools.items() if (terms := _terms(each))},
+        )
+        for agent in map(tool.program.agents.__getitem__, names)
+    }
+
+
+def _terms(tool: Tool) -> list[object]:
+    """Empty if the tool neither vouches for values nor has any checked."""
+    own = [tool.vouches, tool.reading.trusted, tool.reading.links]
+    classing = [case.when for case in tool.cases], [table.profile.action for table in tables_of(tool)]
+    return [*own, tool.reading.reads, classing] if any(own) else []
+
+
 def _asks_about_values(decision: Json) -> bool:
     """Once such a call is admitted, its values are vouched for. Those that monitor mode lets through are not."""
-    return any((reason["code"], reason["effect"]) == ("provenance", REQUIRE_APPROVAL) for reason in decision["reasons"])
+    return any(reason["effect"] == REQUIRE_APPROVAL for reason in reasons_of(decision, "provenance"))
 
 
 def _strangers(tool: ToolInChain) -> list[Json]:
     """A value that nothing vouches for, in each place that is checked."""
-    trusted = tool.facts["reading"].get("trusted", ())
-    return [
-        *(_stranger(show_path(each["path"]), each["kind"], False) for each in trusted),
-        *(_stranger(show_path(path), URL, True) for path in tool.links),
-    ]
+    trusted = [_stranger(show_path(each.path), each.kind, False) for each in tool.reading.trusted]
+    return trusted + [_stranger(show_path(path), URL, True) for path in tool.links]
 
 
 def _stranger(argument: str, kind: str, is_link: bool) -> Json:

@@ -12,6 +12,10 @@ from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import JOURNAL, Principal
 
 
+def reasons_of(decision: Json, *codes: str) -> list[Json]:
+    return [finding for finding in decision["reasons"] if finding["code"] in codes]
+
+
 class Recording:
     def __init__(self, reader: Reader, root: Principal) -> None:
         """Raises BrokenChain."""
