@@ -7,6 +7,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -114,8 +115,9 @@ def _branches(rule: Json) -> Iterator[Json]:
 def _conditions(node: Any) -> Iterator[Json]:
     """Every statement that binds no variable, in comprehensions and in `every` too. The rest cannot go alone."""
     if isinstance(node, list):
-        for item in node:
-            yield from _conditions(item)
+        for before, item in pairwise([None, *node]):
+            if not _only_declares(before):
+                yield from _conditions(item)
     elif isinstance(node, dict):
         if "terms" in node and not (_binds(node) or _is_implied(node)):
             yield node
@@ -125,6 +127,12 @@ def _conditions(node: Any) -> Iterator[Json]:
 def _binds(statement: Json) -> bool:
     terms = statement["terms"]
     return terms[0]["value"][0]["value"] in ("assign", "walk") if isinstance(terms, list) else "symbols" in terms
+
+
+def _only_declares(node: Any) -> bool:
+    """After `some name` without `in`, it is the next statement that binds the name."""
+    terms = node.get("terms") if isinstance(node, dict) else None
+    return isinstance(terms, dict) and "symbols" in terms and terms["symbols"][0]["type"] == "var"
 
 
 def _has_body(branch: Json) -> bool:

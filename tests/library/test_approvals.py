@@ -56,3 +56,25 @@ def test_a_request_admits_only_on_all_its_terms(gateway, agent, found, action):
 )
 def test_a_grant_admits_only_on_all_its_terms(gateway, agent, found, action):
     assert answer(gateway, agent, lambda shown: {"grants": [GRANT | {"shown": shown} | found]}) == action
+
+
+def test_a_question_is_bound_only_to_the_facts_that_its_own_check_read(gateway):
+    shown = gateway.ask("curious", "pay", {})["approval"]["shown"]
+    assert {(policy, code): len(hashes) for policy, code, _, *hashes in shown} == {
+        ("agent:curious", "rule_of_two"): 1,
+        ("role:keeps-apart", "rule_of_two"): 0,
+    }
+
+
+def test_a_rule_is_not_bound_to_the_facts_that_another_read(gateway):
+    shown = gateway.ask("twice-asking", "pay", {})["approval"]["shown"]
+    assert sorted(len(hashes) for _, _, _, *hashes in shown) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("reviewers", "last_counts", "is_met"), [([ANN], True, False), ([ANN, EVE], False, False), ([ANN, BOB], True, True)]
+)
+def test_a_review_says_whether_the_last_answer_counts(gateway, reviewers, last_counts, is_met):
+    rules = gateway.ask("four-eyes", "pay", {})["approval"]["reviewers"]
+    result = gateway.decide({"action": "review", "rules": rules, "reviewers": reviewers})
+    assert (result["last_counts"], result["is_met"]) == (last_counts, is_met)

@@ -14,6 +14,9 @@ TOKEN = {"action": "credential", "spent": {"thrifty": UNSPENT}}
     [
         ("fenced", "read", {"call.resources": ["doc:evil.example"]}, "allow"),
         ("fenced", "note", {"call.hosts": ["evil.example"]}, "allow"),
+        ("dialling", "dial", {"call.resources": ["host:corp.example", "line:evil.example"]}, "allow"),
+        ("dialling", "dial", {"call.resources": ["host:corp.example"], "call.hosts": ["evil.example"]}, "allow"),
+        ("dialling", "dial", {"call.resources": ["host:evil.example"]}, "deny egress"),
         ("thrifty", "", TOKEN, "allow"),
         ("thrifty", "", TOKEN | {"now": NOW + 60 * SECOND}, "deny budget_time"),
         ("thrifty", "", TOKEN | {"spent.thrifty": PAUSED}, "deny budget_lifetime"),
@@ -31,6 +34,7 @@ def test_the_outcome(gateway, agents, tool, changes, outcome):
         ("note", [{"used": 0}], None),
         ("note", [{"used": ONE}], "would pass"),
         ("note", [{"used": -1}], "would pass"),
+        ("note", [{"used": 0}, {"used": -1}], "would pass"),
         ("note", [], "no usable amount"),
         ("note", {"key": {"used": 0}}, "no usable amount"),
         ("read", [{"used": ONE, "new": []}], None),
@@ -51,6 +55,11 @@ def test_each_agent_is_paused_just_above_its_own_ceiling(gateway):
     spent = {agent: UNSPENT | {"spent": 3 * ONE} for agent in ("thrifty", "spender")}
     result = gateway.ask("thrifty spender", "send", {"spent": spent})
     assert result["pause"] == {"thrifty": ONE + 1, "spender": 2 * ONE + 1}
+
+
+def test_each_agent_has_the_headroom_of_its_own_ceiling(gateway):
+    result = gateway.ask("thrifty spender", "send", {"spent": {"thrifty": UNSPENT, "spender": UNSPENT}})
+    assert result["next"]["headroom"]["spent"] == {"thrifty": ONE, "spender": 2 * ONE}
 
 
 def test_a_denial_counts_only_under_max_denials_or_for_style(gateway):

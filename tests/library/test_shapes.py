@@ -83,12 +83,20 @@ def test_each_needed_field_is_proved(gateway, agents, tool, changes, needed):
             assert gateway.outcome(changed(document, {path: misfit})) == REFUSED, (path, misfit)
 
 
+def test_no_other_field_stands_in_for_one_that_is_needed(gateway):
+    others = LOOKED_UP | TEXTS | {"call.hosts": [], "call.content": []}
+    document = gateway.proposal("clerk", "pinned", others)
+    assert gateway.outcome(document) == "allow"
+    assert gateway.outcome(changed(document, {"call.definition": DELETED})) == REFUSED
+
+
 @pytest.mark.parametrize("looked_up", [{}, LOOKED_UP], ids=["bare", "looked up"])
 @pytest.mark.parametrize(
     ("agents", "changes"),
     [
         ("clerk", {"action": "other"}),
         ("clerk", {"action": "delegate", "agent": "helper", "earlier_blast_ceiling": None}),
+        ("replaying", {"action": "replay", "earlier.added_by": {"untrusted_input": "role:a"}}),
         ("clerk", {"chain": []}),
         ("clerk", {"chain.0.status": "other"}),
         ("clerk", {"approval.status": "other"}),

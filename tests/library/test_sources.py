@@ -40,11 +40,13 @@ def answer(gateway, chain, held, added_by, source, others=()):
         (HAND_OFF, "", [A], "tool", [A]),
         (HAND_OFF, "", None, "tool", None),
         (HAND_OFF, "shared", [A], B, [A]),
+        (HAND_OFF, "shared", None, B, None),
     ],
 )
 def test_what_the_state_remembers(gateway, chain, held, before, source, after):
     state = answer(gateway, chain, held, before, source)["next"]["state"]
     assert state.get("added_by", {}).get(UNTRUSTED) == after
+    assert state.get("added_by") != {}
 
 
 @pytest.mark.parametrize(

@@ -101,4 +101,19 @@ tests:
       - {call: shake, expect: allow}
       - {delegate: timid, as: child}
       - {call: think, by: child, expect: allow}
+      - {call: query, args: {name: copy}, by: child, expect: allow}
       - {call: shake, by: child, expect: deny, because: [budget_blast]}
+  - name: a call without blast goes on under an inherited ceiling that is already passed
+    agent: tiny
+    steps:
+      - {call: change, expect: allow}
+      - {call: change, expect: allow}
+      - {delegate: timid, as: child}
+      - {call: query, args: {name: copy}, by: child, expect: allow}
+      - {call: query, args: {name: live}, by: child, expect: deny, because: [budget_blast]}
+  - name: a tool that only a sub-agent lists as irreversible asks only when that one calls it
+    agent: hesitant
+    steps:
+      - {call: wipe, expect: allow}
+      - {delegate: knowing, as: child}
+      - {call: wipe, by: child, expect: require_approval, because: [irreversible]}

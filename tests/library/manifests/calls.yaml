@@ -63,3 +63,27 @@ delegation: {may_call: [newcomer]}
 agent: newcomer
 enforcement: monitor
 session: {require_intent: true}
+---
+agent: excused
+catalogs: [desk]
+tools: {note: , read: }
+prohibited_pairs: [[note, read]]
+intents:
+  both: {actions: [note, read], overrides: [[note, read]]}
+  look: {actions: [note, read], deny_resources: ["doc:sealed"]}
+---
+agent: excusing
+catalogs: [desk]
+tools: {note: , read: }
+intents:
+  both: {actions: [note, read]}
+delegation: {may_call: [excused]}
+---
+role: brief
+session: {max_steps: 1}
+---
+agent: hasty
+roles: [brief]
+catalogs: [desk]
+tools: {note: }
+delegation: {may_call: [hasty]}

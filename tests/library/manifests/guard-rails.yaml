@@ -47,3 +47,16 @@ tools: {get: {props: [], resource: "site:{url|host}"}}
 agent: fussy
 tools: {write: {props: [], text_args: [body], scope: not has(urgent)}}
 style: {profile: {bands: {mean_sentence_words: [1, 2]}}}
+---
+agent: dialling
+egress: {allow: [corp.example]}
+tools: {dial: {props: [], resource: ["host:{name}", "line:{line}"]}}
+---
+role: terse
+style: {profile: {bands: {mean_sentence_words: [1, 2]}}}
+---
+agent: editor
+catalogs: [desk]
+roles: [terse]
+tools: {post: }
+delegation: {may_call: [editor]}

@@ -1,13 +1,17 @@
 agent: linking
 catalogs: [desk]
 provenance: {kinds: {email: {allow: [ann@corp.example]}, url: {}}}
-tools: {post: , invite: , note: {scope: vouched() or has(sure)}}
+tools:
+  post:
+  invite:
+  note: {scope: vouched() or has(sure)}
+  summon: {props: [], trusted_args: {guest: email}, scope: not (vouched() and args.known)}
 delegation: {may_call: [wary]}
 ---
 agent: wary
 catalogs: [desk]
 provenance: {kinds: {email: {}}}
-tools: {invite: }
+tools: {invite: , summon: {props: [], trusted_args: {guest: email}}}
 ---
 agent: trusting
 catalogs: [desk]

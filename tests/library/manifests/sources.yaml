@@ -10,8 +10,11 @@ resources: {"site:a": {props: [untrusted_input]}}
 role: b
 resources: {"site:b": {props: [untrusted_input]}}
 ---
+role: adds-no-property
+resources: {"site:a": {sensitivity: internal}}
+---
 agent: marking
-roles: [a, b]
+roles: [a, b, adds-no-property]
 catalogs: [marked]
 tools: {visit: , surf: , open_note: }
 properties: {allowed_pairs: []}
