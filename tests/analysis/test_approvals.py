@@ -68,6 +68,8 @@ BUDGETS = {
 }
 BY_CASE = with_push(cases=[{"when": "facts.forced == true", "class": "push"}])
 CHECKED = with_push(args=NEEDS_AN_ID, trusted_args={"id": "payee"})
+SIZE = {"properties": {"size": {}}}
+SIZED = with_push(args=SIZE)
 KINDS = {"provenance": {"kinds": {"payee": {"from_request": True}}}}
 # For each, a session has been played that the old policy stops and the new one admits.
 WIDER = {
@@ -79,7 +81,9 @@ WIDER = {
         pushing(TOOLS | {"peek": {"props": [], "class": "read"}}, **after("read")),
         pushing(TOOLS | {"peek": {"props": []}}, **after("read")),
     ),
+    "a sequence gives way to a standing question": (reversible(**after("read")), pushing()),
     "a pair goes": (pushing(**PAIR), pushing()),
+    "the only mention of an argument goes": (pushing(**rule("size > 5")), pushing()),
     "a role's sequence goes": (in_role(after("read")), in_role({})),
     "a sub-agent's sequence goes": (in_sub_agent(after("read")), in_sub_agent({})),
     "a sequence goes beside a rule": (reversible(**rule(), **after("read")), reversible(**rule())),
@@ -132,7 +136,6 @@ WIDER = {
     "the agent takes over its role's time": (in_role(lasting(900)), in_role({}, **lasting(900))),
 }
 NOT_SAFE = {
-    "a sequence gives way to a standing question": (reversible(**after("read")), pushing()),
     "the higher of two budgets goes": (
         in_role(budget(max_steps=4), irreversible=[], **budget(max_steps=2)),
         in_role({}, irreversible=[], **budget(max_steps=2)),
@@ -175,9 +178,12 @@ NO_WIDER = {
     "the only budget falls": (reversible(**budget(max_steps=4)), reversible(**budget(max_steps=2))),
     "a budget moves to a role": (in_role({}, **budget(max_steps=2)), in_role(budget(max_steps=2))),
     "a budget denies": (pushing(**budget(max_steps=2)), pushing(session={"max_steps": 2})),
-    "a rule on an argument goes": (pushing(**rule("size > 5")), pushing()),
+    "a rule on an argument goes": (pushing(SIZED, **rule("size > 5")), pushing(SIZED)),
     "a rule on a fact asks sooner": (pushing(**rule("facts.size > 5")), pushing(**rule("facts.size > 3"))),
-    "an exemption on an argument goes": (pushing(LABELLED, **exempting(when="size < 5")), pushing(LABELLED)),
+    "an exemption on an argument goes": (
+        pushing(with_push(LABELLED, args=SIZE), **exempting(when="size < 5")),
+        pushing(with_push(LABELLED, args=SIZE)),
+    ),
     "a role states a longer time for the agent's finding": (in_role({}), in_role(lasting(900))),
     "an unrelated rule": tuple(
         pushing(LABELLED, **after("read"), **budget(max_steps=9), **limit(2), rules=rules)

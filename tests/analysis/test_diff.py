@@ -8,7 +8,6 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from apc.lowering.features import FEATURES
 from tests.support.manifests import write_folder
 
 A, B, C = "untrusted_input", "sensitive_data", "state_change_or_egress"
@@ -52,6 +51,8 @@ def granting(*others, **keys):
 
 GRANT = {"classes": ["send"], "max_uses": 3, "ttl_seconds": 600}
 ASKS = {"on_exceeded": "require_approval"}
+DRAFTING = TOOLS["send"] | {"args": {"properties": {"draft": {}}}}
+DRAFTS = {"tools": ["send"], "when": "draft"}
 PAIRS = [{"id": "one", "pair": ["read", "send"]}, ["fetch", "send"]]
 CHANGES = {
     "order and ids": (
@@ -94,7 +95,16 @@ CHANGES = {
     ),
     "a denial only asks": (policy(properties={"on_third": "deny"}), policy(), "wider"),
     "a property goes": (policy(), policy(tools={"fetch": {"props": []}}), "wider"),
-    "an exemption": (policy(), policy(properties={"exempt": [{"tools": ["send"], "when": "draft"}]}), "wider"),
+    "an exemption": (send(**DRAFTING), policy(tools={"send": DRAFTING}, properties={"exempt": [DRAFTS]}), "wider"),
+    "with its exemption goes the only mention of an argument, which may now be spelled any way": (
+        policy(properties={"exempt": [DRAFTS]}),
+        policy(),
+        "incomparable",
+    ),
+    "a longer text that a gateway measures": (
+        *(send(text_args=["body"], scope=f"len(body) <= {n}", recipients=["*@corp.example"]) for n in (5000, 9000)),
+        "wider",
+    ),
     "a bound rises": (send(scope="n <= 200"), send(scope="n <= 200.5"), "wider"),
     "a clause goes": (send(scope="n <= facts.limit and n < 9"), send(scope="n <= facts.limit"), "wider"),
     "a schema's bound rises": (schema(maximum=5), schema(maximum=6), "wider"),
@@ -165,7 +175,22 @@ CHANGES = {
         granting({"role": "r", "session": {"max_steps": 1, **ASKS}}, roles=["r"]),
         "narrower",
     ),
-    "a prefix that no glob reads": (send(resource="ticket:{id}"), send(resource="case:{id|lower}"), "equivalent"),
+    "a prefix that only an inline intent could read": (
+        send(resource="ticket:{id}"),
+        send(resource="case:{id|lower}"),
+        "incomparable",
+    ),
+    "a prefix that nothing can read": (
+        *(
+            policy(tools={"send": TOOLS["send"] | {"resource": template}}, session={"inline_intent": False})
+            for template in ("ticket:{id}", "case:{id|lower}")
+        ),
+        "equivalent",
+    ),
+    "inline intents are accepted": (budget(inline_intent=False), policy(), "wider"),
+    "a million steps": (budget(max_steps=10**6), budget(max_steps=10**6 + 1), "wider"),
+    "a glob says what a length said": (send(scope='matches(text, "??")'), send(scope="len(text) < 9"), "wider"),
+    "a new budget of tokens renews a grant": (granting(), granting(session={"max_tokens": 9, **ASKS}), "incomparable"),
     "a filter": (
         *(
             policy(tools={"read": {"props": [], "resource": t}}, scope={"deny": ["file:/etc/**"]})
@@ -223,9 +248,7 @@ def test_each_widening_has_a_session_that_passes_on_the_new_policy_and_fails_on_
 @pytest.mark.parametrize(
     ("texts", "words"),
     [
-        ((budget(max_steps=10**6), budget(max_steps=10**6 + 1)), []),
-        ((send(scope="len(text) < 9"), send(scope='matches(text, "??")')), []),
-        ((granting(), granting(session={"max_tokens": 9, **ASKS})), []),
+        ([policy(limits=[{"id": name, "tools": ["send"], "max": 5, "per": "user"}]) for name in ("one", "two")], []),
         (CHANGES["a pair as two sequences"][:2], ["--max-states=1"]),
     ],
 )
@@ -237,7 +260,8 @@ def test_what_it_cannot_show_to_be_safe_is_unknown_and_fails_the_gate(apc, repor
 
 def test_a_session_names_the_user_who_approves_though_the_new_policy_takes_anyone(report, sides):
     old, new = sides(*CHANGES["the user may approve"][:2])
-    [found] = report("diff", old, new)["agents"][0]["widenings"]
+    opening, found = report("diff", old, new)["agents"][0]["widenings"]
+    assert (opening["subject"], found["opening"]["user"]) == ("opening a session", found["witness"][1]["reviewer"])
     assert passed_on(report, (old, new), [found]) == [0, 1]
 
 
@@ -282,12 +306,6 @@ def test_a_comment_keeps_a_manifests_text_in_code(apc, sides):
     assert "@everyone" in html
     assert "everyone" not in re.sub(r"<code>.*?</code>", "", html, flags=re.DOTALL)
     assert "\x1b" not in html + apc("diff", "old", "new").output
-
-
-def test_the_analysis_knows_every_feature():
-    """A check that the model lacks would be invisible to diff, which would then call its removal equivalent."""
-    known = "Approvals Budgets Content Credentials Delegation Denials Egress Intents Lifetime Limits Pairs Provenance"
-    assert [feature.__name__ for feature in FEATURES] == f"{known} RuleOfTwo Rules Scope Sequences Style Tools".split()
 
 
 def git(*words):

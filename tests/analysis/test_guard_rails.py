@@ -1,14 +1,17 @@
 """Verify, diff, graph and lint under guard rails."""
 
+from contextlib import closing
+
 import pytest
 
-from apc.analysis.calls.concrete import Example
 from apc.analysis.calls.hosts import permitted_resources
 from apc.analysis.diff.comparison import compare
+from apc.analysis.diff.products import Products
 from apc.analysis.diff.rendering import as_text
-from apc.analysis.sessions.setting import Setting
-from apc.analysis.sessions.stage import staged
+from apc.analysis.diff.widenings import Widenings, widenings
 from apc.analysis.verify.report import verify
+from apc.analysis.witnesses.stage import Stage
+from apc.language import globs
 from apc.language.automata import matches
 from tests.analysis.test_trust import LIMITS, C, agent, arrows, folder, of_case, passes, stating, together
 
@@ -21,6 +24,7 @@ CORP = {"egress": {"allow": ["*.corp.example"]}}
 TERSE = {"style": {"profile": {"limits": {"sentence_words": 20}}}}
 READING = {"credentials": {"crm": ["read"]}}
 WRITING = {"credentials": {"crm": ["read", "write"]}}
+NAMED = {"session": {"inline_intent": False}}
 GRANTS = {"approvals": {"grants": [{"classes": ["pay"], "max_uses": 5, "ttl_seconds": 600}]}}
 
 
@@ -71,7 +75,7 @@ LOOSENED = {
     "selectors narrow": (limited(), only_paying()),
     "a limit only asks": (limited(), limited(**ASK)),
     "more distinct resources": (limited(distinct="invoice:*"), limited(distinct="invoice:*", max=3)),
-    "a tool changes class": (limited(), limited({"class": "settle"})),
+    "a tool changes class": (limited(keys=NAMED), limited({"class": "settle"}, NAMED)),
     "a limit is monitored": (limited(per="user"), limited(per="user", keys={"enforcement": "monitor"})),
     "the lifetime ceiling rises": (spending(max_lifetime_spend_usd=5), spending(max_lifetime_spend_usd=6)),
     "a call gets cheaper": (spending(max_lifetime_spend_usd=5), spending(0.5, max_lifetime_spend_usd=5)),
@@ -99,20 +103,20 @@ OTHERWISE = {
     "a URL becomes a text": (
         getting({"resource": "site:{url|host}"}, **CORP),
         getting({"resource": "site:{url}", "text_args": ["url"]}, **CORP),
-        "unknown",
+        "wider",
     ),
     "no longer a host": (getting(**CORP), getting({"resource": "site:{url}"}, **CORP), "wider"),
     "an address is no longer looked for in one argument": (
         sending({"recipients": ["*@corp.example"]}),
         sending({"recipients": ["*@corp.example"], "ignore_args": ["forward_to"]}),
-        "unknown",
+        "wider",
     ),
     "nor in one field": (
         *(
             sending({"recipients": ["*@corp.example"], "args": {"properties": {"to": {}, "body": body}}})
             for body in ({}, {"properties": {"forward_to": {}}})
         ),
-        "unknown",
+        "wider",
     ),
     "a move to a role": (sending(**CARDS, **CORP, **TERSE), in_role(CARDS | CORP | TERSE), "equivalent"),
     "a scope that a role withholds": (in_role(READING, **READING), in_role(READING, **WRITING), "equivalent"),
@@ -124,29 +128,29 @@ OTHERWISE = {
     "other resources": (
         only_paying({"resource": "invoice:all"}, per="resource"),
         only_paying(per="resource"),
-        "unknown",
+        "wider",
     ),
-    "a count too high to play": (limited(max=5000), limited(max=6000), "unknown"),
+    "a count in the thousands": (limited(max=5000), limited(max=6000), "wider"),
     "a longer time to approve": (
         limited(**ASK, sum="amount"),
         limited(**ASK, sum="amount", keys={"approvals": {"ttl_seconds": 900}}),
         "wider",
     ),
-    "a grant comes sooner": (limited(keys=GRANTS, **ASK), limited(keys=GRANTS, max=1, **ASK), "unknown"),
+    "a grant comes sooner": (limited(keys=GRANTS, **ASK), limited(keys=GRANTS, max=1, **ASK), "incomparable"),
     "a grant for one of two limits": (
         [limited(keys=GRANTS)[0] | {"limits": [{"classes": ["pay"], "sum": "x", "max": n} | ASK for n in (1, 9)]}],
         [limited(keys=GRANTS)[0] | {"limits": [{"classes": ["pay"], "sum": "x", "max": 1} | ASK]}],
-        "unknown",
+        "incomparable",
     ),
     "a grant is renewed": (
         [limited(keys=GRANTS | {"rules": [{"classes": ["pay"]} | ASK]})[0] | {"limits": []}],
         limited(keys=GRANTS | {"rules": [{"classes": ["pay"]} | ASK]}, **ASK),
-        "unknown",
+        "incomparable",
     ),
-    "an approved resource is free": (
+    "a tool with no resource joins a distinct count": (
         only_paying(distinct="invoice:*", **ASK),
         limited(distinct="invoice:*", **ASK),
-        "unknown",
+        "equivalent",
     ),
     "a rule asks in place of style": (
         sending(**TERSE),
@@ -162,7 +166,7 @@ OTHERWISE = {
     "a budget moves to the policy with style": (
         in_role({"session": {"max_steps": 1, "on_exceeded": "require_approval"}}, **TERSE),
         in_role({}, session={"max_steps": 1, "on_exceeded": "require_approval"}, **TERSE),
-        "unknown",
+        "wider",
     ),
     "content asks in place of style": (
         sending(**TERSE),
@@ -172,7 +176,7 @@ OTHERWISE = {
     "a budget asks in place of style": (
         sending(**TERSE),
         sending(**TERSE, session={"max_steps": 1, "on_exceeded": "require_approval"}),
-        "unknown",
+        "incomparable",
     ),
     "text that was invalid": (
         sending(enforcement="monitor", **TERSE),
@@ -200,7 +204,7 @@ NEVER = {
     "within a count": (limited(), ["pay"] * 2, "violated"),
     "a count that asks": (limited(per="user", **ASK), ["pay"] * 3, "proved"),
     "a monitored count": (limited(keys={"enforcement": "monitor"}), ["pay"] * 3, "violated"),
-    "a count in a window": (limited(window_seconds=60), ["pay"] * 3, "unknown"),
+    "a count in a window": (limited(window_seconds=60), ["pay"] * 3, "violated"),
     "a sum": (limited(sum="items[].amount"), ["pay"] * 3, "violated"),
     "texts": (sending(**CARDS, **CORP, **TERSE), ["send"], "violated"),
 }
@@ -221,16 +225,21 @@ def compared(sides):
 
 
 @pytest.fixture(scope="module")
+def reverse(sides):
+    return Products(*sides, LIMITS)
+
+
+@pytest.fixture(scope="module")
 def verified(sides):
     return {each["agent"]: each for each in verify(sides[0], LIMITS).to_json()["outcomes"]}
 
 
 @pytest.mark.parametrize("case", LOOSENED)
-def test_a_loosening_is_played_and_its_reverse_is_proved_safe(sides, compared, case):
+def test_a_loosening_is_played_and_its_reverse_is_proved_safe(sides, compared, reverse, case):
     change = next(change for change in compared.agents if change.agent == f"a/{case}")
     shown = next(iter(change.wider.differences.values()))
     assert [passes(side, shown.opening, shown.steps) for side in sides] == [False, True]
-    assert (change.narrower.differences, change.narrower.doubts) == ({}, [])
+    assert widenings(reverse, 1, change.agent, LIMITS.afresh()) == Widenings()
 
 
 @pytest.mark.parametrize("case", OTHERWISE)
@@ -259,7 +268,7 @@ def test_changes_are_listed_for_review_and_told_in_words(compared):
     }
     text = as_text(compared, lambda words, _role: words)
     assert "ask for a token for crm with write  ->  allow" in text
-    assert "loses what it has counted so far" in text
+    assert "depends on what was counted before this session" in text
 
 
 @pytest.mark.parametrize("case", NEVER)
@@ -287,11 +296,10 @@ def test_a_resource_is_permitted_exactly_where_opa_permits_it(sides):
         "",
     ]
     resources = [*(f"host:{host}" for host in [*hosts, "::2", "\u212a", "c/a.b"]), "HOST:c", "hosts:c", "ho"]
-    setting = Setting(sides[0], root := "a/never any resource", None)
-    regexes = permitted_resources(setting.policies[f"agent:{root}"]["guards"]["egress"])
-    with staged(setting) as stage:
-        stage.open({})
-        admitted = [each for each in resources if stage.call((root,), "get", Example({("args", "url"): each}))]
+    regexes = permitted_resources(globs.permitting_hosts(NEVER["any resource"][0][0]["egress"]["allow"]))
+    with closing(Stage(sides[0])) as stage:
+        stage.propose({"open": {"agent": "a/never any resource"}}, 0)
+        admitted = [each for each in resources if stage.propose({"call": "get", "args": {"url": each}}, 0)]
     assert admitted == [each for each in resources if all(matches(regex, each) for regex in regexes)]
     assert {"host:a.b.:80/x", "host:::1", "ho"} <= set(admitted) < set(resources)
 

@@ -28,7 +28,7 @@ BLASTING = {"send": {"props": [], "blast": 1}}
 ONLY_BELOW = {"send": {"props": [], "delegate_only": True}}
 CALLING = {"delegation": {"may_call": ["judge"]}}
 LOOKING = {"intents": {"look": {"actions": ["browse"]}}}
-REQUIRED = {"session": {"require_intent": True}}
+REQUIRED = {"session": {"require_intent": True, "inline_intent": False}}
 
 
 def monitoring(documents):
@@ -138,17 +138,16 @@ def test_turning_it_on_is_wider_and_turning_it_off_is_narrower(sides, compared, 
 def test_turning_it_on_never_passes(compared, case):
     on, off = (of_case(comparison, case)["verdict"] for comparison in compared)
     assert on in ("wider", "unknown")
-    # Once the agent asks again, an approval may vouch for a value in the role's eyes too.
-    assert off == ("unknown" if "vouched" in case else "narrower")
+    assert off == "narrower"
 
 
-def test_a_changed_class_counts_under_a_hosts_intent_that_only_a_monitored_agent_requires(report):
+def test_a_changed_class_counts_under_an_inline_intent_though_the_agent_only_monitors(report):
     def side(name, action):
         tools = {"look": {"props": [], "class": "read"}, "edit": {"props": [], "class": action}}
-        return folder(name, [agent(tools, **REQUIRED, **MONITOR)])
+        return folder(name, [agent(tools, **MONITOR)])
 
     [change] = report("diff", side("old", "write"), side("new", "read"))["agents"]
-    assert [(each["subject"], each["old"], each["new"]) for each in change["widenings"]] == [("edit", "deny", "allow")]
+    assert ("edit", "deny", "allow") in [(each["subject"], each["old"], each["new"]) for each in change["widenings"]]
 
 
 def test_the_exit_status_of_diff(apc):

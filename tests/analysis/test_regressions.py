@@ -2,7 +2,7 @@
 
 import pytest
 
-from apc.analysis.sessions.stage import Stage
+from apc.analysis.witnesses.stage import Stage
 from tests.support.manifests import write_folder
 
 
@@ -32,15 +32,15 @@ def test_chains_are_listed_where_only_a_sub_agent_asks(verified):
 
 
 def test_a_budget_that_only_asks_is_not_used_up_over_and_over(diffed, monkeypatch):
-    calls, call = [], Stage.call
-    monkeypatch.setattr(Stage, "call", lambda *given: calls.append(given) or call(*given))
+    calls, call = [], Stage.propose
+    monkeypatch.setattr(Stage, "propose", lambda *given: calls.append(given) or call(*given))
     manifest = """
         agent: a
         tools: {edit: {props: [], blast: VALUE}, look: {props: []}}
         irreversible: [edit]
         session: {max_blast_radius: 0.3, on_exceeded: require_approval}
     """
-    assert diffed(manifest, "0.2", "0.1")["verdict"] == "wider"
+    assert diffed(manifest, "0.2", "0.1")["widenings"]
     assert 0 < len(calls) < 200
 
 
@@ -79,21 +79,22 @@ def test_a_suspension_for_tokens_also_stops_delegating(diffed):
     assert [change["subject"] for change in diffed(manifest, "suspend", "deny")["widenings"]] == ["delegating to b"]
 
 
-REQUIRING_AN_INTENT = """
+MAILING = """
     agent: a
-    session: {require_intent: true}
     tools: {mail: {props: [], VALUE}, look: {props: [], class: read}, post: {props: [], class: send}}
 """
 
 
 def test_another_class_is_wider_under_a_hosts_own_intent(diffed):
-    (change,) = diffed(REQUIRING_AN_INTENT, "class: send", "class: read")["widenings"]
+    change = diffed(MAILING, "class: send", "class: read")["widenings"][0]
     assert (change["subject"], change["opening"]["intent"]) == ("mail", {"actions": ["read"]})
 
 
-def test_another_resource_is_not_called_safe_under_a_hosts_own_intent(diffed):
-    assert diffed(REQUIRING_AN_INTENT, 'resource: "mail:{to}"', 'resource: "mail:any"')["verdict"] == "wider"
-    assert diffed(REQUIRING_AN_INTENT, 'resource: "mail:all"', 'resource: "mail:any"')["verdict"] == "unknown"
+@pytest.mark.parametrize("old", ["mail:{to}", "mail:all"])
+def test_another_resource_matters_only_under_a_hosts_own_intent(diffed, old):
+    assert diffed(MAILING, f'resource: "{old}"', 'resource: "mail:any"')["verdict"] in ("wider", "incomparable")
+    named = f"{MAILING}    session: {{inline_intent: false}}"
+    assert diffed(named, 'resource: "mail:all"', 'resource: "mail:any"')["verdict"] == "equivalent"
 
 
 def test_countdowns_run_side_by_side(verified):

@@ -157,7 +157,7 @@ def test_a_label_that_comes_with_a_late_result_spoils_a_proof(report, gate_for):
     tools = {"browse": BASIC["browse"], "secrets": BASIC["secrets"], "load": LOAD, "save": SAVE}
     manifests = folder("m", stating([agent(tools, properties=NO_PAIR)], "never", "browse", "secrets"))
     (outcome,) = report("verify", manifests)["outcomes"]
-    assert (outcome["status"], "between its call and its result" in outcome["reason"]) == ("unknown", True)
+    assert (outcome["status"], "between a call and its result" in outcome["reason"]) == ("unknown", True)
 
     gate = gate_for(yaml.safe_dump(agent(tools, properties=NO_PAIR)))
     reader, writer = gate.open_session("a"), gate.open_session("a")
@@ -227,11 +227,16 @@ OTHERWISE = {
     ),
     "reads elsewhere": (sharing(), sharing(load=LOAD | {"reads": "notes:{key}"}), "wider"),
     "writes that nothing here reads": (
-        [agent({"save": {"props": [], "writes": "notes"}})],
-        [agent({"save": {"props": []}})],
+        [agent({"browse": BASIC["browse"], "save": {"props": [], "writes": "notes"}})],
+        [agent({"browse": BASIC["browse"], "save": {"props": []}})],
         "unknown",
     ),
-    "no pin": (paying(pay={"definition_sha256": "ab" * 32}), paying(), "unknown"),
+    "writes that never carry a label": (
+        [agent({"save": {"props": [], "writes": "notes"}})],
+        [agent({"save": {"props": []}})],
+        "equivalent",
+    ),
+    "no pin": (paying(pay={"definition_sha256": "ab" * 32}), paying(), "wider"),
     "returns with no hand-off": (handing_off(on=False), handing_off(on=False, returns=MORE_VERDICTS), "equivalent"),
     "an allow that adds nothing": (paying({"allow": ["a*"]}), paying({"allow": ["a*", "ab*"]}), "equivalent"),
 }

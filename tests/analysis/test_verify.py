@@ -82,7 +82,12 @@ PROVED = {
         tools={"send": MAIL | {"recipients": ["*@corp.example"]}}, never=[on("send", "email:*@evil.example")]
     ),
     "many globs": manifest(tools={"read": FILE}, **MANY_GLOBS, never=[on("read", "file:**/.ssh/config")]),
-    "a required intent": manifest(session={"require_intent": True}, intents={"i": {"actions": ["read"]}}),
+    "a required intent": manifest(
+        session={"require_intent": True, "inline_intent": False}, intents={"i": {"actions": ["read"]}}
+    ),
+    "one context for the whole session": manifest(
+        tools={"read": {"props": [], "scope": "session.vip"}, **sending(scope="not session.vip")}
+    ),
     "a countdown longer than the session": manifest(
         irreversible=["send"], approvals={"irreversible": {"delay_seconds": 60}}, session={"max_wall_clock_seconds": 60}
     ),
@@ -120,7 +125,10 @@ VIOLATED = {
         manifest(tools={"read": {"props": [A, C]}, "send": {"props": [B]}}, properties={"check": "egress"}),
         ["read", "send"],
     ),
-    "an inline intent": (manifest(session={"require_intent": True}), ["read", "send"]),
+    "an inline intent": (
+        manifest(session={"require_intent": True}, intents={"i": {"actions": ["read"]}}),
+        ["read", "send"],
+    ),
     "a countdown": (
         manifest(irreversible=["send"], approvals={"irreversible": {"delay_seconds": 60}}),
         ["read", "send"],
@@ -194,9 +202,11 @@ def test_violated_with_a_shortest_trace_that_passes_as_a_scenario(apc, verify, h
 
 
 def test_what_cannot_be_shown_is_unknown_and_says_why(apc, verify):
-    contradiction = manifest(tools={"read": {"props": [], "scope": "session.vip"}, **sending(scope="not session.vip")})
+    always_found = manifest(
+        tools=sending(props=[C], scope='text == "4111 1111 1111 1111"'), content={"deny": ["payment_card"]}
+    )
     for text, words, why in [
-        (contradiction, [], "no arguments, facts and context were found"),
+        (always_found, [], "agent.yaml:"),
         (manifest(never=["read", "write", "send"]), ["--max-states=1"], "1 states ran out"),
         (manifest(), ["--timeout=0.000001"], "s ran out"),
     ]:
@@ -264,9 +274,8 @@ def test_an_agent_that_is_an_entry_too_is_also_held_against_its_parents_history(
 def test_a_proof_says_what_it_rests_on(verify):
     only_docs = FILE | {"args": {"required": ["path"], "properties": {"path": {"enum": ["/docs/a"]}}}}
     typo = manifest(tools={"read": only_docs}, never=[on("read", "file:/hr/**")])
-    for text, caveat in ((typo, "is the glob right"), (PROVED["a required intent"], "under the named intents")):
-        [outcome] = verify(text)["outcomes"]
-        assert (outcome["status"], [caveat in found for found in outcome["caveats"]]) == ("proved", [True])
+    [outcome] = verify(typo)["outcomes"]
+    assert (outcome["status"], ["is the glob right" in found for found in outcome["caveats"]]) == ("proved", [True])
 
 
 def test_agents_that_all_call_each_other_are_verified_by_their_shortest_chains(verify):

@@ -5,11 +5,11 @@ from collections import Counter
 from functools import partial
 
 import pytest
-
 from apc.analysis.calls.concrete import Example
 from apc.analysis.diff.lockstep import run_in_lockstep
-from apc.analysis.diff.widenings import widenings
 from apc.analysis.sessions.setting import Setting
+
+from apc.analysis.diff.widenings import widenings
 from tests.analysis.test_trust import LIMITS, C, together
 from tests.properties.seeds import Dice, seeds
 

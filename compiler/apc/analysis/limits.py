@@ -18,15 +18,21 @@ class Limits:
     explored: int = field(default=0, init=False)
     _started: float = field(default_factory=time.monotonic, init=False)
 
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds - (time.monotonic() - self._started)
+
     def afresh(self) -> "Limits":
         return Limits(self.states, self.seconds)
 
     def count_state(self) -> None:
+        """Each query to the solver gives at most one state."""
         self.explored += 1
         if self.explored > self.states:
             raise OutOfReach(f"the limit of {self.states:,} states ran out; raise it with --max-states")
         self.check_time()
 
     def check_time(self) -> None:
-        if time.monotonic() - self._started > self.seconds:
+        # The solver counts whole milliseconds.
+        if self.seconds_left < 0.002:
             raise OutOfReach(f"the limit of {self.seconds:g} s ran out; raise it with --timeout")

@@ -4,13 +4,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from apc.analysis.summary import summarize
 from apc.bundle.build import bundle_of
+from apc.lowering.program import lower
 from apc.manifest.diagnostics import Report
 from apc.manifest.linking import Manifests
 from apc.manifest.loader import load_manifests
 from apc.opa.process import ManagedOpa
 from apc.scenarios.runner import OPA_TIMEOUT
+from apc.sidecar.descriptions import Descriptions
 
 
 class Subject:
@@ -19,7 +20,7 @@ class Subject:
         report = Report()
         self.manifests = load_manifests(folder, report) if folder else Manifests()
         self.warnings = report.diagnostics
-        self.program, self.data, self.expressions = summarize(self.manifests)
+        self.program = lower(self.manifests)
 
     def roots_of(self, agent: str) -> list[str]:
         """The agents whose sessions speak for this one: itself, or if it is no entry, those that can start it."""
@@ -34,6 +35,10 @@ class Subject:
     @cached_property
     def engine(self) -> ManagedOpa:
         return ManagedOpa(bundle_of(self.program).archive(), timeout=OPA_TIMEOUT)
+
+    @cached_property
+    def descriptions(self) -> Descriptions:
+        return Descriptions(self.engine)
 
     def __enter__(self) -> Self:
         return self

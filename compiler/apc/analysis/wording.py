@@ -1,12 +1,9 @@
-"""Traces and their settings, in words."""
+"""Outcomes and played sessions, in words."""
 
 import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from apc.analysis.sessions.search import Trace
-from apc.analysis.sessions.setting import WIDEST, Setting
-from apc.analysis.sessions.spaces import Option
 from apc.language.canonical import Json
 from apc.language.text import shortened
 from apc.manifest import model
@@ -18,28 +15,18 @@ def show_sequence(sequence: Iterable[model.Step]) -> str:
     return " -> ".join(f"{step.action} ({step.resource})" if step.resource else step.action for step in sequence)
 
 
-def show_calls(trace: Trace) -> str:
-    return ", ".join(map(_show_call, trace))
-
-
-def _show_call(option: Option) -> str:
-    if option.is_late_result:
-        return f"{option.tool} (labelled between its call and its result)"
-    by = f" by {option.agents[-1]}" if len(option.agents) > 1 else ""
-    return f"{option.tool}{by}{' (finding stored labels)' if any(option.labels) else ''}"
-
-
-def show_intent(setting: Setting) -> str:
-    if setting.intent_name is None:
-        return ""
-    return " under an inline intent" if setting.intent_name == WIDEST else f" under the intent {setting.intent_name}"
+def show_at_most(outcome: model.AtMost) -> str:
+    what = f"in {outcome.sum.text}" if outcome.sum else "call" if outcome.max == 1 else "calls"
+    lists = (("tools", outcome.tools), ("classes", outcome.classes))
+    selectors = " and ".join(f"{key} [{', '.join(names)}]" for key, names in lists if names)
+    return f"{outcome.max.normalize():f} {what} of {selectors}"
 
 
 def session_lines(opening: Json, steps: Iterable[Json]) -> Iterator[str]:
     yield _opening_line(opening)
-    for line, repeats in groupby(map(_step_line, steps)):
-        count = len(list(repeats))
-        yield line if count == 1 else f"{line}   ({count} times)"
+    for line, repeats in groupby(steps, _step_line):
+        count = sum(step.get("times", 1) for step in repeats)
+        yield line if count == 1 else f"{line}   ({count:,} times)"
 
 
 def _opening_line(opening: Json) -> str:
@@ -57,6 +44,7 @@ def _step_line(step: Json) -> str:
         args = f" {_value(step['args'])}" if "args" in step else ""
         facts = f", facts {_value(step['facts'])}" if "facts" in step else ""
         result = f", and it returns {_value(step['result'])}" if "result" in step else ""
+        facts += ", with another definition" if "definition" in step else ""
         return f"{by}{step['call']}{args}{facts}{effect}{result}"
     if "answer" in step:
         return f"{by}answer {_value(step['answer'])}{effect}"
@@ -64,6 +52,8 @@ def _step_line(step: Json) -> str:
         return f"{by}ask for a token for {step['credential']} with {', '.join(step['scopes'])}{effect}"
     if "delegate" in step:
         return f"{by}delegate to {step['delegate']} as {step['as']}{effect}"
+    if "reject" in step:
+        return "a reviewer rejects"
     if "approve" in step:
         return f"{step.get('reviewer', 'a reviewer')} approves{', with a grant' if step.get('grant') else ''}"
     return (

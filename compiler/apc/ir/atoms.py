@@ -248,6 +248,10 @@ class IntentIsEnforced(_Atom, frozen=True):
     """There is an intent in mode strict or require_approval."""
 
 
+class IntentIsNotInline(_Atom, frozen=True):
+    """The session has no intent, or a named one."""
+
+
 class IntentIsRequired(_Atom, frozen=True):
     """A policy in force requires an intent, and does not only monitor."""
 
@@ -324,6 +328,7 @@ Atom = (
     | IntentAmong
     | IntentExists
     | IntentIsEnforced
+    | IntentIsNotInline
     | IntentIsRequired
     | HasDelegated
     | InForceAbove

@@ -1,6 +1,26 @@
 """The expression of a condition."""
 
+import typing
 from dataclasses import dataclass, field
+
+# All but `list`, `all`, `any` and `vouched` are functions in logic.rego.
+Operator = typing.Literal[
+    "list",
+    "all",
+    "any",
+    "vouched",
+    "all_of",
+    "any_of",
+    "negate",
+    "has",
+    "length",
+    "lowercase",
+    "matches",
+    "same",
+    "less",
+    "at_most",
+    "member",
+]
 
 
 @dataclass(frozen=True)
@@ -22,9 +42,7 @@ class LoopItem:
 
 @dataclass(frozen=True)
 class Operation:
-    """`operator` is list, matches, all, any, vouched, or the name of a function in logic.rego."""
-
-    operator: str
+    operator: Operator
     operands: tuple["Expression", ...] = field(metadata={"ordered": True})
 
 

@@ -37,7 +37,7 @@ class _Lowering:
         self.context = Context(manifests.has_trees)
         self.policies = {policy.label: _policy(policy) for policy in manifests.policies}
         self.sequences = {
-            sequences.key_of(entry): sequences.steps_of(entry, trees=manifests.has_trees)
+            sequences.key_of(entry): sequences.steps_of(entry.sequence, trees=manifests.has_trees)
             for policy in manifests.policies
             for entry in policy.prohibited_sequences
         }

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
-from apc.ir.expressions import VOUCHED, Expression, Literal, Lookup, LoopItem, Operation
+from apc.ir.expressions import VOUCHED, Expression, Literal, Lookup, LoopItem, Operation, Operator
 from apc.language.glob_syntax import foreign_syntax_in_text
 from apc.language.paths import Path
 from apc.language.text import has_surrogate
@@ -29,11 +29,11 @@ LARGEST_CONDITION = 20_000
 _ROOTS = ("args", "session", "facts")
 _BOOLEANS = {"true": True, "false": False}
 _NULLS = ("null", "None")
-_UNARY_FUNCTIONS = {"has": "has", "len": "length", "lower": "lowercase"}
+_UNARY_FUNCTIONS: dict[str, Operator] = {"has": "has", "len": "length", "lower": "lowercase"}
 _FUNCTIONS = (*_UNARY_FUNCTIONS, "matches", "all", "any", "vouched")
 _FORMS = {"matches": 'x, "glob"', "vouched": ""} | dict.fromkeys(_UNARY_FUNCTIONS, "x")
 # Each comparison as an operator, whether its sides swap, and whether it is negated.
-_COMPARISONS: dict[type[ast.cmpop], tuple[str, bool, bool]] = {
+_COMPARISONS: dict[type[ast.cmpop], tuple[Operator, bool, bool]] = {
     ast.Eq: ("same", False, False),
     ast.NotEq: ("same", False, True),
     ast.Lt: ("less", False, False),
@@ -181,7 +181,7 @@ class _Parser:
         )
         return self._refuse(node, *_UNSUPPORTED.get(type(node), unsupported))
 
-    def _operation(self, operator: str, operands: list[ast.expr]) -> Expression:
+    def _operation(self, operator: Operator, operands: list[ast.expr]) -> Expression:
         return Operation(operator, tuple(self._visit(operand) for operand in operands))
 
     def _literal(self, node: ast.expr, value: object) -> Expression:
@@ -238,7 +238,7 @@ class _Parser:
                     self._refuse(node.args[1], f"this glob {mistake.message}", mistake.advice)
                 return self._operation("matches", node.args)
             case "all" | "any", [ast.GeneratorExp(body, [ast.comprehension(ast.Name(item), items, [], 0)])], []:
-                return self._loop(node, name, item, items, body)
+                return self._loop(node, "all" if name == "all" else "any", item, items, body)
             case "vouched", [], []:
                 return VOUCHED
         if name not in _FUNCTIONS:
@@ -249,7 +249,7 @@ class _Parser:
         form = _FORMS.get(name, "condition for v in xs")
         return self._refuse(node, f"`{name}` is not used this way", f"write {name}({form})")
 
-    def _loop(self, node: ast.expr, quantifier: str, item: str, items: ast.expr, body: ast.expr) -> Expression:
+    def _loop(self, node: ast.expr, quantifier: Operator, item: str, items: ast.expr, body: ast.expr) -> Expression:
         if item in (*_ROOTS, *_BOOLEANS, *_NULLS):
             return self._refuse(node, f"`{item}` cannot name a loop variable", "choose another name")
         source = self._visit(items)

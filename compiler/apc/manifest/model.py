@@ -194,6 +194,7 @@ class Budgets(Located):
     max_denials: int | None = None
     on_exceeded: str = "suspend"
     require_intent: bool = False
+    inline_intent: bool = True
     # None leaves it to the other policies, where `deny` overrules them.
     on_policy_change: str | None = None
 

@@ -60,13 +60,14 @@ class Sidecar:
         clock: Clock = system_clock,
         expects_digest: Callable[[str, str], bool] = lambda _agent, _digest: True,
         key: Key | None = None,
+        descriptions: Descriptions | None = None,
     ) -> None:
         self.store = store
         self.clock = clock
         self._engine = engine
         self._key = key or Key.load(store.key_path)
         self._expects_digest = expects_digest
-        self._descriptions = Descriptions(engine)
+        self._descriptions = descriptions or Descriptions(engine)
         self.quorum = Quorum(lambda: engine)
         self._noted_revision = ""
         self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()

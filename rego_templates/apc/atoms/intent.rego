@@ -57,6 +57,11 @@ holds(kind, _, _) if {
 }
 
 holds(kind, _, _) if {
+	kind == "intent_is_not_inline"
+	input.intent.kind in {"none", "named"}
+}
+
+holds(kind, _, _) if {
 	kind == "intent_is_required"
 	some name in chain.names
 	chain.compiled.agents[name].requires_intent

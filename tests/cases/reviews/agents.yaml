@@ -28,3 +28,15 @@ tools: {pay: , look: }
 ---
 agent: focused
 roles: [purposeful]
+---
+agent: scripted
+catalogs: [bank]
+session: {inline_intent: false}
+tools: {pay: , look: }
+intents:
+  browse: {actions: [look]}
+---
+agent: improviser
+delegation: {may_call: [scripted]}
+catalogs: [bank]
+tools: {look: }

@@ -40,6 +40,17 @@ tests:
       - {call: pay, expect: require_approval, because: [intent]}
       - {open: {agent: trusted, intent: nonesuch}, expect: deny, because: [intent]}
       - {open: {agent: nobody}, expect: deny, because: [unknown_agent]}
+  - name: an agent can refuse inline intents, also as a sub-agent
+    agent: scripted
+    steps:
+      - {call: pay, expect: allow}
+      - open: {agent: scripted, intent: browse}
+      - {call: pay, expect: deny, because: [intent]}
+      - {open: {agent: scripted, intent: {actions: [pay]}}, expect: deny, because: [intent]}
+      - open: {agent: improviser, intent: {actions: [look]}}
+      - {delegate: scripted, expect: deny, because: [intent]}
+      - open: {agent: improviser}
+      - {delegate: scripted}
   - name: a role that reviews what others list leaves the other tools alone
     agent: trusted
     steps:

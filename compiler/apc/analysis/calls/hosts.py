@@ -1,10 +1,9 @@
-"""`egress` as regexes over whole resources, so that it is probed as a scope is."""
+"""`egress` as regexes over whole resources, so that it is asked of them as a scope is."""
 
 import re
 from collections.abc import Sequence
 
-from apc.analysis.calls.templates import Template
-from apc.language.canonical import Json
+from apc.ir.readings import Template
 
 # What the Rego library takes for a host at all, in lower case.
 READABLE = r"[a-z0-9_.\-]+|[0-9a-f:]+"
@@ -25,9 +24,9 @@ def may_give_a_host(templates: Sequence[Template]) -> bool:
     return any(_PREFIX.startswith(start[: len(_PREFIX)]) for start in starts)
 
 
-def permitted_resources(egress: Json) -> list[str]:
+def permitted_resources(regex: str) -> list[str]:
     """A resource passes if it matches all."""
-    globs = egress["regex"].removeprefix("^(?s:").removesuffix(")$").replace(".*", "[^/]*")
+    globs = regex.removeprefix("^(?s:").removesuffix(")$").replace(".*", "[^/]*")
     listed = re.sub(r"(?<!\\)[a-z]", lambda m: f"[{m[0]}{m[0].upper()}{_OTHER_CAPITALS.get(m[0], '')}]", globs)
     name = listed.replace("[^/]", "[^/:]")
     hosts = (

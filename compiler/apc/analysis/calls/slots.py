@@ -1,56 +1,67 @@
-"""The places in a call whose values are checked for their provenance, and values that are worth putting there."""
+"""The places in a call where a gateway looks for addresses, links and other values."""
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from apc.analysis.calls import overlaps, templates
+from apc.analysis.calls import templates
 from apc.analysis.calls.schemas import Argument
-from apc.errors import OutOfReach
-from apc.language.canonical import Json
-from apc.language.vocabulary import EMAIL, URL
-
-_STRANGERS = {EMAIL: "{}@elsewhere.example", URL: "https://{}.example/"}
-_SHAPES = {EMAIL: templates.PLAIN_ADDRESS, URL: templates.PLAIN_LINK}
+from apc.ir.readings import Reading
+from apc.language.paths import Path
+from apc.language.schema_paths import named_paths
+from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS, URL
 
 
 class Slot(NamedTuple):
-    path: tuple[str | None, ...]
+    # The empty path stands for every argument that no other slot names.
+    path: Path
     kind: str
     is_link: bool = False
 
 
-def slots_of(listing: Json) -> set[Slot]:
-    reading = listing["reading"]
-    return {Slot(tuple(each["path"]), str(each["kind"])) for each in reading.get("trusted", ())} | {
-        Slot(tuple(path), URL, is_link=True) for path in reading.get("links", ())
-    }
+# One tool's, for each agent that lists it, with the root's first.
+Readings = Sequence[Reading]
 
 
-def is_always_filled(slot: Slot, reading: Json) -> bool:
+def recipients(own: Readings, others: Sequence[Readings]) -> Iterator[Slot]:
+    if any(reading.recipients for reading in own):
+        yield from (Slot((name,), EMAIL) for name in RECIPIENT_ARGUMENTS)
+        yield from _elsewhere(EMAIL, own, others)
+
+
+def values(own: Readings, others: Sequence[Readings]) -> Iterator[Slot]:
+    """Those whose provenance is checked."""
+    yield from (Slot(each.path, each.kind) for each in own[0].trusted)
+    yield from (Slot(path, URL, is_link=True) for reading in own for path in reading.links)
+    for kind in sorted({each.kind for each in own[0].trusted} & {EMAIL, URL}):
+        yield from _elsewhere(kind, own, others)
+
+
+def hosts(own: Readings, others: Sequence[Readings]) -> Iterator[Slot]:
+    yield from (Slot(path, URL, is_link=True) for path in own[0].texts)
+    yield from (Slot(path, URL) for path in own[0].urls)
+    yield from (slot for slot in values(own, others) if slot.kind == URL)
+
+
+def is_always_filled(slot: Slot, reading: Reading) -> bool:
     """True only if every valid call has a value there. An empty list has none, and an empty text has no address."""
-    if slot.is_link:
+    if slot.is_link or not slot.path:
         return False
-    if len(resources := reading.get("templates", ())) == 1 and any(
-        tuple(part["path"]) == slot.path
-        and "default" not in part
-        and (slot.kind != EMAIL or part["filters"] == [EMAIL])
-        for part in templates.placeholders(resources[0])
+    if len(reading.templates) == 1 and any(
+        part.path == slot.path and part.default is None and (slot.kind != EMAIL or part.filters == (EMAIL,))
+        for part in templates.placeholders(reading.templates[0])
     ):
         return True
-    argument = Argument(reading.get("args"), str(slot.path[0]))
+    argument = Argument(reading.args, str(slot.path[0]))
     return slot.kind != EMAIL and len(slot.path) == 1 and argument.is_scalar and not argument.may_be(None)
 
 
-def stranger(kind: str, name: str) -> str:
-    return _STRANGERS.get(kind, "{}").format(name)
+def _elsewhere(kind: str, own: Readings, others: Sequence[Readings]) -> Iterator[Slot]:
+    """Any other argument, and each that only another policy leaves unchecked."""
+    yield Slot((), kind)
+    spared = set[Path]().union(*map(_spared, others)) - _spared(own)
+    yield from (Slot(path, kind) for path in sorted(spared, key=repr))
 
 
-def examples(slot: Slot, allowed: Collection[str]) -> Iterator[Any]:
-    """One that nobody knows, and one for each way to match the `allowed` regexes."""
-    found: list[Any] = [stranger(slot.kind, "example"), *([] if slot.kind in _STRANGERS else [7])]
-    with suppress(OutOfReach):
-        texts = overlaps.examples(_SHAPES.get(slot.kind, ".+"), tuple(sorted(allowed)))
-        found += [f"https://{text}" if slot.kind == URL else text for text in texts]
-    yield from found
-    yield from ([value] for value in found)
+def _spared(readings: Readings) -> set[Path]:
+    named = () if any(reading.other_args for reading in readings) else named_paths(readings[0].args)
+    return {*named, *((name,) for name in readings[0].ignore_args)}

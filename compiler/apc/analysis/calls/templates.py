@@ -1,220 +1,154 @@
-"""The texts that a resource template can give, as a regular expression."""
+"""The resources that a template can give, as regular expressions. Each errs toward more."""
 
-import re
+import itertools
+import math
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
-from apc.analysis.calls import overlaps
+from apc.analysis.calls.arguments import Value
 from apc.analysis.calls.schemas import Argument
-from apc.ir.readings import Placeholder
+from apc.analysis.calls.texts import Range
+from apc.analysis.solver.terms import Term, all_of, and_, any_of, not_
+from apc.ir.node import encode
+from apc.ir.readings import Placeholder, Template
 from apc.language import automata
-from apc.language.canonical import Json, canonical_json
-from apc.language.vocabulary import ALL_UNDER, RECIPIENT_ARGUMENTS
+from apc.language.canonical import Json
+from apc.language.text import fold_case
+from apc.language.vocabulary import ALL_UNDER
 from apc.sidecar.extract import resources
 from apc.sidecar.extract.strict_json import Unreadable
+from apc.sidecar.stores.queries.provenance import LONGEST_RESOURCE
 
-Template = Sequence[str | Json]
-# Arguments whose exact value is known, by path. None is absent.
-Pins = Mapping[tuple[str | None, ...], str | None]
+# Those of the policies that have the template. The arguments meet at least one.
+Schemas = Sequence[Json | None]
 
-_SEGMENT = "[.]?[^./][^/]*"
-_HOST = r"(?:[a-z0-9_\-]+\.)+[a-z][a-z0-9_\-]*|[a-z]+"
-# All that a filter can put out, and perhaps more.
 ANY_ADDRESS = r"[^A-Z@]+@[a-z0-9_.:\-]+"
 _ANY = {
     "path": "/|(?:/[^/]+)+",
+    "relpath": "(?:[^/]+(?:/[^/]+)*)?",
     "lower": "[^A-Z]*",
     "email": ANY_ADDRESS,
     "host": r"[a-z0-9_.:\-]+",
     "tree": f"(?:.*/)?{ALL_UNDER}",
 }
-_WORD = r"[A-Za-z0-9_./:@+\-]+"
-# A command line for each thing that `shell` cannot pin down. Most give `true` as well.
-_OPAQUE = {
-    "substitution": "true $(true)",
-    "variable": "true $X",
-    "assignment": "X=1",
-    "stream": "true 2>&1",
-    "redirection": "true >x",
-    "parent folder": "true ..",
-    "syntax": "(",
-}
-# Only what a filter leaves as it is, so that an example can serve as the argument.
-PLAIN_ADDRESS = rf"[a-z0-9._+\-]+@(?:{_HOST})"
-_PLAIN = {
-    "path": f"(?:/{_SEGMENT})+",
-    "relpath": f"{_SEGMENT}(?:/{_SEGMENT})*",
-    "lower": "[^A-Z]+",
-    "email": PLAIN_ADDRESS,
-    "host": _HOST,
-    "shell": f"{_WORD}(?: {_WORD})*|<opaque: (?:{'|'.join(_OPAQUE)})>",
-}
-PLAIN_HOST = r"(?:[a-z0-9]+(?:\-[a-z0-9]+)*\.)+[a-z]{2,}"
-PLAIN_LINK = f"(?:{_HOST})/.*"
-PLAIN_URL = f"https?://{PLAIN_LINK}"
+_MOST_RANGES = 64
 
 
-@dataclass(frozen=True)
-class Range:
-    """What a template may give, erring toward more."""
-
-    regex: str
-    may_be_skipped: bool
-    may_give_several: bool
-
-
-def placeholders(template: Template) -> list[Json]:
+def placeholders(template: Template) -> list[Placeholder]:
     return [part for part in template if not isinstance(part, str)]
+
+
+def argument_of(placeholder: Placeholder, schema: Json | None) -> Argument:
+    return Argument(schema if len(placeholder.path) == 1 else None, str(placeholder.path[0]))
+
+
+def last_filter(placeholder: Placeholder) -> str:
+    return placeholder.filters[-1] if placeholder.filters else ""
 
 
 def read_alike(some: Sequence[Template], others: Sequence[Template]) -> bool:
     """Whether the same arguments are valid for both. Neither a prefix nor `lower` ever refuses a value."""
 
-    def reading(template: Template) -> list[Json]:
-        return [
-            part | {"filters": [name for name in part["filters"] if name != "lower"]} for part in placeholders(template)
-        ]
+    def reading(template: Template) -> bytes:
+        parts = placeholders(template)
+        return encode([replace(part, filters=tuple(f for f in part.filters if f != "lower")) for part in parts])
 
-    return sorted(map(canonical_json, map(reading, some))) == sorted(map(canonical_json, map(reading, others)))
-
-
-def range_of(template: Template, schemas: Sequence[Json | None], pins: Pins) -> Range | None:
-    """None if it gives nothing. Arguments meet at least one of `schemas`."""
-    pieces, may_be_skipped, may_give_several = [], False, False
-    for part in template:
-        if isinstance(part, str):
-            pieces.append(_literal(part))
-        elif (known := _pinned_values(part, pins)) is not None:
-            if not known:
-                return None
-            pieces.append("|".join(map(automata.literal, known)))
-            may_give_several |= len(known) > 1
-        else:
-            arguments = [_argument(schema, part) for schema in schemas]
-            # One text can hold any number of addresses or commands, or none.
-            is_single = {"email", "shell"}.isdisjoint(part["filters"]) and all(
-                argument.is_scalar for argument in arguments
-            )
-            is_whole = not part["filters"] and "default" not in part and all(a.is_integer for a in arguments)
-            pieces.append("-?[0-9]+" if is_whole else _any_value(part))
-            may_be_skipped |= not is_single or any(argument.may_be(None) for argument in arguments)
-            may_give_several |= not is_single
-    return Range("".join(f"(?:{piece})" for piece in pieces), may_be_skipped, may_give_several)
+    return sorted(map(reading, some)) == sorted(map(reading, others))
 
 
-def _any_value(placeholder: Json) -> str:
-    if _last_filter(placeholder) == "relpath":
-        return "(?:[^/]+(?:/[^/]+)*)?"
-    if placeholder["filters"][-2:] == ["path", "tree"]:
-        return f"(?:/[^/]+)*/{ALL_UNDER}"
-    return _ANY.get(_last_filter(placeholder), ".*")
+def may_meet(one: Template, other: Template) -> bool:
+    """False only if no stored name is of both."""
+    shorter, longer = sorted(map(_start, (one, other)), key=len)
+    return longer.startswith(shorter)
 
 
-def recipient_prefix(template: Template) -> str | None:
-    """The regex before the address, if each resource of this template is one of the call's recipients."""
+def prefix_of(template: Template, only_filter: str) -> str | None:
+    """The regex before the template's one value, if that comes last and is just what this filter gives."""
     *before, last = template or [""]
-    if isinstance(last, str) or placeholders(before) or last["filters"] != ["email"] or "default" in last:
+    if (
+        isinstance(last, str)
+        or placeholders(tuple(before))
+        or last.filters != (only_filter,)
+        or last.default is not None
+    ):
         return None
-    prefix = "".join(map(str, before))
-    is_recipient = len(last["path"]) == 1 and last["path"][0] in RECIPIENT_ARGUMENTS
-    return _literal(prefix) if is_recipient else None
+    return _literal("".join(map(str, before)))
 
 
-def arguments_for(template: Template, schema: Json | None, regexes: tuple[str, ...]) -> list[dict[Any, Any]]:
-    """Values of the placeholders, by path, that match `regexes` in as many ways as could be found."""
+def most_resources(template: Template, schemas: Schemas) -> int | None:
+    """A path that mixes `/`, `\\` and `..` has two readings. One text can hold any number of addresses or commands."""
     parts = placeholders(template)
-    pieces = [automata.literal(p) if isinstance(p, str) else f"({_plain(p, _argument(schema, p))})" for p in template]
-    found = []
-    for text in overlaps.examples("".join(pieces), regexes):
-        values = _split(text, template, pieces)
-        typed = (_giving(v, p, _argument(schema, p)) for p, v in zip(parts, values, strict=False))
-        found.append({tuple(part["path"]): value for part, value in zip(parts, typed, strict=False)})
-    return found
-
-
-def _giving(text: str, placeholder: Json, argument: Argument) -> str | int:
-    """An argument that the placeholder turns into this text."""
-    if _last_filter(placeholder) == "tree":
-        return text.removesuffix(ALL_UNDER).removesuffix("/") or ("/" if text.startswith("/") else ".")
-    if _last_filter(placeholder) == "shell" and text.startswith("<"):
-        return _OPAQUE[text.removeprefix("<opaque: ").removesuffix(">")]
-    return int(text) if argument.is_integer and text.isdecimal() else text
-
-
-def several(values: tuple[Any, Any], filters: Collection[str]) -> Any:
-    """One argument that gives the resources of both."""
-    separator = ", " if "email" in filters else "; " if "shell" in filters else None
-    return separator.join(map(str, values)) if separator else list(values)
-
-
-def around(template: Template, regex: str) -> str | None:
-    """The resources whose one value matches `regex`."""
-    pieces = (automata.literal(part) if isinstance(part, str) else f"(?:{regex})" for part in template)
-    return "".join(pieces) if len(placeholders(template)) == 1 else None
-
-
-def respellings(value: Any, filters: Collection[str]) -> list[str]:
-    """Other arguments that one of these filters turns into the same resource."""
-    spelled = {
-        "path": [f"/{value}", f"/x/..{value}"],
-        "relpath": [f"./{value}", f"x/../{value}"],
-        "lower": [str(value).upper()],
-        "email": [f"Name <{value}>"],
-        "shell": [f" {value}", f"{value}; other"],
-        "host": [f"https://{value}/", f"http://{value}/"],
-    }
-    return [text for name in sorted(filters) for text in spelled.get(name, ())]
-
-
-def _split(text: str, template: Template, pieces: Sequence[str]) -> list[str]:
-    named = (
-        piece if isinstance(part, str) else f"(?P<v{n}>{piece})"
-        for n, (part, piece) in enumerate(zip(template, pieces, strict=True))
-    )
-    match = re.fullmatch("".join(named), text, re.DOTALL)
-    return list(match.groupdict().values()) if match else []
-
-
-def _plain(placeholder: Json, argument: Argument) -> str:
-    if argument.is_integer:
-        return "[1-9][0-9]*|0"
-    if (pattern := argument.schema.get("pattern")) and not placeholder["filters"]:
-        with suppress(automata.Unsupported):
-            automata.automaton(pattern)
-            return str(pattern).removeprefix("^").removesuffix("$")
-    if _last_filter(placeholder) == "tree":
-        return f"{'' if 'relpath' in placeholder['filters'] else '/'}(?:{_SEGMENT}/)*{ALL_UNDER}"
-    return _PLAIN.get(_last_filter(placeholder), ".+")
-
-
-def _argument(schema: Json | None, placeholder: Json) -> Argument:
-    return Argument(schema if len(placeholder["path"]) == 1 else None, placeholder["path"][0])
-
-
-def _last_filter(placeholder: Json) -> str:
-    return str(placeholder["filters"][-1]) if placeholder["filters"] else ""
-
-
-def _pinned_values(placeholder: Json, pins: Pins) -> list[str] | None:
-    path = tuple(placeholder["path"])
-    if path not in pins:
+    if not all(_is_one_value(part, schemas) for part in parts):
         return None
-    if pins[path] is None and "default" not in placeholder:
+    return int(math.prod(2 for part in parts for name in part.filters if name in ("path", "relpath")))
+
+
+def constants(template: Template, schema: Json | None) -> list[str]:
+    """Those of its resources that its schema spells out."""
+    choices = [[part] if isinstance(part, str) else _listed(part, schema) for part in template]
+    return list(map("".join, itertools.islice(itertools.product(*choices), _MOST_RANGES)))
+
+
+def ranges(template: Template, schemas: Schemas, args: Value, is_given: Term) -> Iterator[Range]:
+    """One for each way that its arguments can be absent, a known text, or something else, which `is_given` or not."""
+    choices = [[(True, _literal(p))] if isinstance(p, str) else _choices(p, schemas, args, is_given) for p in template]
+    if math.prod(map(len, choices)) > _MOST_RANGES:
+        yield from ranges(template, schemas, Value(args.scope, args.ids), is_given)
+        return
+    for pieces in itertools.product(*choices):
+        yield all_of(given for given, _ in pieces), "".join(f"(?:{regex})" for _, regex in pieces)
+
+
+def _choices(part: Placeholder, schemas: Schemas, args: Value, is_given: Term) -> list[Range]:
+    arguments = [argument_of(part, schema) for schema in schemas]
+    value = None if None in part.path else args.at(part.path)
+    is_there = value is not None or part.default is not None or not any(each.may_be(None) for each in arguments)
+    is_sure = True if is_there and _is_one_value(part, schemas) else is_given
+    is_whole = not part.filters and part.default is None and all(each.is_integer for each in arguments)
+    anything = "-?[0-9]+" if is_whole else _any_value(part)
+    if value is None:
+        return [(is_sure, anything)]
+    cases = [(not_(value.is_present), None), *((value.is_constant(text), text) for text in list(value.literals))]
+    known = [(holds, filled) for holds, text in cases if (filled := _filled(part, text)) is not None]
+    others = and_(is_sure, not_(any_of(holds for holds, _ in known)))
+    return [*((holds, automata.literal(text)) for holds, filled in known for text in filled), (others, anything)]
+
+
+def _is_one_value(part: Placeholder, schemas: Schemas) -> bool:
+    return {"email", "shell"}.isdisjoint(part.filters) and all(argument_of(part, each).is_scalar for each in schemas)
+
+
+def _any_value(part: Placeholder) -> str:
+    if part.filters[-2:] == ("path", "tree"):
+        return f"(?:/[^/]+)*/{ALL_UNDER}"
+    return _ANY.get(last_filter(part), ".*")
+
+
+def _listed(part: Placeholder, schema: Json | None) -> list[str]:
+    options = (each for each in argument_of(part, schema).options or () if isinstance(each, str))
+    return [text for option in options for text in _filled(part, option) or ()]
+
+
+def _filled(part: Placeholder, text: str | None) -> list[str] | None:
+    """None if that cannot be told."""
+    if text is None and part.default is None:
         return []
     try:
-        values = resources.fill(
-            [(msgspec.convert(placeholder | {"path": ["value"]}, Placeholder),)], {"value": pins[path]}, {}
-        )
+        values = resources.fill([(replace(part, path=("value",)),)], {"value": text}, {})
     except Unreadable:
         return None  # It may be a relative path, and depend on the session.
-    return values if all(value.isascii() for value in values) else None
+    return values if all(value.removesuffix(ALL_UNDER).isascii() for value in values) else None
 
 
 def _literal(text: str) -> str:
     """No value may start with a combining mark, so none changes the text before it."""
     return automata.literal(unicodedata.normalize("NFC", text))
+
+
+def _start(template: Template) -> str:
+    """Of every name that it gives. The last letter is left off, since an accent that follows would change it."""
+    text = template[0] if template and isinstance(template[0], str) else ""
+    plain = "".join(itertools.takewhile(lambda char: char.isascii() and char != "*", text))
+    return fold_case(plain[:-1])[:LONGEST_RESOURCE]

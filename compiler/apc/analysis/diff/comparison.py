@@ -1,15 +1,14 @@
 """A verdict for each agent, and one for all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apc.analysis.diff.lockstep import Difference
 from apc.analysis.diff.notes import Note, notes
-from apc.analysis.diff.widenings import Widenings, widenings
+from apc.analysis.diff.products import Products
+from apc.analysis.diff.widenings import Widenings, subject_of, widenings
 from apc.analysis.limits import Limits
-from apc.analysis.sessions import guard_rails
-from apc.analysis.sessions.setting import Setting
 from apc.analysis.subject import Subject
+from apc.analysis.witnesses.player import Witness
 from apc.language.canonical import Json
 
 EQUIVALENT = "equivalent"
@@ -63,31 +62,11 @@ class Comparison:
 
 
 def compare(old: Subject, new: Subject, limits: Limits) -> Comparison:
-    changes = [
-        AgentChange(
-            str(name), widenings(old, new, name, limits.afresh()), widenings(new, old, name, limits.afresh(), most=1)
-        )
-        for name in sorted({*old.manifests.agents, *new.manifests.agents})
-    ]
-    _doubt_sharers(old, new, {change.agent: change.wider for change in changes})
-    _doubt_sharers(new, old, {change.agent: change.narrower for change in changes})
+    products, changes = Products(old, new, limits), []
+    for name in sorted({*old.program.agents, *new.program.agents}):
+        wider = widenings(products, 0, name, limits.afresh())
+        changes.append(AgentChange(name, wider, widenings(products, 1, name, limits.afresh(), besides=wider)))
     return Comparison(changes, notes(old.manifests, new.manifests))
-
-
-def _doubt_sharers(tight: Subject, loose: Subject, found: Mapping[str, Widenings]) -> None:
-    """What one agent no longer adds to a shared count is left for the others, even if they have not changed."""
-    counters = {counter for each in found.values() for counter in each.shared}
-    for name, own in found.items() if counters else ():
-        if own.differences or own.doubts or name not in loose.data["agents"]:
-            continue
-        roots = (root for root in loose.roots_of(name) if root in tight.data["agents"])
-        own.doubts += dict.fromkeys(
-            f"other agents may add less to the limit of {limit['text']} of {label}"
-            for root in roots
-            for label, limits in guard_rails.stated(Setting(tight, root, None).enforced, "limits").items()
-            for limit in limits
-            if limit["counter"] in counters
-        )
 
 
 def verdict_of(*changes: AgentChange) -> str:
@@ -99,11 +78,11 @@ def verdict_of(*changes: AgentChange) -> str:
     return NARROWER if any(change.narrower.differences or change.narrower.doubts for change in changes) else EQUIVALENT
 
 
-def _to_json(difference: Difference, tight: str, loose: str) -> Json:
+def _to_json(difference: Witness, tight: str, loose: str) -> Json:
     return {
-        "subject": difference.subject,
-        tight: difference.tight_effect,
-        loose: difference.loose_effect,
+        "subject": subject_of(difference),
+        tight: difference.effects[0],
+        loose: difference.effects[1],
         "stopped_by": [reason.to_json() for reason in difference.reasons],
         "opening": difference.opening,
         "witness": difference.steps,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from apc.analysis.wording import show_sequence
+from apc.analysis.wording import show_at_most, show_sequence
 from apc.language.canonical import canonical_json
 from apc.language.vocabulary import DENY, PROPERTIES
 from apc.manifest.diagnostics import Span
@@ -127,6 +127,8 @@ def _reviews(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
             "",
             _listed((show_sequence(o.sequence) for o in policy.outcomes.never), policy.outcomes.span),
         )
+    if policy.outcomes and policy.outcomes.at_most:
+        yield "outcomes.at_most", "", _listed(map(show_at_most, policy.outcomes.at_most), policy.outcomes.span)
 
 
 def _guards(policy: Document) -> Iterator[tuple[str, str, _Stated]]:

@@ -13,9 +13,9 @@ from apc.analysis.diff.comparison import (
     Comparison,
     verdict_of,
 )
-from apc.analysis.diff.lockstep import Difference
 from apc.analysis.diff.notes import Note
-from apc.analysis.diff.widenings import MOST_SHOWN
+from apc.analysis.diff.widenings import MOST_SHOWN, subject_of
+from apc.analysis.witnesses.player import Witness
 from apc.analysis.wording import session_lines
 from apc.explain.text import Paint
 from apc.language.text import printable, shortened
@@ -79,7 +79,7 @@ def as_markdown(comparison: Comparison) -> str:
 def _sections(change: AgentChange) -> Iterator[tuple[str, list[str]]]:
     for found in change.wider.differences.values():
         yield (
-            f"wider: {found.subject} was {found.tight_effect}, and is now {found.loose_effect}",
+            f"wider: {subject_of(found)} was {found.effects[0]}, and is now {found.effects[1]}",
             _story(found, "was stopped"),
         )
     if len(change.wider.differences) == MOST_SHOWN:
@@ -88,14 +88,14 @@ def _sections(change: AgentChange) -> Iterator[tuple[str, list[str]]]:
         yield f"may be wider: {doubt}", []
     for found in change.narrower.differences.values():
         yield (
-            f"narrower, for one: {found.subject} was {found.loose_effect}, and is now {found.tight_effect}",
+            f"narrower, for one: {subject_of(found)} was {found.effects[1]}, and is now {found.effects[0]}",
             _story(found, "is now stopped"),
         )
     if not change.narrower.differences and change.narrower.doubts:
         yield f"may be narrower: {change.narrower.doubts[0]}", []
 
 
-def _story(difference: Difference, stopped: str) -> list[str]:
+def _story(difference: Witness, stopped: str) -> list[str]:
     reasons = (
         f"{stopped} by {r.code}{f' at {r.source.place}' if r.source else ''}: {r.message}" for r in difference.reasons
     )

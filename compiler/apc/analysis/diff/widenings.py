@@ -1,32 +1,22 @@
 """Looking for sessions that the loose side lets through and the tight side stops, or showing that there are none."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from apc.analysis.calls.probes import classes_of, classing
-from apc.analysis.diff import budgets, reviews, using_up
-from apc.analysis.diff.answers import wider_answers
-from apc.analysis.diff.endings import endings
-from apc.analysis.diff.grants import through_grants
-from apc.analysis.diff.guard_rail_widenings import around_style, through_rails
-from apc.analysis.diff.guard_rails import placing
-from apc.analysis.diff.lockstep import Difference, Lockstep, play, run_in_lockstep
-from apc.analysis.diff.principal_limits import wider_principal_limits
-from apc.analysis.diff.reuse import through_reuse
+from apc.analysis.diff.goals import Widening
+from apc.analysis.diff.products import Products
 from apc.analysis.limits import Limits
-from apc.analysis.sessions import labels, questions, search
-from apc.analysis.sessions.chains import Chain
-from apc.analysis.sessions.histories import Ruling
-from apc.analysis.sessions.moves import Move
-from apc.analysis.sessions.search import Goal, Trace
-from apc.analysis.sessions.setting import WIDEST, Setting, settings_of, under_widest_intent
-from apc.analysis.sessions.spaces import Option, Space
+from apc.analysis.questions import Found, Question, Sessions
+from apc.analysis.solver.terms import Term, and_, any_of, not_, or_, value_in
+from apc.analysis.solver.transitions import Goal
+from apc.analysis.solver.variables import Choice
 from apc.analysis.subject import Subject
-from apc.analysis.wording import show_calls, show_intent
+from apc.analysis.system.moves import Kind
+from apc.analysis.system.store import ExtraLabel
+from apc.analysis.system.system import System
+from apc.analysis.witnesses.player import Doubt, Witness
 from apc.errors import OutOfReach
-from apc.language.canonical import Json
-from apc.language.vocabulary import RANKS, REQUIRE_APPROVAL
 
 MOST_SHOWN = 10
 
@@ -35,184 +25,138 @@ MOST_SHOWN = 10
 class Widenings:
     """With neither a difference nor a doubt, there is none."""
 
-    differences: dict[tuple[object, ...], Difference] = field(default_factory=dict)
+    differences: dict[tuple[object, ...], Witness] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
-    # The counters of limits that other agents share, and to which this one may add less.
-    shared: set[str] = field(default_factory=set)
+    # One of them needs neither an inline intent nor a respelled argument.
+    has_a_plain_one: bool = False
 
 
-def widenings(tight: Subject, loose: Subject, agent: str, limits: Limits, *, most: int = MOST_SHOWN) -> Widenings:
-    found = Widenings()
-    for root in loose.roots_of(agent):
-        if _digest(tight, root) == _digest(loose, root) and not labels.may_differ(tight, loose, root):
-            continue
-        # Manifests that are not compared here may read from the same store.
-        for tool in (
-            tool for tool in labels.unstored(tight, loose, root) if tool in loose.data["agents"][agent]["tools"]
-        ):
-            found.doubts.append(f"`{tool}` may store fewer labels, which loosens every agent that reads what it writes")
-        for setting in _settings(tight, loose, root):
-            try:
-                for result in _in_setting(replace(setting, subject=tight), setting, agent, limits, found.shared):
-                    if isinstance(result, str):
-                        found.doubts.append(result + show_intent(setting))
-                    elif found.differences.setdefault(result.identity, result) and len(found.differences) >= most:
-                        return found
-            except OutOfReach as error:
-                found.doubts.append(str(error))
-    if not found.differences and _stops_enforcing(tight, loose, agent):
+def subject_of(witness: Witness) -> str:
+    if not witness.steps or "open" in (last := witness.steps[-1]):
+        return "opening a session"
+    if "answer" in last:
+        return f"the answer of {last['by']}"
+    if "credential" in last:
+        return f"a token for {last['credential']} with {', '.join(last['scopes'])}"
+    return str(last["call"]) if "call" in last else f"delegating to {last['delegate']}"
+
+
+def widenings(
+    products: Products, tight: int, agent: str, limits: Limits, besides: Widenings | None = None
+) -> Widenings:
+    """`tight` is the index of the side that might stop more. `besides` has those of the other direction."""
+    subjects, found = (products.subjects[tight], products.subjects[1 - tight]), Widenings()
+    # No proof is made of the converse of a widening, so a session that would only be noise is not looked for.
+    only_plain = bool(besides and besides.has_a_plain_one)
+    for root in subjects[1].roots_of(agent):
+        try:
+            for each in _Root(products, tight, root, agent, limits).differences(found, only_plain=only_plain):
+                if isinstance(each, str):
+                    found.doubts.append(each)
+                    continue
+                reasons = frozenset((reason.code, reason.source) for reason in each.reasons)
+                found.differences.setdefault((subject_of(each), each.effects, reasons), each)
+                if len(found.differences) >= (1 if besides else MOST_SHOWN):
+                    return found
+        except OutOfReach as error:
+            found.doubts.append(str(error))
+    if not found.differences and _stops_enforcing(*subjects, agent):
         found.doubts.append("it now only monitors, so its own policy stops nothing; no session shows that yet")
-    found.doubts = list(dict.fromkeys(found.doubts))
-    return found
+    return replace(found, doubts=list(dict.fromkeys(found.doubts)))
+
+
+class _Root:
+    """The sessions of one root, as far as they concern one agent."""
+
+    def __init__(self, products: Products, tight: int, root: str, agent: str, limits: Limits) -> None:
+        self._products, self._tight, self._root, self._agent, self._limits = products, tight, root, agent, limits
+        self._subjects = products.subjects[tight], products.subjects[1 - tight]
+
+    def differences(self, so_far: Widenings, *, only_plain: bool) -> Iterator[Witness | str]:
+        """Short sessions come first. Once there is one, no doubt could change the verdict."""
+        if self._root not in self._subjects[0].program.agents:
+            yield from self._opening()
+        elif self._products.may_differ(self._root):
+            product = self._products.of(self._root)
+            sessions, goals, world = product.sessions, product.goals[self._tight], product.sessions.system.world
+            questions = [self._question(sessions.system, each) for each in goals.widenings]
+            # These two can make almost any change a widening, so they are shown only where nothing else is.
+            is_plain = not_(or_(world.intents.is_inline, *world.validity.twins.values()))
+            plain = [replace(each, goal=replace(each.goal, result=is_plain)) for each in questions]
+            for witness in (witness for question in plain for witness in self._short(sessions, question)):
+                so_far.has_a_plain_one = True
+                yield witness
+            for question in () if so_far.differences or only_plain else questions:
+                yield from self._short(sessions, question)
+            for question in () if so_far.differences else plain if only_plain else questions:
+                if isinstance(settled := sessions.settle_thoroughly(question, self._limits), Found):
+                    so_far.has_a_plain_one |= settled.run.steps[-1][0](is_plain)
+                    yield settled.witness
+                    return
+                yield from [self._doubt(sessions, question.goal, settled)] if settled else []
+            yield from [] if so_far.differences else self._cautions(sessions, goals.hides_a_doubt)
+
+    def _short(self, sessions: Sessions, question: Question) -> Iterator[Witness]:
+        while not sessions.is_excluded(question.goal, self._limits):
+            if (found := sessions.find_short(question, self._limits)) is None:
+                return
+            yield found.witness
+            question = self._besides(sessions.system, question, found)
+
+    def _opening(self) -> Iterator[Witness | str]:
+        system = System([self._subjects[1].program], self._root)
+        goal = Goal([and_(system.world.move.kind.is_("open"), system.sides[0].allows)])
+        found = Sessions(system, lambda _: None).settle(Question(goal, self._subjects, _differs), self._limits)
+        yield from [found.witness if isinstance(found, Found) else "a session may open that did not"] if found else []
+
+    def _question(self, system: System, widening: Widening) -> Question:
+        *earlier, last = widening.goal.marks
+        goal = replace(widening.goal, marks=[*earlier, and_(last, self._concerns_the_agent(system))])
+        return Question(goal, self._subjects, _differs, widening.review)
+
+    def _concerns_the_agent(self, system: System) -> Term:
+        move, reach = system.world.move, self._subjects[1].manifests.reach
+        leading = (name for name in reach if any(each.name == self._agent for each in reach[name]))
+        return or_(
+            system.world.chain.includes([self._agent]), and_(move.kind.is_("delegate"), move.callee.among(leading))
+        )
+
+    def _besides(self, system: System, question: Question, found: Found) -> Question:
+        """The same question, but for that proposal where it is stopped for those reasons."""
+        value_of, side, move = found.run.steps[-1][0], system.sides[self._tight], system.world.move
+        objects: dict[Kind, Choice[Any]] = {"delegate": move.callee, "credential": move.token}
+        choices: list[Choice[Any]] = [move.kind, objects.get(move.kind.chosen(value_of), system.world.call.tool)]
+        stopping = [each.when for each in (*side.denials, *side.questions) if value_of(each.when)]
+        is_known = and_(*(each.is_(each.chosen(value_of)) for each in choices), any_of(stopping))
+        goal = replace(question.goal, result=and_(question.goal.result, not_(is_known)))
+        return replace(question, goal=goal, shortest=len(found.run.steps))
+
+    def _doubt(self, sessions: Sessions, goal: Goal, doubt: Doubt) -> str:
+        model, side = sessions.prover.sketch(goal, self._limits), sessions.system.sides[self._tight]
+        last = sessions.prover.mark(len(goal.marks) - 1)
+        raised = (each.finding for each in (*side.denials, *side.questions) if value_in(model, last(each.when)))
+        stopped = next((Doubt(f"what `{each.code}` stopped", each.source) for each in raised), "a rejected call")
+        return f"{stopped} may now pass; this depends on {doubt}"
+
+    def _cautions(self, sessions: Sessions, hides_a_doubt: Term) -> Iterator[str]:
+        """These change no effect here, and are not to be called safe."""
+        system, world = sessions.system, sessions.system.world
+        if not sessions.is_excluded(Goal([and_(hides_a_doubt, self._concerns_the_agent(system))]), self._limits):
+            yield "a reviewer may be asked about a call, and no longer be told of a value that nothing vouches for"
+        for surplus, roots in self._products.surpluses.items():
+            if isinstance(surplus, ExtraLabel) and surplus.side == self._tight and self._root in roots:
+                own = world.agents[self._tight].get(self._agent)
+                for name, tool in own.tools.items() if own else ():
+                    if surplus.template in tool.reading.writes:
+                        what = Doubt(f"`{name}`", tool.origin.source)
+                        yield f"{what} may store fewer labels, which loosens every agent that reads what it writes"
+
+
+def _differs(witness: Witness) -> bool:
+    return bool(witness.effects)
 
 
 def _stops_enforcing(tight: Subject, loose: Subject, agent: str) -> bool:
     """This must not pass unseen, since whatever is added to the agent later would then be inert."""
-    own, theirs = (subject.data["policies"].get(f"agent:{agent}") for subject in (tight, loose))
-    return own is not None and "monitors" not in own and "monitors" in (theirs or ())
-
-
-def _digest(subject: Subject, root: str) -> object:
-    return subject.data["agents"].get(root, {}).get("digest")
-
-
-def _settings(tight: Subject, loose: Subject, root: str) -> list[Setting]:
-    """An inline intent too wherever one is required, since a host can always pass one."""
-    settings = settings_of(loose, root)
-    # Also where an agent that only monitors requires it: the host's intent is enforced all the same.
-    if not any("require_intent" in policy for policy in Setting(loose, root, None).policies.values()):
-        return settings
-    widest = under_widest_intent(loose, root)
-    # A host's intent can leave out the class that a call had, and permit the one that it has now.
-    former = {action for tool in _relabelled(tight, loose, root, classing) for action in classes_of(tool)}
-    narrowed = [tuple(other for other in widest.inline_actions if other != action) for action in sorted(former)]
-    inline = dict.fromkeys(filter(None, narrowed)) | {widest.inline_actions: None}
-    named = [setting for setting in settings if setting.intent_name != WIDEST]
-    return [*named, *(replace(widest, inline_actions=actions) for actions in inline)]
-
-
-def _relabelled(tight: Subject, loose: Subject, root: str, label: Callable[[Json], object]) -> list[Json]:
-    """The tight side's tools for which the loose side has another label."""
-    own, theirs = (subject.data["agents"].get(root, {}).get("tools", {}) for subject in (tight, loose))
-    return [tool for name, tool in own.items() if name in theirs and label(tool) != label(theirs[name])]
-
-
-def _unpinned(own: Json, theirs: Json) -> list[str]:
-    pins = {name: tool["pin"]["sha256"] for name, tool in own.items() if "pin" in tool and name in theirs}
-    return [name for name, pin in pins.items() if pin != theirs[name].get("pin", {}).get("sha256")]
-
-
-def _in_setting(
-    tight: Setting, loose: Setting, agent: str, limits: Limits, shared: set[str]
-) -> Iterator[Difference | str]:
-    """Differences that OPA has confirmed, and doubts."""
-    if not tight.opens:
-        yield run_in_lockstep((tight, loose), lambda lockstep: lockstep.open({})) or "a session may open that did not"
-        return
-    if loose.intent_name == WIDEST and _relabelled(tight.subject, loose.subject, loose.root, placing):
-        yield "a tool's `resource` has changed, and a host's own globs may permit more of its calls"
-    pins = (setting.agent(loose.root)["tools"] for setting in (tight, loose))
-    yield from (f"`{name}` may have a definition that its pin refused" for name in _unpinned(*pins))
-    slack = budgets.slack_ceilings(tight, loose)
-    cycles_matter = any(each.ceiling.meter == "depth" for each in slack) or budgets.hands_down_more(tight, loose)
-    space = Space((tight, loose), every_path=cycles_matter)
-    if any("guarded" in setting.agent(loose.root) for setting in (tight, loose)):
-        yield from through_rails(space, agent, limits, shared)
-        yield from around_style(space, _goals(loose, agent), agent, limits)
-        yield from wider_principal_limits(space, agent, limits)
-    yield from _delegations(space, agent)
-    for own, theirs in space.chains:
-        if agent in own.agents and _needs_a_user(own) and not _needs_a_user(theirs):
-            yield f"{own.agents[-1]} may run in a session that has no user, which `exclude_user` refused"
-    yield from wider_answers(space, agent)
-    for goal in _goals(tight, agent):
-        yield from _calls(space, goal, limits)
-    yield from through_reuse(space, agent, limits)
-    yield from through_grants(space, _goals(loose, agent), agent, limits)
-    possible = space.options(limits, concrete=False)
-    for each in dict.fromkeys([*slack, *budgets.slack_in_calls(possible)]):
-        binds_calls = any({agent, each.agent} <= {*o.agents} and _is_live(o.moves[1]) for o in possible)
-        binds = binds_calls or budgets.bound_delegations(space, each) or budgets.binds_credentials(space, each)
-        if each.ceiling.meter != "depth" and binds:
-            key = tight.policies[each.ceiling.policy]["ceilings"][each.ceiling.meter]["text"]
-            doubt = f"`{key}` of {each.ceiling.policy} may bind less, but no session showed it"
-            yield using_up.demonstrated(space, each, limits) or doubt
-
-
-def _needs_a_user(chain: Chain) -> bool:
-    return any("require_user" in policy for policy in chain.policies.values())
-
-
-def _is_live(move: Move | None) -> bool:
-    return move is not None and not move.is_denied
-
-
-def _delegations(space: Space, agent: str) -> Iterator[Difference | str]:
-    loose = space.settings[1].subject
-    for tight_chain, loose_chain in space.chains:
-        for callee in loose.data["callees"][loose_chain.agents[-1]]:
-            agents = (*loose_chain.agents, str(callee))
-            concerns = agent in agents or any(other.name == agent for other in loose.manifests.reach[callee])
-            if concerns and loose_chain.may_start(callee) and not tight_chain.may_start(callee):
-                yield run_in_lockstep(space.settings, _starting(agents)) or f"the chain {' > '.join(agents)} may be new"
-
-
-def _starting(agents: tuple[str, ...]) -> Callable[[Lockstep], None]:
-    def script(lockstep: Lockstep) -> None:
-        lockstep.open({})
-        lockstep.start(agents)
-
-    return script
-
-
-def _goals(tight: Setting, agent: str) -> Iterator[Goal]:
-    """One for each way in which the tight side's finding could come about: the calls before it that it rests on."""
-
-    def goal(steps: Sequence[Callable[[Move], bool]], is_last: Callable[[Move], bool]) -> Goal:
-        def may_end(option: Option) -> bool:
-            own, theirs = option.moves
-            return agent in option.agents and _is_live(theirs) and (not steps or (own is not None and is_last(own)))
-
-        return Goal(steps, may_end, _is_wider, with_approvals=True, rests_on_properties=not steps)
-
-    yield goal((), bool)
-    for steps in dict.fromkeys(entry.steps for entry in tight.prohibitions):
-        *earlier, last = questions.taking(steps)
-        yield goal(earlier, last)
-    if "domain" in tight.meters:
-        for domain in sorted(
-            {domain for tool in tight.agent(tight.root)["tools"].values() for domain in tool["domains"]}
-        ):
-            yield goal([_touching(domain)], lambda move: bool(move.domains))
-
-
-def _touching(domain: str) -> Callable[[Move], bool]:
-    return lambda move: domain in move.domains
-
-
-def _is_wider(option: Option, rulings: Sequence[Ruling]) -> bool:
-    (tight, loose), (own, theirs) = rulings, option.moves
-    if tight.effect == loose.effect == REQUIRE_APPROVAL and own and theirs:
-        return reviews.is_easier((option.chains[1], theirs, loose.questions), (option.chains[0], own, tight.questions))
-    return RANKS[loose.effect] > RANKS[tight.effect]
-
-
-def _calls(space: Space, goal: Goal, limits: Limits) -> Iterator[Difference | str]:
-    """At most one for each tool that could be the last."""
-    while suspected := questions.might_happen(space, goal, limits):
-        tool = suspected[-1].tool
-        found = search.traces(space.options(limits, concrete=True), _only(goal, tool, is_wanted=True), limits)
-        shown = (_played(space.settings, trace) for trace in itertools.islice(found, questions.TRACES_PLAYED))
-        yield next(filter(None, shown), None) or (
-            f"the calls {show_calls(suspected)} might differ, but no arguments, facts and context were found that do"
-        )
-        goal = _only(goal, tool, is_wanted=False)
-
-
-def _only(goal: Goal, tool: str, *, is_wanted: bool) -> Goal:
-    return replace(goal, may_end=lambda option: (option.tool == tool) == is_wanted and goal.may_end(option))
-
-
-def _played(settings: Sequence[Setting], trace: Trace) -> Difference | None:
-    tries = itertools.chain([(Lockstep.make, None)], endings(trace[-1]) if all(trace[-1].moves) else ())
-    return next(filter(None, (play(settings, trace, ending, user) for ending, user in tries)), None)
+    own, theirs = (subject.manifests.agents.get(agent) for subject in (tight, loose))
+    return bool(own and theirs and theirs.monitors and not own.monitors)

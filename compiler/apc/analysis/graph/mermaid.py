@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from apc.analysis.graph.moves import Move
-from apc.analysis.graph.states import Graph, Session, State
+from apc.analysis.graph.moves import Move, State
+from apc.analysis.graph.states import Graph, Session
 from apc.language.text import printable, shortened
 from apc.language.vocabulary import ALLOW, DENY, PROPERTIES, REQUIRE_APPROVAL
 

@@ -1,18 +1,22 @@
 """Which sets of properties a session can come to hold, and by which calls."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-from apc.analysis.graph.moves import Kind, Move, kinds_of, merged
-from apc.analysis.sessions.setting import under_widest_intent
+from apc.analysis.graph.moves import Kind, Kinds, Move, State, merged
+from apc.analysis.limits import Limits
+from apc.analysis.solver.variables import Variables
 from apc.analysis.subject import Subject
+from apc.analysis.system.chain import Chain
+from apc.analysis.system.system import System
+from apc.analysis.verify.reach import MOST_CHAINS, paths_of
 from apc.errors import InvalidInput, OutOfReach
 from apc.language.canonical import Json
 from apc.language.text import with_suggestion
-from apc.language.vocabulary import DENY, PROPERTIES, RANKS
-
-State = tuple[str, ...]
+from apc.language.vocabulary import DENY, RANKS
+from apc.lowering.features.delegation import DEEPEST_HOP
 
 
 @dataclass(frozen=True)
@@ -77,39 +81,42 @@ def build(subject: Subject, only: str | None = None) -> Graph:
 
 
 def _session(subject: Subject, root: str) -> Session:
+    states: list[State] = [()]
+    transitions, labels = [], set[Move]()
     try:
-        kinds = list(kinds_of(under_widest_intent(subject, root)))
+        kinds = Kinds(System([subject.program], root, deepest=_deepest(subject, root)), Limits(10**9, 3600))
+        for source in states:
+            usable = list(kinds.usable(source))
+            labels.update(kind.label for kind in usable)
+            for (target, effect), moves in sorted(_moves_from(source, usable).items()):
+                transitions.append(Transition(source, target, effect, merged(moves)))
+                states += [target] if effect != DENY and target not in states else []
+        denied = [(label, caller) for label, caller in kinds.denied() if label not in labels]
     except OutOfReach as error:
         raise InvalidInput(f"the sessions of {root} cannot be drawn: {error}") from None
-    usable = [kind for kind in kinds if not kind.is_always_denied]
-    states: list[State] = [()]
-    transitions = []
-    for source in states:
-        for (target, effect), moves in sorted(_moves_from(source, usable).items()):
-            transitions.append(Transition(source, target, effect, merged(moves)))
-            if effect != DENY and target not in states:
-                states.append(target)
-    labels = {kind.label for kind in usable}
-    denied = [(kind.label, kind.caller) for kind in kinds if kind.label not in labels]
     return Session(root, sorted(states, key=len), transitions, merged(denied))
+
+
+def _deepest(subject: Subject, root: str) -> int:
+    """Of very many chains, those that are longer than it takes to reach every agent are left out."""
+    chain = Chain(Variables(), [subject.program], root, DEEPEST_HOP)
+    if len(list(itertools.islice(paths_of(chain, [root]), MOST_CHAINS + 1))) <= MOST_CHAINS:
+        return DEEPEST_HOP
+    return max(next(hop for hop in chain.hops if name in chain.agents[hop].options) for name in chain.names)
 
 
 def _moves_from(source: State, kinds: Sequence[Kind]) -> dict[tuple[State, str], list[tuple[Move, str]]]:
     """Of calls that are drawn alike, the model would choose the one that fares best."""
-    held, alike = frozenset(source), defaultdict(list)
+    alike = defaultdict[tuple[Move, str, State], list[Kind]](list)
     for kind in kinds:
-        target = tuple(name for name in PROPERTIES if name in held | kind.shared_properties)
-        alike[kind.label, kind.caller, target].append(kind)
-    found = defaultdict[tuple[tuple[str, ...], str], list[tuple[Move, str]]](list)
+        alike[kind.label, kind.caller, kind.target].append(kind)
+    found = defaultdict[tuple[State, str], list[tuple[Move, str]]](list)
     for (label, caller, target), own in alike.items():
-        least_exempt = [
-            kind for kind in own if not any(other.call.exempt_from < kind.call.exempt_from for other in own)
-        ]
+        least_exempt = [kind for kind in own if not any(other.exempt_from < kind.exempt_from for other in own)]
         usual, best = (
-            max((k.ruling(held) for k in some), key=lambda ruling: RANKS[ruling.effect]) for some in (least_exempt, own)
+            max(some, key=lambda kind: (RANKS[kind.effect], not kind.is_objected_to)) for some in (least_exempt, own)
         )
-        for ruling, exempt in [(best, None)] if usual.effect == best.effect else [(usual, False), (best, True)]:
-            objects = ruling.effect == DENY or any(code == "rule_of_two" for _, code in ruling.questions)
-            if target != source or objects:
-                found[target, ruling.effect].append((replace(label, exempt=exempt), caller))
+        for kind, exempt in [(best, None)] if usual.effect == best.effect else [(usual, False), (best, True)]:
+            if target != source or kind.is_objected_to:
+                found[target, kind.effect].append((replace(label, exempt=exempt), caller))
     return found

@@ -19,7 +19,7 @@ def lint(folder: Path, limits: Limits, ignored: Collection[str] = ()) -> tuple[l
         subject = Subject(folder)
     except ManifestError as error:
         return [_from_the_compiler(diagnostic) for diagnostic in error.diagnostics], []
-    sessions = dead_entries.Sessions(subject, limits)
+    sessions = dead_entries.DeadEntries(subject, limits)
     found = {
         *map(_from_the_compiler, subject.warnings),
         *arguments.findings(subject.manifests),

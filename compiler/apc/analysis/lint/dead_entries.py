@@ -1,42 +1,43 @@
-"""Rules that take a search. The search errs toward "can happen", so each finding is certain."""
+"""Rules that take a proof, so each finding is certain."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from apc.analysis.calls import probes
-from apc.analysis.calls.possible import possible_marks
 from apc.analysis.limits import Limits
 from apc.analysis.lint.findings import Finding, finding
-from apc.analysis.sessions import questions
-from apc.analysis.sessions.moves import kind_of
-from apc.analysis.sessions.search import Goal
-from apc.analysis.sessions.setting import Step, steps_of
-from apc.analysis.sessions.spaces import Option, Space
+from apc.analysis.solver.terms import Term, and_, any_of
+from apc.analysis.solver.transitions import Goal
 from apc.analysis.subject import Subject
+from apc.analysis.system.atoms import Where
+from apc.analysis.system.system import System
+from apc.analysis.verify.claims import admitting
 from apc.analysis.verify.outcomes import Verifier
 from apc.analysis.verify.reach import Reach, reach_of
 from apc.errors import OutOfReach
-from apc.language.canonical import Json
-from apc.manifest.model import Document, Entry
+from apc.ir.atoms import Evaluates
+from apc.ir.registers import Step
+from apc.lowering.features.sequences import steps_of
+from apc.lowering.findings import entry_origin
+from apc.manifest.model import Document, Entry, Rule
 
 
-class Sessions:
+class DeadEntries:
     def __init__(self, subject: Subject, limits: Limits) -> None:
-        self._subject, self._limits = subject, limits
-        self._manifests = subject.manifests
-        self._verifier = Verifier(subject, limits, inline_intents=True)
+        self._subject, self._limits, self._manifests = subject, limits, subject.manifests
+        self._verifier = Verifier(subject, limits, self._prepare)
         self._roots = [str(name) for name, agent in self._manifests.agents.items() if agent.entry]
+        # By root, and by the place of a pair or a sequence: the ways to get to its end.
+        self._completions: dict[tuple[str, object], list[Goal]] = defaultdict(list)
         self.unexamined: list[str] = []
 
     def findings(self) -> Iterator[Finding]:
         for policy in self._manifests.policies:
             # A role that binds no agent yet is a library, and not a mistake.
-            if bound := [
-                str(name) for name, agent in self._subject.data["agents"].items() if policy.label in agent["policies"]
-            ]:
-                yield from self._rules(policy, bound)
-                yield from self._prohibitions(policy, bound)
+            if roots := self._subject.roots_over(*self._bound_by(policy)):
+                yield from self._rules(policy, roots)
+                yield from self._prohibitions(policy, roots)
         yield from self._outcomes()
         reach = {root: self._reach(root) for root in self._roots}
         for agent in self._manifests.agents.values():
@@ -45,6 +46,9 @@ class Sessions:
             if chains := reach.get(agent.name):
                 yield from self._asking(agent, chains)
 
+    def _bound_by(self, policy: Document) -> list[str]:
+        return [name for name, agent in self._subject.program.agents.items() if policy.label in agent.policies]
+
     def _may(self, what: str, question: Callable[[], bool]) -> bool:
         try:
             return question()
@@ -52,55 +56,57 @@ class Sessions:
             self.unexamined.append(f"{what}: {error}")
             return True
 
-    def _rules(self, policy: Document, bound: Sequence[str]) -> Iterator[Finding]:
-        tools = [listed for agent in bound for listed in self._subject.data["agents"][agent]["tools"].items()]
-        for entry, rule in zip(
-            policy.rules, self._subject.data["policies"][policy.label].get("rules", ()), strict=True
-        ):
-            may_match = partial(self._may_match, rule, tools)
-            if self._may(f"the rule at {entry.span}", partial(may_match, frozenset([True]))):
+    def _rules(self, policy: Document, roots: Sequence[str]) -> Iterator[Finding]:
+        for rule in policy.rules:
+            may_match = partial(self._may_match, policy, rule, roots)
+            if self._may(f"the rule at {rule.span}", partial(may_match, when_true=True)):
                 continue
-            if self._may(f"the rule at {entry.span}", partial(may_match, probes.NOT_FALSE)):
+            if self._may(f"the rule at {rule.span}", partial(may_match, when_true=False)):
                 message = "this rule's condition is never true; it fires only on a missing or mistyped value"
             else:
                 message = "no call of any agent that this binds can match this rule"
-            yield finding(
-                "rule-never-fires",
-                entry.span,
-                message,
-                "check its selectors against the tools, their templates and their `args`",
-            )
+            advice = "check its selectors against the tools, their templates and their `args`"
+            yield finding("rule-never-fires", rule.span, message, advice)
 
-    def _may_match(self, rule: Json, tools: Sequence[tuple[str, Json]], outcomes: frozenset[bool | None]) -> bool:
-        for name, tool in tools:
-            if classes := probes.selected_classes(rule, name, tool):
-                asked = probes.of_tool(0, tool, self._subject.expressions)
-                if "when" in rule:
-                    asked.ask(self._subject.expressions[rule["when"]], outcomes, "when")
-                if "resources" in rule:
-                    asked.forbid(rule["resources"], "resources")
-                needed = {(0, selector) for selector in ("when", "resources") if selector in rule}
-                answers = {False, "trusted" in tool["reading"]}
-                found = (probes.settled(marks, vouched=each) for marks in possible_marks([asked]) for each in answers)
-                kinds = (kind_of(tool, marks, 0) for marks in found if needed <= marks)
-                if any(kind and kind["class"] in classes for kind in kinds):
-                    return True
+    def _may_match(self, policy: Document, rule: Rule, roots: Sequence[str], *, when_true: bool) -> bool:
+        at, limits = entry_origin(policy, rule), self._limits.afresh()
+        for sessions in map(self._verifier.sessions, roots):
+            side, fires = sessions.system.sides[0], list[Term]()
+            for each in side.by_kind["call"]:
+                if (each.finding.policy, each.finding.entry) == (at.policy, at.entry) and each.check:
+                    test, anywhere = each.check.test, Where(0, (), (), None)
+                    is_true = not isinstance(test, Evaluates) or side.atoms.holds(
+                        Evaluates(test.condition, True), anywhere
+                    )
+                    fires.append(and_(each.when, not when_true or is_true))
+            if sessions.may_propose(and_(side.is_read, any_of(fires)), limits):
+                return True
         return False
 
-    def _prohibitions(self, policy: Document, bound: Sequence[str]) -> Iterator[Finding]:
-        entries: list[tuple[Entry, str, list[tuple[Step, ...]]]] = [
-            *(
-                (entry, "pair", [tuple(map(Step, entry.pair)), tuple(map(Step, entry.pair[::-1]))])
-                for entry in policy.prohibited_pairs
-            ),
-            *(
-                (entry, "sequence", [steps_of(entry.sequence, trees=self._manifests.has_trees)])
-                for entry in policy.prohibited_sequences
-            ),
-        ]
-        spaces = list(self._verifier.spaces(self._subject.roots_over(*bound)))
-        for entry, kind, orders in entries if spaces else ():
-            if not self._may(f"the {kind} at {entry.span}", partial(self._may_complete, spaces, policy.label, orders)):
+    def _orders(self, policy: Document) -> Iterator[tuple[Entry, str, list[tuple[Step, ...]]]]:
+        for pair in policy.prohibited_pairs:
+            yield pair, "pair", [tuple(map(Step, pair.pair)), tuple(map(Step, pair.pair[::-1]))]
+        for entry in policy.prohibited_sequences:
+            yield entry, "sequence", [steps_of(entry.sequence, trees=self._manifests.has_trees)]
+
+    def _prepare(self, system: System) -> None:
+        side = system.sides[0]
+        for policy in self._manifests.policies:
+            is_bound = system.world.chain.includes(self._bound_by(policy))
+            for entry, _, orders in self._orders(policy) if is_bound is not False else ():
+                self._completions[system.world.root, entry.span] += (
+                    Goal([*admitting(system, steps[:-1]), and_(is_bound, side.is_read, side.profile.fills(steps[-1]))])
+                    for steps in orders
+                )
+
+    def _prohibitions(self, policy: Document, roots: Sequence[str]) -> Iterator[Finding]:
+        def may_complete(entry: Entry) -> bool:
+            limits, sessions = self._limits.afresh(), {root: self._verifier.sessions(root) for root in roots}
+            goals = [(sessions[root], goal) for root in roots for goal in self._completions[root, entry.span]]
+            return not goals or not all(each.is_excluded(goal, limits) for each, goal in goals)
+
+        for entry, kind, _ in self._orders(policy):
+            if not self._may(f"the {kind} at {entry.span}", partial(may_complete, entry)):
                 advice = (
                     "no tool fills one of its steps, or something else always stops an earlier one; mend or remove it"
                 )
@@ -108,39 +114,24 @@ class Sessions:
                     "sequence-never-fires", entry.span, f"no session can get to the end of this {kind}", advice
                 )
 
-    def _may_complete(self, spaces: Sequence[Space], label: str, orders: Sequence[tuple[Step, ...]]) -> bool:
-        def is_last(step: Step, option: Option) -> bool:
-            return label in option.chains[0].hops and option.moves[0] is not None and option.moves[0].fills(step)
-
-        goals = [
-            Goal(questions.taking(steps[:-1]), partial(is_last, steps[-1]), lambda *_: True, True) for steps in orders
-        ]
-        limits = self._limits.afresh()
-        bound = (space for space in spaces if any(label in chain.hops for (chain,) in space.every_chain))
-        return any(questions.might_happen(space, goal, limits) for space in bound for goal in goals)
-
     def _outcomes(self) -> Iterator[Finding]:
         for claim in self._verifier.claims:
             # Running out is noted where the same agent's tools are examined.
             with suppress(OutOfReach):
                 if (step := self._verifier.unmatchable_step(claim)) and step.resource:
                     message = f"no call of the class `{step.action}` can have such a resource"
-                    yield finding(
-                        "outcome-never-matches",
-                        step.resource.span,
-                        message,
-                        "check the glob against the tools' templates",
-                    )
+                    advice = "check the glob against the tools' templates"
+                    yield finding("outcome-never-matches", step.resource.span, message, advice)
 
     def _reach(self, root: str) -> list[Reach] | None:
         try:
-            return reach_of(self._verifier.spaces([root]), self._limits.afresh())
+            return reach_of(self._verifier.sessions(root), self._limits.afresh())
         except OutOfReach as error:
             self.unexamined.append(f"the tools of {root}: {error}")
             return None
 
     def _tools(self, agent: Document, reached: Sequence[Reach]) -> Iterator[Finding]:
-        own = [reach for reach in reached if agent.name in reach.chain.agents]
+        own = [reach for reach in reached if agent.name in reach.names]
         if agent.tools and not own:
             advice = "make it an entry, or list it in the `may_call` of an agent that may delegate so deep"
             yield finding("tool-never-admitted", agent.name.span, f"no session can start `{agent.name}`", advice)
@@ -153,17 +144,16 @@ class Sessions:
         asks = [always for reach in reached for always in reach.tools.values()]
         jobs = [claim for claim in self._verifier.claims if (claim.agent, claim.kind) == (agent.name, "possible")]
 
-        def may_do_a_job(*, with_approvals: bool) -> bool:
-            spaces, limits = list(self._verifier.spaces([agent.name])), self._limits.afresh()
-            goals = [job.goal(with_approvals=with_approvals) for job in jobs]
+        def may_do_a_job(*, with_reviewers: bool) -> bool:
+            sessions, limits = self._verifier.sessions(agent.name), self._limits.afresh()
+            goals = (self._verifier.question(job, agent.name, with_reviewers=with_reviewers).goal for job in jobs)
             return self._may(
-                f"the outcomes of {agent.name}",
-                lambda: any(questions.might_happen(s, g, limits) for s in spaces for g in goals),
+                f"the outcomes of {agent.name}", lambda: not all(sessions.is_excluded(g, limits) for g in goals)
             )
 
         if asks and all(asks):
             message = f"every call of `{agent.name}` needs a reviewer"
-        elif not may_do_a_job(with_approvals=False) and may_do_a_job(with_approvals=True):
+        elif not may_do_a_job(with_reviewers=False) and may_do_a_job(with_reviewers=True):
             message = f"every `possible` outcome of `{agent.name}` needs a reviewer"
         else:
             return

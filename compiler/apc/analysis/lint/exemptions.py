@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from apc.analysis.calls.schemas import Argument, fits
+from apc.analysis.calls.schemas import Argument
 from apc.analysis.lint.findings import Finding, finding
+from apc.analysis.witnesses.schema_examples import fits
 from apc.language.canonical import Json
 from apc.language.paths import Path
 from apc.language.schema_paths import is_closed, referred

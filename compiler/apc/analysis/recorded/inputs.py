@@ -17,7 +17,7 @@ _OfHistory = atoms.Never | atoms.IsReversible | atoms.NotSeen | atoms.OnlyDomain
 _OfUsage = atoms.UsageFits | atoms.TimeFits | atoms.DepthFits | atoms.IrreversibleFits | atoms.StyleHasDenied
 _OfChain = atoms.HasDelegated | atoms.InForceAbove | atoms.UserIsNamed | atoms.CalleeIsListed
 _OfIntent = atoms.ClassIsIntended | atoms.IntentAmong | atoms.IntentExists | atoms.IntentIsEnforced
-_OfTerms = atoms.IntentIsRequired | atoms.ScopesAmong | atoms.HasScopes
+_OfTerms = atoms.IntentIsRequired | atoms.IntentIsNotInline | atoms.ScopesAmong | atoms.HasScopes
 # A pin, an answer and lifetime spend are settled apart from a call's tables.
 _Apart = atoms.DefinitionIs | atoms.AnswerFits | atoms.LifetimeFits
 

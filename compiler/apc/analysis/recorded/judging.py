@@ -7,11 +7,11 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from apc.analysis.calls.schemas import accepts_no_more
 from apc.analysis.recorded import inputs
 from apc.analysis.recorded.gaps import Gaps
 from apc.analysis.recorded.precedents import check_behind, stands
 from apc.analysis.recorded.recording import reasons_of
-from apc.analysis.recorded.schemas import accepts_no_more
 from apc.ir.checks import Check
 from apc.ir.program import Program
 from apc.language.canonical import Json, canonical_json, sha256_hex

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from apc.analysis.limits import Limits
 from apc.analysis.subject import Subject
+from apc.analysis.verify.claims import SequenceClaim
 from apc.analysis.verify.outcomes import PROVED, UNKNOWN, VIOLATED, Result, Verifier
 from apc.analysis.verify.reach import reach_of
 from apc.analysis.verify.suggestions import Suggestion, suggest
-from apc.analysis.wording import session_lines, show_sequence
+from apc.analysis.wording import session_lines
 from apc.errors import InvalidInput, OutOfReach
 from apc.explain.text import Paint
 from apc.language.canonical import Json
@@ -48,7 +49,7 @@ class Verification:
         for index, result in enumerate(self.results):
             claim = result.claim
             severity = f" [{claim.outcome.severity}]" if claim.outcome.severity else ""
-            title = f"{claim.agent}: {claim.kind} {claim.outcome.id}{severity}: {show_sequence(claim.outcome.sequence)}"
+            title = f"{claim.agent}: {claim.kind} {claim.outcome.id}{severity}: {claim}"
             lines.append(f"{paint(f'{result.status:8}', _ROLES[result.status])}  {printable(title)}")
             lines += [f"{'':10}{printable(line)}" for line in _details(result, self.suggestions.get(index))]
         lines += [
@@ -68,7 +69,7 @@ def verify(subject: Subject, limits: Limits, only: Sequence[str] = ()) -> Verifi
     verifier, chosen = Verifier(subject, limits), list(only or agents)
     verification = Verification([verifier.verify(claim) for claim in verifier.claims if claim.agent in chosen])
     for index, result in enumerate(verification.results):
-        if (result.claim.kind, result.status) == ("never", VIOLATED):
+        if isinstance(result.claim, SequenceClaim) and (result.claim.kind, result.status) == ("never", VIOLATED):
             verification.suggestions[index] = suggest(verifier, result.claim, verification.results)
     for name in chosen:
         if agents[name].enforcement == "monitor":
@@ -77,7 +78,7 @@ def verify(subject: Subject, limits: Limits, only: Sequence[str] = ()) -> Verifi
             verification.notes.append(f"no session can start {name}")
         elif agents[name].entry:
             try:
-                verification.chains += [reach.to_json() for reach in reach_of(verifier.spaces([name]), limits.afresh())]
+                verification.chains += [reach.to_json() for reach in reach_of(verifier.sessions(name), limits.afresh())]
             except OutOfReach as error:
                 verification.notes.append(f"the chains of {name} are not listed: {error}")
     if silent := [name for name in chosen if agents[name].entry and not agents[name].outcomes]:
@@ -96,7 +97,7 @@ def _result_json(result: Result, suggestion: Suggestion | str | None) -> Json:
         "status": result.status,
         "reason": result.reason,
         "caveats": list(result.caveats),
-        "needs_reviewer": witness.needs_reviewer if witness and claim.kind == "possible" else None,
+        "needs_reviewer": result.needs_reviewer,
         "opening": witness and witness.opening,
         "witness": witness and witness.steps,
         "suggestion": suggestion.to_json() if isinstance(suggestion, Suggestion) else None,

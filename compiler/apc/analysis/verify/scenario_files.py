@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from apc.analysis.verify.outcomes import Claim
+from apc.analysis.verify.claims import Claim
 from apc.analysis.verify.report import Verification
 from apc.errors import InvalidInput
 from apc.language.canonical import Json, sha256_hex
@@ -19,7 +19,7 @@ def emit_tests(verification: Verification, folder: Path) -> list[Path]:
     for result in verification.results:
         if witness := result.witness:
             claim = result.claim
-            title = f"{'violates' if claim.kind == 'never' else 'can still do'} {claim.outcome.id}"
+            title = f"{'can still do' if claim.kind == 'possible' else 'violates'} {claim.outcome.id}"
             text = _scenario_file({"name": f"{claim.agent} {title}", **witness.opening}, witness.steps)
             files[folder / _file_name(claim)] = text
     for path in files:

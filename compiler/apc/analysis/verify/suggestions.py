@@ -4,14 +4,16 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from apc.analysis.limits import Limits
-from apc.analysis.sessions import questions, search
-from apc.analysis.sessions.setting import Prohibition, denying, steps_of
-from apc.analysis.verify.outcomes import PROVED, Claim, Result, Verifier
+from apc.analysis.questions import Question
+from apc.analysis.solver.terms import and_
+from apc.analysis.verify.claims import Claim, SequenceClaim, admitting, has_steps
+from apc.analysis.verify.outcomes import PROVED, Result, Verifier
 from apc.errors import OutOfReach
 from apc.language.canonical import Json
+from apc.lowering.features.sequences import steps_of
 from apc.manifest.model import Step
 
 _MOST_CANDIDATES = 300
@@ -36,7 +38,7 @@ class Suggestion:
         return f"{self.key}: [[{', '.join(steps)}]]"
 
 
-def suggest(verifier: Verifier, violated: Claim, results: Sequence[Result]) -> Suggestion | str:
+def suggest(verifier: Verifier, violated: SequenceClaim, results: Sequence[Result]) -> Suggestion | str:
     """Or why there is none."""
     if verifier.subject.manifests.agents[violated.agent].enforcement == "monitor":
         return f"{violated.agent} only monitors; enforce its policy, or close this in a role or a global layer"
@@ -46,10 +48,9 @@ def suggest(verifier: Verifier, violated: Claim, results: Sequence[Result]) -> S
     limits, lost = verifier.limits.afresh(), None
     try:
         for candidate in _candidates(violated.outcome.sequence):
-            steps = steps_of(candidate.steps, trees=violated.trees)
-            added = denying(violated.agent, steps, as_pair=candidate.key == "prohibited_pairs")
-            if _closes(verifier, violated, added, limits):
-                lost = next((result for result in kept if not _keeps(verifier, result, added, limits)), None)
+            added = _Added(verifier, violated, candidate, limits)
+            if added.closes_it():
+                lost = next((result for result in kept if not added.keeps(result)), None)
                 if lost is None:
                     return candidate
     except OutOfReach as error:
@@ -67,16 +68,42 @@ def _candidates(sequence: Sequence[Step]) -> Iterator[Suggestion]:
         yield Suggestion("prohibited_sequences", part)
 
 
-def _closes(verifier: Verifier, claim: Claim, added: Sequence[Prohibition], limits: Limits) -> bool:
-    spaces = (space.under(space.settings[0].with_added(*added)) for space in verifier.spaces_of(claim))
-    return not any(questions.might_happen(space, claim.goal(with_approvals=False), limits) for space in spaces)
+class _Added:
+    """The sessions that are left once the agent of a violated outcome has taken a suggestion."""
 
+    def __init__(self, verifier: Verifier, violated: SequenceClaim, suggestion: Suggestion, limits: Limits) -> None:
+        self._verifier, self._violated, self._limits = verifier, violated, limits
+        steps, is_pair = steps_of(suggestion.steps, trees=violated.trees), suggestion.key == "prohibited_pairs"
+        intents = verifier.subject.manifests.agents[violated.agent].intents.values()
+        pairs = (pair for intent in intents for pair in intent.overrides)
+        is_overridden = any({step.action for step in steps} == set(pair) for pair in pairs)
+        self._orders = [steps] if not is_pair else [] if is_overridden else [steps, steps[::-1]]
 
-def _keeps(verifier: Verifier, result: Result, added: Sequence[Prohibition], limits: Limits) -> bool:
-    """With concrete calls, and with no reviewer if it needed none before."""
-    goal = result.claim.goal(with_approvals=bool(result.witness and result.witness.needs_reviewer))
-    spaces = (space.under(space.settings[0].with_added(*added)) for space in verifier.spaces_of(result.claim))
-    return any(next(search.traces(space.options(limits, concrete=True), goal, limits), None) for space in spaces)
+    def closes_it(self) -> bool:
+        asked = (
+            (root, self._question(self._violated, root, False)) for root in self._verifier.roots_of(self._violated)
+        )
+        return all(self._verifier.sessions(root).is_excluded(question.goal, self._limits) for root, question in asked)
+
+    def keeps(self, result: Result) -> bool:
+        """With no reviewer, if it needed none before."""
+        witness, verifier = result.witness, self._verifier
+        if witness is None or not any(has_steps(witness.admitted, steps) for steps in self._orders):
+            return True
+        asked = (
+            (root, self._question(result.claim, root, witness.needs_reviewer))
+            for root in verifier.roots_of(result.claim)
+        )
+        return any(verifier.sessions(root).find_short(question, self._limits) for root, question in asked)
+
+    def _question(self, claim: Claim, root: str, with_reviewers: bool) -> Question:
+        question = self._verifier.question(claim, root, with_reviewers=with_reviewers)
+        system = self._verifier.sessions(root).system
+        if (is_bound := system.world.chain.includes([self._violated.agent])) is False:
+            return question
+        marks = (admitting(system, steps) for steps in self._orders)
+        avoiding = [[*earlier, and_(last, is_bound)] for *earlier, last in marks]
+        return replace(question, goal=replace(question.goal, avoiding=avoiding))
 
 
 def _yaml(text: str) -> str:

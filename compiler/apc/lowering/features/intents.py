@@ -1,11 +1,18 @@
-"""`intents` and `session.require_intent`: keeping a session to the task that it was opened for."""
+"""`intents`, `require_intent` and `inline_intent`: keeping a session to the task that it was opened for."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from apc.ir import program
-from apc.ir.atoms import AvoidsDeniedResources, CallIsIntended, ClassIsIntended, IntentExists, IntentIsEnforced
+from apc.ir.atoms import (
+    AvoidsDeniedResources,
+    CallIsIntended,
+    ClassIsIntended,
+    IntentExists,
+    IntentIsEnforced,
+    IntentIsNotInline,
+)
 from apc.ir.checks import Alternative, Check, Origin
 from apc.ir.intents import IntentTerms
 from apc.ir.program import Checks, Occasion
@@ -41,6 +48,10 @@ class Intents(Feature):
             at = session_origin(self.policy, "require_intent")
             message = "this agent runs only under an intent in mode strict or require_approval"
             yield Check(IntentIsEnforced(), finding(at, "intent", message, detail={"required": True}))
+        if occasion == "start" and (session := self.policy.session) and not session.inline_intent:
+            at = session_origin(self.policy, "inline_intent")
+            message = "this agent does not run under an inline intent; name one of the root agent's"
+            yield Check(IntentIsNotInline(), finding(at, "intent", message, detail={"required": True}))
 
 
 def named_intent(agent: Document, name: Name, *, trees: bool) -> program.Intent:

@@ -1,7 +1,7 @@
 """`prohibited_sequences`: steps that may not all happen in one session, in order."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from apc.ir.atoms import Avoids, ShortOf
@@ -12,6 +12,7 @@ from apc.ir.updates import Advance, Advances
 from apc.language import globs
 from apc.lowering.feature import NOT_IN_ONE_SESSION, Advice, Call, Feature
 from apc.lowering.findings import entry_origin, finding
+from apc.manifest import model
 from apc.manifest.meaning import fingerprint
 from apc.manifest.model import ProhibitedSequence
 
@@ -35,7 +36,7 @@ class Sequences(Feature):
         return checks
 
     def _check(self, entry: ProhibitedSequence) -> Check:
-        key, (*earlier, last) = key_of(entry), steps_of(entry, trees=self.context.trees)
+        key, (*earlier, last) = key_of(entry), steps_of(entry.sequence, trees=self.context.trees)
         words = (f"{step.action} ({step.resource})" if step.resource else step.action for step in entry.sequence)
         found = finding(
             entry_origin(self.policy, entry),
@@ -54,10 +55,10 @@ def key_of(entry: ProhibitedSequence) -> str:
     return fingerprint(entry.sequence, ordered=True)[:24]
 
 
-def steps_of(entry: ProhibitedSequence, *, trees: bool) -> tuple[Step, ...]:
+def steps_of(sequence: Iterable[model.Step], *, trees: bool) -> tuple[Step, ...]:
     return tuple(
         Step(step.action, Pattern(globs.forbidding([step.resource], trees=trees)) if step.resource else None)
-        for step in entry.sequence
+        for step in sequence
     )
 
 

@@ -107,6 +107,7 @@ _BUDGETS = Record(
             "What passing a ceiling on work or damage does. Default: suspend.",
         ),
         "require_intent": Key(Flag(), "Run only under an intent in mode strict or require_approval."),
+        "inline_intent": Key(Flag(), "false refuses to run under an intent that the host passes inline."),
         "on_policy_change": Key(
             Choice("action", (DENY, "replay")),
             "replay carries a live session's history over to a changed policy. Default: deny.",

@@ -44,7 +44,7 @@ class Tally:
         return cls(
             limit,
             [counter_name(limit.counter, holder) for holder in holders],
-            _amount(call.args, limit.sum) if limit.sum else MILLION,
+            amount_in(call.args, limit.sum) if limit.sum else MILLION,
             list(map(counter_name, call.resources)) if limit.distinct else (),
             snapshot.session_id if limit.per == "session" else None,
             snapshot.now,
@@ -81,7 +81,7 @@ def _loosely(name: str) -> str:
     return fold_case("".join(char for char in plain if char.isprintable() and not char.isspace()))
 
 
-def _amount(args: Json, path: Path) -> int:
+def amount_in(args: Json, path: Path) -> int:
     """Rounded up. Anything above the largest maximum counts as just above it."""
     amounts = list(_numbers(args, path))
     if not amounts or not all(type(amount) in (int, float) and amount >= 0 for amount in amounts):

@@ -1,0 +1,1 @@
+"""How quickly the analysis answers, and how often it cannot."""

@@ -1,0 +1,269 @@
+"""The ways in which one side can let more through than the other, after a history that both admit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from apc.analysis.calls.arguments import Value
+from apc.analysis.solver.terms import (
+    Term,
+    all_of,
+    and_,
+    any_of,
+    at_most,
+    equal,
+    implies,
+    ite,
+    less,
+    not_,
+    or_,
+    total,
+)
+from apc.analysis.solver.transitions import Goal, Step
+from apc.analysis.system.side import Side, is_any
+from apc.analysis.system.system import System
+from apc.analysis.system.tables import Raised
+from apc.analysis.witnesses.json_values import ValueOf
+from apc.analysis.witnesses.traces import Review
+from apc.ir.atoms import Evaluates
+from apc.language.paths import Path
+
+
+class Widening(NamedTuple):
+    goal: Goal
+    review: Callable[[ValueOf, ValueOf], Review] | None = None
+
+
+class Goals:
+    def __init__(self, system: System, tight: int) -> None:
+        self._system, self._world = system, system.world
+        self._tight, self._loose = self._sides = system.sides[tight], system.sides[1 - tight]
+        self._scope = system.world.variables.of_each_step("step", "review")
+        self._both_ask = and_(self._tight.asks, self._loose.asks)
+        self._is_held = and_(self._both_ask, not_(self._world.move.admitted))
+        rules = [rule for review in system.reviews for _, rule in review.rules]
+        stand_ins = (f"reviewer-{number + 1}" for number in range(max((rule.quorum for rule in rules), default=1)))
+        people = dict.fromkeys([*(name for rule in rules for name in rule.names or ()), *stand_ins])
+        self._approves = {name: self._scope.flag("approves", name) for name in people}
+        self._user = self._scope.choice([None, *sorted({name.lower() for name in people})], "user")
+        self._world.variables.preferences += [self._user.is_(None), *map(not_, reversed(self._approves.values()))]
+        self.widenings = [self._effect(), *(self._reviews() if self._tight.questions and self._loose.questions else ())]
+        # Both ask, and only the tight side's reviewer is told of a doubtful value.
+        told = [is_any(each for each in side.questions if each.finding.code == "provenance") for side in self._sides]
+        self.hides_a_doubt = and_(self._both_ask, told[0], not_(told[1]))
+
+    def _effect(self) -> Widening:
+        """A proposal gets a better effect."""
+        tight, loose, move, chain = self._tight, self._loose, self._world.move, self._world.chain
+        is_better = or_(and_(tight.denies, not_(loose.denies)), and_(tight.asks, loose.allows))
+        # An answer carries nothing past the policy unless it ends a hand-off.
+        is_handed_off = any_of(
+            and_(chain.caller.is_(hop), chain.agents[hop - 1].is_(name), chain.agents[hop].among(agent.hands_off))
+            for hop in chain.hops[1:]
+            for name, agent in loose.agents.items()
+        )
+        return Widening(Goal([and_(is_better, implies(move.kind.is_("answer"), is_handed_off))]))
+
+    def _reviews(self) -> Iterator[Widening]:
+        """Both ask about a call, and what reviewers did about an earlier one goes further on the loose side."""
+        yield self._approval()
+        if self._system.reviews[self._loose.index].offers_a_grant is not False:
+            yield from self._grants()
+        if self._ignored_only_by(self._tight, self._loose):
+            yield self._rejection()
+
+    def _approval(self) -> Widening:
+        world, ignored = self._world, self._ignored_only_by(self._loose, self._tight)
+        is_varied, age = and_(self._scope.flag("varied"), world.call.tool.among(ignored)), self._scope.amount("age")
+        questions = (each for side in self._sides for each in self._with_facts(side))
+        changes = {path: self._scope.flag("changed", path) for _, _, path in questions}
+        reviews = [self._system.reviews[side.index] for side in self._sides]
+        ttls, now, are_enough = [each.ttl for each in reviews], world.move.now, list(map(self._are_enough, self._sides))
+        world.variables.preferences += [not_(is_varied), *map(not_, changes.values())]
+
+        def holds(number: int, first: Step, last: Step) -> Term:
+            side, review, elapsed = self._sides[number], reviews[number], last(now) - first(now)
+            has_run = and_(first(review.counts_down), last(review.counts_down), at_most(first(review.delay), elapsed))
+            # A model that must wait longer on the loose side could have started later on the tight one.
+            delays = first(review.delay), ite(first(reviews[1].counts_down), first(reviews[1].delay), 0)
+            is_on_time = any_of(less(elapsed, delay + last(ttls[number])) for delay in delays)
+            is_answered = or_(last(and_(are_enough[number], less(age, ttls[number]))), and_(has_run, is_on_time))
+            is_answered = and_(first(side.asks), is_answered)
+            stale = (and_(each.when, holds, changes[path]) for each, holds, path in self._with_facts(side))
+            return and_(is_answered, self._were_shown(side, first, last), last(not_(any_of(stale))))
+
+        def tie(first: Step, last: Step) -> Term:
+            is_same = self._same_call(first, last, self._loose)
+            kept = (
+                implies(last(not_(changes[path])), self._same_facts(path, first, last))
+                for path in changes
+                if None not in path
+            )
+            nested = (
+                implies(changes[a], changes[b]) for a in changes for b in changes if a[: len(b)] == b and None not in a
+            )
+            is_stopped = or_(last(is_varied), not_(holds(0, first, last)))
+            is_timed = at_most(last(age), last(now) - first(now))
+            is_wider = and_(holds(1, first, last), is_stopped, self._is_a_loss(first, last))
+            return and_(is_same, is_timed, all_of(kept), last(all_of(nested)), is_wider)
+
+        def exact_tie(first: Step, last: Step) -> Term:
+            facts = (equal(last(changes[path]), self._differs(path, first, last)) for path in changes)
+            return and_(self._same_call(first, last), equal(last(age), last(now) - first(now)), all_of(facts))
+
+        def review(_first: ValueOf, last: ValueOf) -> Review:
+            varied = ignored[world.call.tool.chosen(last)] if last(is_varied) else None
+            return Review("approve", *self._panel(last), varied=varied)
+
+        is_held = and_(self._loose.asks, not_(self._tight.denies), not_(world.move.admitted))
+        return Widening(Goal([is_held, self._both_ask], tie=tie, exact_tie=exact_tie), review)
+
+    def _is_a_loss(self, first: Step, last: Step) -> Term:
+        """Asking sooner about the same matter is none, though it lets the model have its answer sooner.
+
+        A host's intent could ask about any call, so its question does not count as the tight side's.
+        """
+        own = [is_any(q for q in side.questions if q.finding.policy != "intent:inline") for side in self._sides]
+        untold = (
+            and_(last(each.when), not_(first(is_any(q for q in self._loose.questions if q.finding.code == code))))
+            for each in self._tight.questions
+            for code in [each.finding.code]
+        )
+        return or_(first(and_(self._tight.asks, implies(own[1], own[0]))), any_of(untold))
+
+    def _grants(self) -> Iterator[Widening]:
+        """Each side's grant has been used equally often."""
+        world, uses = self._world, self._scope.amount("uses")
+        age, now, are_enough = self._scope.amount("age"), world.move.now, list(map(self._are_enough, self._sides))
+        reviews = [self._system.reviews[side.index] for side in self._sides]
+        terms = [(each.grant(lambda own: own.max_uses), each.grant(lambda own: own.ttl)) for each in reviews]
+        world.variables.preferences += [at_most(uses, 20), equal(uses, 1)]
+
+        def covers(number: int, first: Step, last: Step) -> Term:
+            side = self._sides[number]
+            is_offered = and_(reviews[number].offers_a_grant, side.asks)
+            is_alike = and_(_same_class(side, first, last), self._were_shown(side, first, last))
+            return and_(first(is_offered), last(is_offered), is_alike)
+
+        def holds(number: int, first: Step, last: Step) -> Term:
+            most, ttl = terms[number]
+            lasts = (and_(less(last(uses), step(most)), less(last(age), step(ttl))) for step in (first, last))
+            return and_(covers(number, first, last), last(are_enough[number]), *lasts)
+
+        def only_for(number: int, first: Step, last: Step) -> Term:
+            """A smaller grant has to be renewed sooner, and is not wider for that."""
+            same_caller = all_of(equal(first(bit), last(bit)) for bit in world.chain.caller.bits)
+            is_plausible = and_(same_caller, less(0, last(uses)), at_most(last(age), last(now) - first(now)))
+            other = holds(0, first, last) if number else covers(1, first, last)
+            return and_(is_plausible, holds(number, first, last), not_(other))
+
+        def exact_tie(first: Step, last: Step) -> Term:
+            is_approved = and_(implies(first(self._tight.asks), last(are_enough[0])), last(are_enough[1]))
+            return and_(is_approved, equal(last(age), last(now) - first(now)))
+
+        def review(_first: ValueOf, last: ValueOf) -> Review:
+            return Review("grant", *self._panel(last), later_calls=last(uses))
+
+        def renewal(_first: ValueOf, last: ValueOf) -> Review:
+            return Review("grant", *self._panel(last), later_calls=last(terms[0][0]) + 1, is_renewed=True)
+
+        is_granted = and_(self._loose.asks, reviews[1].offers_a_grant, less(1, terms[1][0]))
+        marks = [and_(is_granted, world.move.admitted), self._both_ask]
+        yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=exact_tie), review)
+        # Only the loose side asks again, and the grant that it gets then outlasts the tight side's.
+        marks = [and_(self._both_ask, world.move.admitted), and_(self._both_ask, is_granted, world.move.admitted)]
+        yield Widening(Goal(marks, tie=partial(only_for, 0), exact_tie=exact_tie), renewal)
+
+    def _rejection(self) -> Widening:
+        """A rejection binds the calls that differ only in ignored arguments."""
+        ignored, tool = self._ignored_only_by(self._tight, self._loose), self._world.call.tool
+        marks = [and_(self._is_held, tool.among(ignored)), not_(self._loose.denies)]
+
+        def tie(first: Step, last: Step) -> Term:
+            return all_of(equal(first(bit), last(bit)) for bit in (*tool.bits, *self._world.move.kind.bits))
+
+        goal = Goal(marks, tie=tie, exact_tie=self._same_call)
+        return Widening(goal, lambda _, last: Review("reject", varied=ignored[tool.chosen(last)]))
+
+    def _ignored_only_by(self, side: Side, other: Side) -> dict[str, str]:
+        """By tool, one such argument."""
+        readings = self._world.call.readings
+        own, theirs = ({t: set(readings[each.index][t][0].ignore_args) for t in readings[0]} for each in (side, other))
+        return {tool: min(names - theirs[tool]) for tool, names in own.items() if names - theirs[tool]}
+
+    def _are_enough(self, side: Side) -> Term:
+        met = [any_of(self._approves.values())]
+        for is_in_force, rule in self._system.reviews[side.index].rules:
+            counted = defaultdict[str, list[Term]](list)
+            for name in rule.names or self._approves:
+                is_excluded = rule.exclude_user and self._user.is_(name.lower())
+                counted[name.lower()].append(and_(self._approves[name], not_(is_excluded)))
+            count = total(ite(any_of(spellings), 1, 0) for spellings in counted.values())
+            met.append(implies(is_in_force, at_most(rule.quorum, count)))
+        return and_(*met, or_(self._user.is_(None), self._world.move.has_user))
+
+    def _panel(self, last: ValueOf) -> tuple[list[str], str | None]:
+        reviewers, user = [name for name, approves in self._approves.items() if last(approves)], self._user.chosen(last)
+        return reviewers, next((name for name in reviewers if name.lower() == user), user)
+
+    def _were_shown(self, side: Side, first: Step, last: Step) -> Term:
+        """Each finding that asks now was in the request. One of provenance is for each argument, which is not told."""
+        alike = defaultdict[object, list[Raised]](list)
+        for each in side.questions:
+            finding, test = each.finding, each.check and each.check.test
+            is_by_argument = finding.code == "provenance" and side is self._tight
+            alike[finding.policy, finding.code, finding.entry, is_by_argument and test].append(each)
+        shown = (implies(last(is_any(own)), first(is_any(own))) for own in alike.values())
+        doubts = is_any(each for each in side.questions if each.finding.code == "provenance" and side is self._tight)
+        return and_(*shown, implies(last(doubts), _same_class(side, first, last)))
+
+    def _with_facts(self, side: Side) -> Iterator[tuple[Raised, Term, Path]]:
+        """Each question, with each fact that an approval of it is bound to, and for which calls."""
+        conditions, tool = side.program.conditions, self._world.call.tool
+        by_cases = [(tool.is_(name), case.when) for name, own in side.profile.tools.items() for case in own.cases]
+        for each, check in ((each, each.check) for each in side.questions if each.check):
+            atoms = (check.test, *(atom for waiver in check.unless for atom in waiver))
+            read = [(True, atom.condition) for atom in atoms if isinstance(atom, Evaluates)]
+            for holds, name in (*read, *(by_cases if check.rests_on_case else ())):
+                yield from ((each, holds, path[1:]) for path in conditions[name].text.reads if path[0] == "facts")
+
+    def _same_call(self, first: Step, last: Step, ignoring: Side | None = None) -> Term:
+        """What comes of an ignored argument may differ, and any measurement could."""
+        call, terms = self._world.call, []
+        ignored = {t: own[0].ignore_args for t, own in call.readings[ignoring.index].items()} if ignoring else {}
+        for key, term in self._world.variables.inputs.items():
+            if key[0] == "args":
+                may_differ = call.tool.among(tool for tool, names in ignored.items() if key[1] in names)
+            elif key[0] == "call":
+                is_fixed = key[1] in ("tool", "caller", "kind")
+                may_differ = not is_fixed and call.tool.among(tool for tool, names in ignored.items() if names)
+            else:
+                continue
+            terms.append(or_(last(may_differ), equal(first(term), last(term))))
+        return all_of(terms)
+
+    def _same_facts(self, path: Path, first: Step, last: Step) -> Term:
+        value = self._world.call.roots["facts"].at(path)
+        own = (
+            term
+            for key, term in self._world.variables.inputs.items()
+            if value and key[: len(value.scope.key)] == value.scope.key
+        )
+        return all_of(equal(first(term), last(term)) for term in own)
+
+    def _differs(self, path: Path, first: Step, last: Step) -> Term:
+        value = self._world.call.roots["facts"].at(path)
+        return any_of(
+            not_(equal(first(term), last(term))) for each in (value.walk() if value else ()) for term in _contents(each)
+        )
+
+
+def _contents(value: Value) -> Iterable[Term]:
+    kind = value.kind
+    scalars = and_(kind.is_("boolean"), value.flag), ite(kind.is_("number"), value.number, 0)
+    return *map(kind.is_, kind.options), *scalars, ite(kind.is_("string"), value.text_id, 0)
+
+
+def _same_class(side: Side, first: Step, last: Step) -> Term:
+    return all_of(equal(first(holds), last(holds)) for holds in side.profile.classes.values())

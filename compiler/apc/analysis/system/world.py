@@ -1,0 +1,50 @@
+"""What the sides have in common: the principals, the move, the call and its surroundings."""
+
+from collections.abc import Collection, Sequence
+
+from apc.analysis.calls.call import Call
+from apc.analysis.calls.validity import Validity
+from apc.analysis.solver.terms import or_
+from apc.analysis.solver.variables import Variables
+from apc.analysis.system.chain import Chain
+from apc.analysis.system.intents import Intents
+from apc.analysis.system.labels import Labels
+from apc.analysis.system.moves import Move
+from apc.analysis.system.store import Surplus
+from apc.analysis.system.values import Values
+from apc.ir.program import Program
+
+
+class World:
+    def __init__(
+        self,
+        programs: Sequence[Program],
+        root: str,
+        surpluses: Collection[Surplus],
+        resources: Sequence[str],
+        deepest: int,
+    ) -> None:
+        self.programs, self.root, self.surpluses = programs, root, surpluses
+        # Resources that the questions to come will name.
+        self.named_resources = resources
+        self.variables = variables = Variables()
+        self.chain = chain = Chain(variables, programs, root, deepest)
+        self.move = move = Move(variables, chain, programs)
+        self.agents = [{name: program.agents[name] for name in chain.names} for program in programs]
+        self.roots = [own[root] for own in self.agents]
+        readings = [
+            {
+                tool: [each.tools[tool].reading for each in own.values() if tool in each.tools]
+                for tool in own[root].tools
+            }
+            for own in self.agents
+        ]
+        self.call = call = Call(variables, readings)
+        variables.facts.append(or_(move.kind.is_("call"), call.tool.is_(call.unlisted)))
+        self.validity = Validity(variables, call, self.agents, chain.includes)
+        self.intents = Intents(variables, call, self.roots)
+        self.labels = Labels(variables, call, move, surpluses)
+        self.values = Values(variables, call, move, self.labels, self.agents, root)
+
+    def source_of(self, tool: str) -> str | None:
+        return next((root.tools[tool].origin.source for root in self.roots if tool in root.tools), None)

@@ -1,0 +1,140 @@
+"""A session on the real sidecar and a real OPA, which writes down what it does as a scenario."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from apc.analysis.subject import Subject
+from apc.analysis.witnesses.json_values import from_units
+from apc.backends.local import LocalBackend
+from apc.errors import Conflict, Forbidden
+from apc.gate import Gate, Session
+from apc.language.canonical import Json
+from apc.language.units import MILLION
+from apc.language.vocabulary import ALLOW
+from apc.scenarios.repeats import Repeater
+from apc.scenarios.runner import raise_if_undecided
+from apc.sidecar.clock import system_clock
+from apc.sidecar.decision import Decision, Denied
+from apc.sidecar.reviewing import approvals
+from apc.sidecar.reviewing.reviews import enough_reviewers
+from apc.sidecar.service import Sidecar
+from apc.sidecar.stores import open_store
+from apc.sidecar.stores.rows import Approval
+
+# A longer run of one call is written down as one step with `times`.
+_MOST_LISTED = 200
+
+
+class Admitted(NamedTuple):
+    """A call, as OPA has taken it."""
+
+    tool: str
+    args: Json
+    agents: Sequence[str]
+    action: str
+    resources: Sequence[str]
+    times: int
+
+
+class Stage:
+    def __init__(self, subject: Subject) -> None:
+        self._store, self._engine, self._now = open_store(":memory:"), Repeater(subject.engine), system_clock()
+        sidecar = Sidecar(self._engine, self._store, clock=lambda: self._now, descriptions=subject.descriptions)
+        self._gate = Gate(LocalBackend(sidecar))
+        # From the root down, each with its name in the scenario.
+        self._principals: list[tuple[str, Session]] = []
+        self._request: str | None = None
+        self.opening: Json = {}
+        self.steps: list[Json] = []
+        # In the latest session.
+        self.admitted: list[Admitted] = []
+
+    def close(self) -> None:
+        self._store.close()
+
+    def propose(self, step: Json, depth: int, result: Any = None, times: int = 1) -> Decision:
+        """A run of calls ends at the first whose effect is another."""
+        if "delegate" in step:
+            step = step | {"as": f"{step['delegate']}-{sum('delegate' in each for each in self.steps) + 1}"}
+        try:
+            if "open" in step:
+                decision = self._open(step["open"])
+            elif "call" in step:
+                return self._call(step, depth, result, times)
+            else:
+                decision = self._other(step, depth)
+        except Denied as denied:
+            decision = denied.decision
+        raise_if_undecided(decision)
+        if self.opening:
+            self.steps.append(step | self._by(depth) | {"expect": decision.effect})
+        self.opening = self.opening or step["open"]
+        return decision
+
+    def wait(self, microseconds: int) -> None:
+        self._now += microseconds
+        self.steps += [{"wait": from_units(microseconds, MILLION)}] if microseconds else []
+
+    def charge(self, amounts: Json, depth: int) -> None:
+        self._principals[depth][1].charge(**amounts)
+        self.steps.append({"charge": amounts} | self._by(depth))
+
+    def sit_out_the_countdown(self) -> None:
+        self.wait(max(self._latest_request().admits_at - self._now, 0))
+
+    def approve(self, reviewers: Sequence[str] | None = None, *, grant: bool = False) -> None:
+        """By these people as far as they count, or else by whoever it takes. A grant is chosen only if offered."""
+        request = self._latest_request()
+        choice = {"grant": True} if grant and request.offers else {}
+        names_matter = request.reviewer_rules or reviewers is not None
+        for reviewer in enough_reviewers(request.reviewer_rules) if reviewers is None else reviewers:
+            with suppress(Conflict, Forbidden):
+                self._gate.approve(request.id, reviewer, grant=bool(choice))
+                self.steps.append({"approve": "last"} | ({"reviewer": reviewer} if names_matter else {}) | choice)
+
+    def reject(self) -> None:
+        self._gate.reject(self._request, "scenario")
+        self.steps.append({"reject": "last"})
+
+    def _open(self, opening: Json) -> Decision:
+        self._principals, self.admitted = [("root", self._gate.open_session(**opening))], []
+        return Decision(ALLOW)
+
+    def _other(self, step: Json, depth: int) -> Decision:
+        actor = self._principals[depth][1]
+        if "answer" in step:
+            return actor.answer(step["answer"])
+        if "credential" in step:
+            return actor.credential(step["credential"], step["scopes"]).decision
+        self._principals[depth + 1 :] = [(step["as"], actor.delegate(step["delegate"]))]
+        return Decision(ALLOW)
+
+    def _call(self, step: Json, depth: int, result: Any, times: int) -> Decision:
+        actor, given = self._principals[depth][1], {key: value for key, value in step.items() if key != "call"}
+        decisions = self._engine.repeated(partial(actor.decide, step["call"], **given), times)
+        raise_if_undecided(first := next(decisions))
+        self._request = first.approval_id or self._request
+        last = (
+            next((each for each in decisions if each.effect != first.effect), first) if not first.approval_id else first
+        )
+        if first and result is not None:
+            actor.record_result(first.id, result)
+            step = step | {"result": result}
+        noted = step | self._by(depth) | {"expect": first.effect}
+        self.steps += [noted] * times if times <= _MOST_LISTED else [noted | {"times": times}]
+        if first:
+            with self._store.read() as reader:
+                fields = record.fields if (record := reader.record(str(first.id))) else {}
+            agents = [hop["agent"] for hop in fields["chain"]]
+            call = (step["call"], step.get("args", {}), agents, fields["call"]["class"], fields["resources"], times)
+            self.admitted.append(Admitted(*call))
+        return last
+
+    def _latest_request(self) -> Approval:
+        with self._store.read() as reader:
+            return approvals.find(reader, self._request)
+
+    def _by(self, depth: int) -> Json:
+        return {"by": self._principals[depth][0]} if depth else {}
