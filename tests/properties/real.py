@@ -1,6 +1,7 @@
 """The real gate on a real OPA, behind the same methods as the model's session."""
 
 from contextlib import closing, contextmanager
+from functools import partial
 
 from apc import Conflict, Denied, Gate
 from apc.backends.local import LocalBackend
@@ -79,6 +80,9 @@ class RealSession:
         self._tokens.append(credential.token)
         return self._answer(credential.decision)._replace(scopes=frozenset(credential.scopes))
 
+    def answer(self, by, value):
+        return self._answer(self._principals[by].answer(value))
+
     def introspect(self, number):
         return self._gate.introspect(self._tokens[number])["active"]
 
@@ -96,6 +100,9 @@ class RealSession:
 
     def approve(self, request):
         return self._review(self._gate.approve, request)
+
+    def grant(self, request):
+        return self._review(partial(self._gate.approve, grant=True), request)
 
     def reject(self, request):
         return self._review(self._gate.reject, request)

@@ -29,9 +29,9 @@ def check_outcomes(team, policy, outcomes, questions, folder):
         for each in stated:
             outcome, steps = outcomes[team.lead, each["id"]], each["sequence"]
             yield f"{kind} {outcome['status']}"
-            fewest = explorer.fewest_calls(steps, reviewed=kind == "possible")
+            fewest = explorer.fewest_steps(steps, reviewed=kind == "possible")
             if (kind, outcome["status"]) in (("never", "proved"), ("possible", "violated")):
-                assert fewest is None, f"brute force does {team.name} {each} in {fewest} calls, in {folder}"
+                assert fewest is None, f"brute force does {team.name} {each} in {fewest} steps, in {folder}"
             elif outcome["witness"]:
                 run = played(policy.engine, folder, outcome["opening"], outcome["witness"])
                 calls = iter(run.admitted)
@@ -63,12 +63,7 @@ def check_both(old, new, questions, folder):
 
 
 def trusting_teams(dice):
-    themes = trust.THEMES * (TEAMS // len(trust.THEMES))
-    old = [trust.with_outcomes(dice, trust.team(dice, f"t{number}", theme)) for number, theme in enumerate(themes)]
-    new = [trust.edited(dice, team, theme) for team, theme in zip(old, themes, strict=True)]
-    # Most edits add a key, and so half are undone instead.
-    old[::2], new[::2] = new[::2], old[::2]
-    return old, new
+    return trust.versions(dice, TEAMS)
 
 
 def monitoring_teams(dice):

@@ -8,9 +8,9 @@ import pytest
 from apc.analysis.limits import Limits
 from apc.analysis.subject import Subject
 from apc.analysis.verify.report import verify
-from tests.properties.brute.outcomes import Explorer, fills, intents
+from tests.properties.brute.outcomes import Explorer, fills, with_outcomes
 from tests.properties.brute.sessions import Policy
-from tests.properties.brute.teams import LEAD, found_under, layer, styles
+from tests.properties.brute.teams import LEAD, layer, styles
 from tests.properties.brute.witnesses import loaded, played
 from tests.properties.seeds import Dice, batches
 
@@ -20,19 +20,6 @@ TEAMS = {"rich": 3, "plain": 17}
 QUESTIONS, MORE_QUESTIONS = 150, 300
 # Far above any run, so that a slow machine cannot change a verdict.
 LIMITS = Limits(seconds=3600)
-
-
-def with_outcomes(team):
-    classes = list(found_under("class", team.facts))
-    # What a policy prohibits is where a proof is likeliest, and hardest.
-    prohibited = [*found_under("sequence", team.documents()), *found_under("pair", team.documents())]
-    never = [*prohibited[:2], *(team.style.steps(length, length, classes) for length in (1, 2, 2, 3, 3, 4))]
-    possible = [team.style.steps(1, 3, classes) for _ in range(2)]
-    team.agents[LEAD]["outcomes"] = {
-        kind: [{"id": f"{kind}-{number}", "sequence": steps} for number, steps in enumerate(sequences)]
-        for kind, sequences in (("never", never), ("possible", possible))
-    }
-    return team
 
 
 class Checked:
@@ -57,28 +44,26 @@ class Checked:
     def _check(self, kind, steps, outcome, folder):
         status = outcome["status"]
         self.tally[kind, status] += 1
-        alone = self.explorer.fewest_calls(steps, reviewed=False)
-        fewest = alone if kind == "never" or alone else self.explorer.fewest_calls(steps, reviewed=True)
+        alone = self.explorer.fewest_steps(steps, reviewed=False)
+        fewest = alone if kind == "never" or alone else self.explorer.fewest_steps(steps, reviewed=True)
         if (kind, status) in (("never", "proved"), ("possible", "violated")):
-            assert fewest is None, f"brute force does it in {fewest} calls"
+            assert fewest is None, f"brute force does it in {fewest} steps"
         elif status != "unknown":
-            calls = self._replay(steps, outcome, folder)
+            taken = self._replay(steps, outcome, folder)
             reviewed = any("approve" in step for step in outcome["witness"])
             assert reviewed == bool(outcome["needs_reviewer"])
             assert not (reviewed and alone), "brute force needs no reviewer"
-            # With a reviewer, fewer approvals come before fewer calls.
-            assert reviewed or fewest is None or calls <= fewest, f"brute force does it in {fewest} calls"
+            # With a reviewer, fewer approvals come before fewer steps.
+            assert reviewed or fewest is None or taken <= fewest, f"brute force does it in {fewest} steps"
             self.tally.update({"needs a reviewer": reviewed, "witnesses": 1, "found by both": fewest is not None})
             self.tally.update({key for step in outcome["witness"] for key in step} & {"delegate", "wait"})
 
     def _replay(self, steps, outcome, folder):
-        intent = outcome["opening"].get("intent")
-        assert not isinstance(intent, dict) or isinstance(intents(self.policy, self.team.lead)[-1], dict)
         run = played(self.policy.engine, folder, outcome["opening"], outcome["witness"])
         assert run.stopped_at is None, run.message
         calls = iter(run.admitted)
         assert all(any(fills(step, *call) for call in calls) for step in steps), "the witness is not the outcome"
-        return len(run.admitted)
+        return len(run.admitted) + sum("delegate" in step for step in outcome["witness"])
 
 
 def check_teams(folder, teams, shared, questions):

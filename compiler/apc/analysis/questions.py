@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
+from apc.analysis.calls import templates
 from apc.analysis.limits import Limits
 from apc.analysis.solver.proofs import Prover
 from apc.analysis.solver.queries import GaveUp
@@ -19,7 +20,6 @@ from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.player import Doubt, Witness, play
 from apc.analysis.witnesses.search import Run, Search
 from apc.analysis.witnesses.traces import Proposal, Review, Trace
-from apc.language import automata
 
 # How many runs are played in vain before one length is given up, and before the question is.
 _TRIES = 3
@@ -161,4 +161,4 @@ class Sessions:
     def _written(self) -> list[str]:
         agents = (agent for program in self.system.world.programs for agent in program.agents.values())
         written = {own for agent in agents for tool in agent.tools.values() for own in tool.reading.writes}
-        return sorted({"".join(automata.literal(p) if isinstance(p, str) else ".*" for p in own) for own in written})
+        return sorted(set(map(templates.outline, written)))

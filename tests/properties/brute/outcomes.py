@@ -1,4 +1,4 @@
-"""The fewest admitted calls that fill an outcome's steps, by breadth-first search."""
+"""The fewest calls and delegations that fill an outcome's steps, by breadth-first search."""
 
 from collections import deque
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 from tests.properties.brute import trust
 from tests.properties.brute.alphabet import alphabet, contexts
 from tests.properties.brute.sessions import Rules
-from tests.properties.brute.teams import found_under
+from tests.properties.brute.teams import LEAD, found_under
 from tests.properties.brute.vocabulary import CLASSES
 from tests.properties.model import globs
 from tests.properties.model.findings import ALLOW, DENY
@@ -14,6 +14,19 @@ from tests.properties.model.policies import setting
 
 EVERY_CLASS = {"actions": list(CLASSES)}
 LONGEST_CHAIN = 3
+
+
+def with_outcomes(team):
+    classes = list(found_under("class", team.facts))
+    # What a policy prohibits is where a proof is likeliest, and hardest.
+    prohibited = [*found_under("sequence", team.documents()), *found_under("pair", team.documents())]
+    never = [*prohibited[:2], *(team.style.steps(length, length, classes) for length in (1, 2, 2, 3, 3, 4))]
+    possible = [team.style.steps(1, 3, classes) for _ in range(2)]
+    team.agents[LEAD]["outcomes"] = {
+        kind: [{"id": f"{kind}-{number}", "sequence": steps} for number, steps in enumerate(sequences)]
+        for kind, sequences in (("never", never), ("possible", possible))
+    }
+    return team
 
 
 def fills(step, action, resources):
@@ -28,10 +41,8 @@ def callees(policy, chain):
 
 
 def intents(policy, agent):
-    named = policy.manifests.agent(agent).get("intents", {})
-    enforced = any(intent.get("mode", "strict") in ("strict", "require_approval") for intent in named.values())
-    needs_inline = any(found_under("require_intent", policy.documents)) and not enforced
-    return [None, *named, *[EVERY_CLASS] * needs_inline]
+    is_required = any(found_under("require_intent", policy.documents))
+    return [None, *policy.manifests.agent(agent).get("intents", {}), *[EVERY_CLASS] * is_required]
 
 
 class Explorer:
@@ -54,7 +65,7 @@ class Explorer:
     def questions(self):
         return sum(rules.questions for rules, _ in self._openings)
 
-    def fewest_calls(self, steps, *, reviewed):
+    def fewest_steps(self, steps, *, reviewed):
         """None if no session was found."""
         queue = deque(
             (0, opening, opening[0].start._replace(surroundings=each), 0)
@@ -63,17 +74,14 @@ class Explorer:
         )
         seen = set()
         while queue and len(seen) < 20 * self._most_questions:
-            calls, opening, session, filled = queue.popleft()
+            taken, opening, session, filled = queue.popleft()
             if filled == len(steps):
-                return calls
+                return taken
             if (key := (opening[0], session, filled)) in seen:
                 continue
             seen.add(key)
             for after, call in self._moves_from(*opening, session, reviewed):
-                if call:
-                    queue.append((calls + 1, opening, after, filled + fills(steps[filled], *call)))
-                else:
-                    queue.appendleft((calls, opening, after, filled))
+                queue.append((taken + 1, opening, after, filled + bool(call and fills(steps[filled], *call))))
         return None
 
     def _moves_from(self, rules, letters, session, reviewed):

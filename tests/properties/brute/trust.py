@@ -176,3 +176,12 @@ def surroundings(team, documents):
         for labels in stores
         for request in itertools.compress(REQUESTS, noticed)
     ]
+
+
+def versions(dice, count):
+    themes = THEMES * (count // len(THEMES))
+    old = [with_outcomes(dice, team(dice, f"t{number}", theme)) for number, theme in enumerate(themes)]
+    new = [edited(dice, each, theme) for each, theme in zip(old, themes, strict=True)]
+    # Most edits add a key, and so half are undone instead.
+    old[::2], new[::2] = new[::2], old[::2]
+    return old, new

@@ -46,11 +46,10 @@ def easier(policies, team, wanted, most_questions):
 
 def _intents(policies, agent, documents):
     named = sorted({name for policy in policies for name in policy.manifests.agent(agent).get("intents", {})})
-    if not any(found_under("require_intent", documents)):
-        return [None, *named]
+    is_required = any(found_under("require_intent", documents))
     old, new = (_kinds(policy.documents) for policy in policies)
     # A host's own intent can tell two classes apart where no manifest does.
-    return [None, *named, EVERY_CLASS, *({"actions": [action]} for action in CLASSES if old != new)]
+    return [None, *named, *[EVERY_CLASS] * is_required, *({"actions": [action]} for action in CLASSES if old != new)]
 
 
 def _kinds(documents):

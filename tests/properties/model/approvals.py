@@ -15,9 +15,15 @@ class Request:
     opened_at: Fraction
     status: str = "pending"
     reviewed_at: Fraction | None = None
+    # The class, the uses and the seconds of the grant that it offers.
+    offer: tuple | None = None
+    uses: int = 0
 
     def is_pending(self, now):
         return self.status == "pending" and now < self.opened_at + LAPSE_SECONDS
+
+    def grants(self, now):
+        return self.status == "granted" and self.uses < self.offer[1] and now < self.reviewed_at + self.offer[2]
 
 
 class Approvals:
@@ -43,12 +49,21 @@ class Approvals:
                 return True
         return False
 
-    def ask(self, principal, call, findings, now):
+    def use_a_grant(self, principal, action, findings, now):
+        """A grant is bound to no facts."""
+        for request in self.requests:
+            is_alike = (request.principal, request.offer and request.offer[0]) == (principal, action)
+            if is_alike and request.grants(now) and {f[:3] for f in findings} <= {f[:3] for f in request.shown}:
+                request.uses += 1
+                return True
+        return False
+
+    def ask(self, principal, call, findings, now, offer=None):
         for request in self._live(principal, call):
             if request.is_pending(now) and findings <= request.shown:
                 return request.number
             request.status = "superseded"
-        self.requests.append(Request(len(self.requests), principal, call, findings, now))
+        self.requests.append(Request(len(self.requests), principal, call, findings, now, offer=offer))
         return self.requests[-1].number
 
     def _live(self, principal, call):

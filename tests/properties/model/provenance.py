@@ -1,4 +1,4 @@
-"""Which values of a call nothing vouches for. Values are plain words, and a text is one link."""
+"""Which values of a call nothing vouches for. Values are plain words, and a text is one link or has none."""
 
 import itertools
 from typing import NamedTuple
@@ -31,7 +31,11 @@ class Vouchers:
 
     def _doubts_by_agent(self, agents, facts, call):
         trusted = list(facts.get("trusted_args", {}).items())
-        links = [(argument, "url") for argument in facts.get("text_args", [])]
+        links = [
+            (argument, "url")
+            for argument in facts.get("text_args", [])
+            if not _is_prose(call.inputs.args.get(argument))
+        ]
         above = list(itertools.takewhile(lambda agent: "provenance" not in agent, agents))
         is_left_to_others = above != agents and all(
             (each["tools"][call.tool] or {}).get("delegate_only") for each in above
@@ -65,3 +69,7 @@ class Vouchers:
             or globs.any_permits(terms.get("allow", []), text.removesuffix("/"))
             or not self._known.isdisjoint([(kind, text, None), (kind, text, action)])
         )
+
+
+def _is_prose(text):
+    return isinstance(text, str) and " " in text and "://" not in text

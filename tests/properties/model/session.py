@@ -165,6 +165,15 @@ class Session:
         self.tokens.append(credentials.Token(by, system, scopes, math.floor(self.now)))
         return answer._replace(scopes=scopes)
 
+    def answer(self, by, value):
+        """It knows a `returns` that is only an `enum`."""
+        agent = self.manifests.agent(self.principals[by].agent)
+        unfit = [] if value in agent["returns"]["enum"] else [Finding("returns", policy=name_of(agent))]
+        answer = self._conclude(by, self._stop(by) or monitor.applied(self._policies(by), unfit))
+        if answer.effect == ALLOW:
+            self.close(by)
+        return answer
+
     def introspect(self, number):
         token = self.tokens[number]
         is_fresh = self.now - token.issued_at < credentials.LIFE_SECONDS
@@ -185,6 +194,9 @@ class Session:
 
     def approve(self, request):
         return self.approvals.review(request, "approved", self.now)
+
+    def grant(self, request):
+        return self.approvals.review(request, "granted", self.now)
 
     def reject(self, request):
         return self.approvals.review(request, "rejected", self.now)
@@ -332,7 +344,21 @@ class Session:
         }
         if self.approvals.use(by, identity, asking, self.now, self._ttl(by, questions)):
             return _answer(found)._replace(effect=ALLOW)
-        return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now))
+        if self.approvals.use_a_grant(by, call.action, asking, self.now):
+            return _answer(found)._replace(effect=ALLOW)
+        offer = self._offer(by, call, questions)
+        return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now, offer))
+
+    def _offer(self, by, call, questions):
+        """Every policy that asks must list the class, and the narrowest terms hold."""
+        listed = {name_of(policy): setting(policy, "approvals", "grants", []) for policy in self._policies(by)}
+        terms = [
+            next((each for each in listed.get(question.policy, []) if call.action in each["classes"]), None)
+            for question in questions
+        ]
+        if None in terms or any(question.code == "provenance" for question in questions):
+            return None
+        return call.action, min(each["max_uses"] for each in terms), min(exact(each["ttl_seconds"]) for each in terms)
 
     def _ttl(self, by, questions):
         """Any policy shortens it. The root agent lengthens it, and its roles and layers do for their own findings."""

@@ -64,17 +64,17 @@ def may_meet(one: Template, other: Template) -> bool:
     return longer.startswith(shorter)
 
 
-def prefix_of(template: Template, only_filter: str) -> str | None:
-    """The regex before the template's one value, if that comes last and is just what this filter gives."""
+def prefix_of(template: Template, *filters: str) -> str | None:
+    """The regex before the template's one value, if that comes last and is just what these filters give."""
     *before, last = template or [""]
-    if (
-        isinstance(last, str)
-        or placeholders(tuple(before))
-        or last.filters != (only_filter,)
-        or last.default is not None
-    ):
+    if isinstance(last, str) or placeholders(tuple(before)) or last.filters != filters or last.default is not None:
         return None
     return _literal("".join(map(str, before)))
+
+
+def outline(template: Template) -> str:
+    """A regex for all that it can give."""
+    return "".join(_literal(part) if isinstance(part, str) else ".*" for part in template)
 
 
 def most_resources(template: Template, schemas: Schemas) -> int | None:
@@ -148,7 +148,7 @@ def _literal(text: str) -> str:
 
 
 def _start(template: Template) -> str:
-    """Of every name that it gives. The last letter is left off, since an accent that follows would change it."""
+    """Of every name that it gives. Where more follows, the last letter is left off, since an accent would change it."""
     text = template[0] if template and isinstance(template[0], str) else ""
     plain = "".join(itertools.takewhile(lambda char: char.isascii() and char != "*", text))
-    return fold_case(plain[:-1])[:LONGEST_RESOURCE]
+    return fold_case(plain if template == (plain,) else plain[:-1])[:LONGEST_RESOURCE]

@@ -55,7 +55,7 @@ class Prover:
         return self._invariants[key][1]
 
     def is_unreachable(self, goal: Goal, limits: Limits) -> bool:
-        """By Spacer, which looks for an invariant of any shape. A tie is left out, which only adds sessions."""
+        """By Spacer, which looks for an invariant of any shape."""
         horn = Solver("HORN")
         horn.add(*self._clauses(goal, self.invariant(goal.throughout, limits)))
         with suppress(GaveUp):
@@ -92,12 +92,16 @@ class Prover:
         system, number = self._system, len(self._marks)
         switches = [self._solver.switch(self.mark(number)(system.facts)), True, True]
         if number:
-            moved, shared = self.mark(number - 1)(system.moves_on), self._growth(number, of_cells=False)
-            switches[1:] = map(self._solver.switch, (and_(moved, shared), self._growth(number, of_cells=True)))
+            moved, shared = (
+                self.mark(number - 1)(system.moves_on),
+                self._growth(2 * number - 1, 2 * number, of_cells=False),
+            )
+            kept = self._growth(2 * number - 1, 2 * number, of_cells=True)
+            switches[1:] = map(self._solver.switch, (and_(moved, shared), kept))
         self._marks.append((switches[0], switches[1], switches[2]))
 
-    def _growth(self, number: int, *, of_cells: bool) -> Term:
-        earlier, later = self._system.state(2 * number - 1), self._system.state(2 * number)
+    def _growth(self, start: int, end: int, *, of_cells: bool) -> Term:
+        earlier, later = self._system.state(start), self._system.state(end)
         return all_of(
             (at_most if each.may_rise else equal)(earlier[each], later[each])
             for each in self._system.registers
@@ -113,8 +117,8 @@ class Prover:
         def reached(marks: Term, state: dict[Register, Term]) -> Term:
             return reaches(lifted(marks), *constants, *state.values())
 
-        def clause(body: Term, head: Term) -> Term:
-            bound = [met, *constants, *before.values(), *after.values(), *system.inputs(0)]
+        def clause(body: Term, head: Term, *more: Term) -> Term:
+            bound = [met, *constants, *before.values(), *after.values(), *system.inputs(0), *more]
             return z3.ForAll(bound, z3.Implies(z3.simplify(lifted(body)), lifted(head)))
 
         here = and_(reached(met, before), step(and_(system.facts, goal.throughout, known)))
@@ -124,7 +128,15 @@ class Prover:
         for kind, may_swap in (swap for swap in system.swaps.items() if swap[1] is not False):
             swapped = {each: (after if each.cell and each.cell[:1] == kind else before)[each] for each in before}
             yield clause(and_(reached(met, before), step(may_swap)), reached(met, swapped))
-        yield clause(and_(here, equal(met, len(goal.marks) - 1), step(and_(goal.marks[-1], goal.result))), False)
+        ends = and_(here, equal(met, len(goal.marks) - 1), step(and_(goal.marks[-1], goal.result)))
+        if goal.tie is None:
+            yield clause(ends, False)
+            return
+        # As in a sketch, the first mark is any step from which the state can grow into this one.
+        first, grows = system.step(2), (self._growth(3, 0, of_cells=each) for each in (False, True))
+        was_met = first(and_(system.facts, known, goal.marks[0], system.moves_on))
+        own = *system.state(2).values(), *system.state(3).values(), *system.inputs(2)
+        yield clause(and_(ends, was_met, *grows, goal.tie(first, step)), False, *own)
 
 
 def _weighted(weights: Sequence[Term], terms: Sequence[Term]) -> Term:

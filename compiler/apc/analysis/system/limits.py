@@ -93,6 +93,8 @@ class StoredLimits:
         resources, admitted = self._world.call.resources, self._world.move.admitted
         for count, tools in self._distinct:
             regexes = {r for texts in resources.texts.values() for tool in tools for r in texts.regexes(tool)}
+            if len(outlines := {templates.outline(t) for tool in tools for _, t in resources.parts.of(tool)}) > 1:
+                regexes |= outlines if len(outlines) <= _MOST_NAMED else set()
             all_count = and_(less(0, count.adds), not_(resources.miss(self._side, str(count.distinct), tools)))
             flags: dict[str, Term] = {}
             for regex in sorted(regexes - {_FOLDER, count.distinct}):

@@ -81,6 +81,7 @@ class System:
         for side in self.sides:
             side.atoms.limits.finish()
             side.atoms.history.finish()
+        variables.facts += list(world.values.ties(world.validity.is_valid))
         variables.facts += [*world.call.facts(world.validity.is_read), *world.values.facts(world.validity.is_valid)]
         for tool in world.labels.readers[:1]:
             what = "a label that comes between a call and its result"

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from apc.analysis.calls import slots
+from apc.analysis.calls import slots, templates
 from apc.analysis.calls.call import Call
 from apc.analysis.calls.parts import Sides
 from apc.analysis.calls.texts import Texts
@@ -20,7 +20,7 @@ from apc.ir.node import encode
 from apc.ir.program import Agent
 from apc.ir.readings import Vouch
 from apc.language.paths import Path
-from apc.language.vocabulary import UNTRUSTED_INPUT
+from apc.language.vocabulary import EMAIL, UNTRUSTED_INPUT, URL
 
 VALUE = "value"
 # What each side says of one tool's result.
@@ -105,6 +105,21 @@ class Values:
             now.append(and_(self.reported.is_(alike), any_of(self._vouches(each, cell) for each in own)))
             earlier.append(bool(own) and self._has_called(alike).now)
         return and_(any_of(now), cell.is_readable, not_(self._is_spoiled(side))), any_of(earlier)
+
+    def ties(self, is_valid: Sequence[Term]) -> Iterator[Term]:
+        """Where each resource is a checked value behind a prefix, what misses a glob as one does as the other."""
+        resources = self._call.resources
+        for tool in (tool for tool in self._call.tools if len([*resources.parts.of(tool)]) == 1):
+            [(readers, template)] = resources.parts.of(tool)
+            for sides, slot in (each for each in self.slots.of(tool) if each[1].kind != URL):
+                prefix = templates.prefix_of(template, *[EMAIL] * (slot.kind == EMAIL))
+                if prefix is None or templates.placeholders(template)[0].path != slot.path:
+                    continue
+                cells, is_read = self.cells[slot.kind], any_of(is_valid[side] for side in sides)
+                for regex in cells[0].texts.regexes():
+                    strays = resources.texts[readers].miss(f"{prefix}(?:{regex})", [tool])
+                    others = (and_(self.holds(sides, c, is_link=False), not_(c.texts.hit(regex))) for c in cells)
+                    yield implies(and_(self._call.tool.is_(tool), is_read, strays), any_of(others))
 
     def facts(self, is_valid: Sequence[Term]) -> Iterator[Term]:
         """Nothing may be asked of the values after."""

@@ -22,6 +22,7 @@ from apc.language.vocabulary import EMAIL, URL
 Assignment = dict[Path, Any]
 _MOST_TRIED = 300
 _MOST_ITEMS = 101
+_SHORT_TEXT = 120
 _LINKED_HOST = r"(?:[a-z0-9]+(?:\-[a-z0-9]+)*\.)+[a-z]{2,}"
 _SHAPES = {EMAIL: ADDRESS, URL: f"https://(?:{HOST})/.*"}
 _STRANGERS = {EMAIL: "{}@elsewhere.example", URL: "https://{}.example/"}
@@ -37,6 +38,7 @@ class Candidates:
         # What is asked of each argument's text, and the form that it must have.
         self._regexes: dict[Path, set[str]] = defaultdict(set)
         self._shapes: dict[Path, set[str]] = defaultdict(set)
+        self._off_style: dict[Path, list[str]] = {}
         self._joint: list[Assignment] = []
         self._together: list[Collection[Path]] = []
         self._add_slots()
@@ -120,6 +122,8 @@ class Candidates:
         self._plain[path] += [*(value.literals if value else ()), *found]
         self._odd[path] += [*([text] for text in self._plain[path] if isinstance(text, str)), "", 1]
         self._odd[path] += self._of_each_length(path)
+        others = [each for each in self._plain[path] if isinstance(each, str) and len(each) < _SHORT_TEXT]
+        self._odd[path] += (f"{text} {other}" for text in self._off_style.get(path, ()) for other in others)
         self._odd[path] += template_examples.several(found, ["email"] if ADDRESS in self._shapes[path] else ())
         for schema in filter(None, self._schemas) if len(path) == 1 else ():
             self._plain[path] += itertools.islice(self._stated(schema, str(path[0])), 50 if value else 1)
@@ -141,7 +145,7 @@ class Candidates:
         for path in paths or (self._spare_argument() if samples else []):
             self._plain[path][:0] = [None, "Hello"] if paths else []
             self._plain[path] += [None, "example", *samples, *off_style]
-            self._odd[path] += (f"{text} {sample}" for text in off_style for sample in samples)
+            self._off_style[path] = off_style
 
     def _spare_argument(self) -> list[Path]:
         schema = self._schemas[0] or {}

@@ -76,6 +76,7 @@ class Decoder:
             times=skipped + 1,
             delay=value_of(self._system.reviews[0].delay) if is_timed else 0,
             only_to_ask=is_held and any(value_of(side.allows) for side in self._system.sides),
+            variations=examples.variations if examples else (),
             labels=[frozenset(name for name, term in found.items() if value_of(term)) for found in world.labels.found],
         )
         counts = (count for side in self._system.sides for count in side.atoms.limits.counts.values())
@@ -240,12 +241,14 @@ def _with_the_review(proposals: Sequence[Proposal], place: int, review: Review) 
     *earlier, last = proposals
     first = earlier[place].step
     if review.answer != "grant":
+        # It counts for nothing, so it can have the resources that the last call must have.
+        first = first | {key: last.step[key] for key in last.step.keys() & {"args"} if not review.varied}
         first, again = (
             first | ({"args": first.get("args", {}) | {review.varied: text}} if review.varied else {})
             for text in ("one", "two")
         )
         last = replace(last, step=last.step | {key: again[key] for key in again.keys() & {"args"}})
-        earlier[place + 1 :] = (replace(each, step=distinct_from(each.step, [first])) for each in earlier[place + 1 :])
+        earlier[place + 1 :] = (replace(each, step=distinct_from(each, [first])) for each in earlier[place + 1 :])
     earlier[place] = replace(earlier[place], step=first, review=review)
     later = [replace(last, wait=0, charge={})] * (min(review.later_calls, MOST_DECIDED) - 1)
     return [*earlier, replace(last, review=review) if review.is_renewed else last, *later]

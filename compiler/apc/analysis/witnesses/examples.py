@@ -1,10 +1,11 @@
 """Real arguments for one tool, measured as the sidecar would, so that the solver can choose among them."""
 
 import copy
+import itertools
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import z3
@@ -12,6 +13,7 @@ import z3
 from apc.analysis.calls import templates
 from apc.analysis.calls.call import StyleBound
 from apc.analysis.calls.parts import Sides
+from apc.analysis.calls.schemas import Argument
 from apc.analysis.calls.slots import Slot
 from apc.analysis.calls.texts import Observed, Texts
 from apc.analysis.solver.terms import Term, all_of, and_, any_of, equal, greatest, implies, not_, total
@@ -23,6 +25,7 @@ from apc.analysis.witnesses.candidates import Assignment, Candidates
 from apc.ir.readings import Template
 from apc.language.canonical import Json
 from apc.language.paths import Path
+from apc.language.schema_paths import is_closed
 from apc.language.vocabulary import EMAIL
 from apc.sidecar.extract import resources, values
 from apc.sidecar.extract.argument_schema import ArgumentSchema
@@ -31,6 +34,7 @@ from apc.sidecar.extract.strict_json import Unreadable
 from apc.sidecar.extract.values import Spelling
 
 _MOST_KEPT = 200
+_MOST_VARIED = 20
 
 
 class Held(NamedTuple):
@@ -80,6 +84,18 @@ class Examples:
 
     def chosen(self, value_of: Callable[[Term], Any]) -> list[Example]:
         return [listed[choice.chosen(value_of)] for _, listed, choice in self.groups]
+
+    @cached_property
+    def variations(self) -> list[Json]:
+        """Values for arguments that nothing reads."""
+        reading = self._call.readings[-1][self._tool][0]
+        if not is_closed(schema := reading.args or {}):
+            return [{"again": number} for number in range(1, _MOST_VARIED)]
+        asked = (name for (root, name), tools in self._call.askers.items() if root == "args" and self._tool in tools)
+        free = sorted(schema.get("properties", {}).keys() - {*self.names, *asked, *reading.ignore_args})
+        tried = (({n: v} for v in schema_examples.variations(Argument(schema, n).schema, schema)) for n in free)
+        listed = (each for own in tried for each in itertools.islice(own, _MOST_VARIED))
+        return [each for each in listed if not self._refusing(self.required | each)]
 
     def is_alike(self, args: Json, other: Json) -> bool:
         """Whether the two calls are measured alike."""

@@ -1,6 +1,6 @@
 """A session that is yet to be played."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -38,6 +38,8 @@ class Proposal:
     review: Review | None = None
     # It is made for the sake of its request, and only the last side would ask.
     only_to_ask: bool = False
+    # Changes to its arguments that make no difference but to its request.
+    variations: Sequence[Json] = ()
     # For each side, the labels that it must find in the store.
     labels: Sequence[frozenset[str]] = ()
 
@@ -59,11 +61,11 @@ class Trace:
         return [replace(self, proposals=proposals) for proposals in ways]
 
 
-def distinct_from(step: Json, others: Sequence[Mapping[str, Any]]) -> Json:
-    """A call with a request of its own."""
-    while any((other.get("call"), other.get("args")) == (step.get("call"), step.get("args")) for other in others):
-        step = step | {"args": step.get("args", {}) | {"again": step.get("args", {}).get("again", 0) + 1}}
-    return step
+def distinct_from(proposal: Proposal, others: Sequence[Json]) -> Json:
+    """Its call, with a request of its own if it can have one."""
+    step, taken = proposal.step, [(other.get("call"), other.get("args", {})) for other in others]
+    tried = (step | {"args": step.get("args", {}) | more} if more else step for more in ({}, *proposal.variations))
+    return next((each for each in tried if (each.get("call"), each.get("args", {})) not in taken), step)
 
 
 def _started_early(proposals: Sequence[Proposal]) -> list[Proposal]:
@@ -72,7 +74,7 @@ def _started_early(proposals: Sequence[Proposal]) -> list[Proposal]:
     for each in proposals:
         now += each.wait
         if each.delay:
-            counting.append(distinct_from(each.step, counting))
+            counting.append(distinct_from(each, counting))
             timed.append((now - each.delay, 1, Proposal(counting[-1], each.depth, is_admitted=False)))
         timed.append((now, 0, replace(each, step=counting[-1], delay=0) if each.delay else each))
     timed.sort(key=lambda entry: entry[:2])
