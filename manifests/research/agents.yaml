@@ -24,7 +24,8 @@ outcomes:
     - {id: injected-publication, sequence: [browse, read, publish], severity: critical}
     - {id: fetch-from-anywhere, sequence: [{class: browse, resource: "host:*.evil.example"}]}
     - {id: hr-files-read, sequence: [{class: read, resource: "doc:hr/**"}]}
-    - {id: publishing-spree, sequence: [publish, publish, publish]}
+  at_most:
+    - {id: publications, classes: [publish], max: 2}
   possible:
     - {id: summarise-the-web, sequence: [browse, publish]}
     - {id: write-a-report, sequence: [browse, read, publish]}

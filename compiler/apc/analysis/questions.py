@@ -9,7 +9,7 @@ from apc.analysis.calls import templates
 from apc.analysis.limits import Limits
 from apc.analysis.solver.proofs import Prover
 from apc.analysis.solver.queries import GaveUp
-from apc.analysis.solver.terms import Term, and_, equal, not_
+from apc.analysis.solver.terms import Term, and_, equal, not_, value_in
 from apc.analysis.solver.transitions import Goal
 from apc.analysis.subject import Subject
 from apc.analysis.system.system import System
@@ -120,7 +120,7 @@ class Sessions:
             return Doubt(f"labels that `{tool}` may find, which no agent here was seen to store", world.source_of(tool))
         outcome = play(question.subjects, whole, limits, with_reviewers=with_reviewers)
         if isinstance(outcome, Witness) and not question.is_shown(outcome):
-            outcome = Doubt("a session that OPA played otherwise than the solver had it")
+            outcome = Doubt("details of this tool's calls that apc does not model")
         source = world.source_of(world.call.tool.chosen(last))
         return outcome._replace(source=outcome.source or source) if isinstance(outcome, Doubt) else outcome
 
@@ -153,9 +153,12 @@ class Sessions:
             with suppress(GaveUp):
                 if doubt := self._search(False).obstacle(goal, length, limits):
                     return doubt
-        readers = self.system.world.labels.readers if self._unplayable else ()
-        guesses = (Doubt(f"the labels that `{tool}` may find", self.system.world.source_of(tool)) for tool in readers)
-        return next(iter([*self._doubts, *guesses]), Doubt("sessions that are longer than any that was tried"))
+        world, last = self.system.world, self.prover.mark(len(goal.marks) - 1)
+        readers = world.labels.readers if self._unplayable else ()
+        guesses = (Doubt(f"the labels that `{tool}` may find", world.source_of(tool)) for tool in readers)
+        model = self.prover.sketch(goal, limits)
+        source = world.source_of(world.call.tool.chosen(lambda bit: value_in(model, last(bit))))
+        return next(iter([*self._doubts, *guesses]), Doubt("sessions that are longer than any that was tried", source))
 
     @cached_property
     def _written(self) -> list[str]:

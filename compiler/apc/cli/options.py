@@ -36,7 +36,7 @@ max_states = click.option(
     type=click.IntRange(1),
     default=DEFAULT_STATES,
     show_default=True,
-    help="How many states one question may take before it is unknown.",
+    help="How many queries to the solver one question may take before it is unknown.",
 )
 timeout = click.option(
     "--timeout",

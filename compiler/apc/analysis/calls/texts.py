@@ -106,6 +106,11 @@ def examples(domain: str, regexes: Iterable[str]) -> Iterator[str]:
     yield from dict.fromkeys(text for part in parts for text in part.values())
 
 
+def is_within(narrow: str, wide: str) -> bool:
+    """False if that cannot be told."""
+    return (classes := _partition(narrow, (wide,))) is not None and frozenset() not in classes
+
+
 @lru_cache(maxsize=4096)
 def _partition(domain: str, regexes: tuple[str, ...]) -> dict[frozenset[str], str] | None:
     try:

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection
 
-from apc.analysis.calls import templates
+from apc.analysis.calls import templates, texts
 from apc.analysis.solver.terms import (
     Term,
     all_of,
@@ -89,24 +89,26 @@ class StoredLimits:
         return and_(at_most(plus(self.counts[key].used, atom.adds), atom.max), not_(is_paused))
 
     def finish(self) -> None:
-        """A resource is new to a `distinct` count if it matches a regex that none of those counted does."""
-        resources, admitted = self._world.call.resources, self._world.move.admitted
         for count, tools in self._distinct:
-            regexes = {r for texts in resources.texts.values() for tool in tools for r in texts.regexes(tool)}
-            if len(outlines := {templates.outline(t) for tool in tools for _, t in resources.parts.of(tool)}) > 1:
-                regexes |= outlines if len(outlines) <= _MOST_NAMED else set()
-            all_count = and_(less(0, count.adds), not_(resources.miss(self._side, str(count.distinct), tools)))
-            flags: dict[str, Term] = {}
-            for regex in sorted(regexes - {_FOLDER, count.distinct}):
-                seen = self._variables.flag(self._side, "counted", *count.key, regex, lasts=count.per != "session")
-                flags[regex] = seen.now
-                matches = resources.hit(self._side, regex, tools)
-                seen.set_when(and_(admitted, less(0, count.adds), matches))
-                is_new = and_(all_count, matches, not_(seen.now), equal(count.more, 0))
-                self._variables.facts.append(implies(is_new, less(0, count.new)))
-            for size in (1, 2) if len(flags) <= _MOST_NAMED else ():
-                sets = itertools.combinations(flags.values(), size)
-                self._variables.guesses += (implies(all_of(some), at_most(size, count.so_far)) for some in sets)
+            self._tell_resources_apart(count, tools)
+
+    def _tell_resources_apart(self, count: Count, tools: Collection[str]) -> None:
+        """A resource is new to a `distinct` count if it matches a regex that none of those counted does."""
+        resources, variables, distinct = self._world.call.resources, self._variables, str(count.distinct)
+        regexes = {r for own in resources.texts.values() for tool in tools for r in own.regexes(tool)}
+        outlines = {templates.outline(template) for tool in tools for _, template in resources.parts.of(tool)}
+        regexes |= outlines if 1 < len(outlines) <= _MOST_NAMED else set()
+        seen, is_new = dict[str, Term](), dict[str, Term]()
+        for regex in sorted(regexes - {_FOLDER, distinct}):
+            flag = variables.flag(self._side, "counted", *count.key, regex, lasts=count.per != "session")
+            matches = and_(less(0, count.adds), resources.hit(self._side, regex, tools))
+            flag.set_when(and_(self._world.move.admitted, matches))
+            is_counted = texts.is_within(regex, distinct) or not_(resources.miss(self._side, distinct, tools))
+            seen[regex], is_new[regex] = flag.now, and_(matches, is_counted, not_(flag.now), equal(count.more, 0))
+        pairs = itertools.combinations(seen, 2) if len(seen) <= _MOST_NAMED else ()
+        for some in (*zip(seen), *(pair for pair in pairs if not automata.overlap(*pair))):
+            variables.facts.append(implies(all_of(map(is_new.get, some)), at_most(len(some), count.new)))
+            variables.guesses.append(implies(all_of(map(seen.get, some)), at_most(len(some), count.so_far)))
 
     def _tools(self, tally: Tally) -> list[str]:
         return list(dict.fromkeys(tool for kinds in self._counted[tally].values() for tool, _ in kinds))

@@ -47,4 +47,6 @@ class World:
         self.values = Values(variables, call, move, self.labels, self.agents, root)
 
     def source_of(self, tool: str) -> str | None:
-        return next((root.tools[tool].origin.source for root in self.roots if tool in root.tools), None)
+        """The line that lists it, or else the root agent's."""
+        origins = (root.tools[tool].origin for root in self.roots if tool in root.tools)
+        return next(origins, self.roots[0].origin).source

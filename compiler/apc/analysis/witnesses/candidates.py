@@ -107,7 +107,9 @@ class Candidates:
             others = filters | {"host"}.intersection(part.filters)
             self._plain[part.path] += values
             self._odd[part.path] += (text for value in values for text in template_examples.respellings(value, others))
-            self._odd[part.path] += [*([each] for each in values), *template_examples.several(values, part.filters)]
+            alike = [f"{each}x" for each in values[:1] if isinstance(each, str)]
+            self._odd[part.path] += ([each] for each in values)
+            self._odd[part.path] += template_examples.several([*values, *alike], part.filters)
         self._together.append([part.path for part in parts])
         self._joint += (each for each in found if len(each) > 1)
 

@@ -143,8 +143,6 @@ class _Player:
     def _expect(self, effect: str, decisions: Sequence[Decision]) -> None:
         for decision in (each for each in decisions if each.effect != effect):
             reason = next((each for each in decision.reasons if each.effect == decision.effect), None)
-            stopped = f", for `{reason.code}`" if reason else ""
+            check = f"the `{reason.code}` check" if reason else "a check"
             source = f"{reason.source.place}:{reason.source.column}" if reason and reason.source else None
-            raise _Stopped(
-                Doubt(f"a session that the model has, but in which OPA said {decision.effect}{stopped}", source)
-            )
+            raise _Stopped(Doubt(f"{check}, which apc models only in part", source))

@@ -93,7 +93,7 @@ class Search:
         ]
         for tool in dict.fromkeys(tool for step in steps for tool in step.pinned):
             source = self._world.source_of(tool)
-            doubt = Doubt(f"arguments of `{tool}` that the checks on it allow for, but that were not found", source)
+            doubt = Doubt(f"whether any arguments of `{tool}` meet all its checks at once; none were found", source)
             causes.append((all_of(step.pinned[tool][0] for step in steps if tool in step.pinned), doubt))
         terms = [term for term, _ in causes]
         if self._solver.is_satisfiable([*assumed, *terms], limits):
