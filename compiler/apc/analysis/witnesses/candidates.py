@@ -122,7 +122,7 @@ class Candidates:
         shapes = sorted(self._shapes[path]) or ([".+", *_SHAPES.values()] if regexes else [])
         found = [text for shape in shapes for text in texts.examples(shape, regexes)]
         self._plain[path] += [*(value.literals if value else ()), *found]
-        self._odd[path] += [*([text] for text in self._plain[path] if isinstance(text, str)), "", 1]
+        self._odd[path] += [*([text] for text in self._plain[path] if isinstance(text, str)), "", 1, []]
         self._odd[path] += self._of_each_length(path)
         others = [each for each in self._plain[path] if isinstance(each, str) and len(each) < _SHORT_TEXT]
         self._odd[path] += (f"{text} {other}" for text in self._off_style.get(path, ()) for other in others)
