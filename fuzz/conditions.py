@@ -11,7 +11,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from apc.manifest.conditions import read_condition
+from apc.manifest.conditions.parser import read_condition
 from apc.manifest.diagnostics import Name, Report, SourceFile
 from apc.opa.binary import cached_program
 from fuzz.rounds import Finding, mutated, require, text_of, trying
@@ -65,7 +65,7 @@ def _is_accepted(text: str) -> bool:
     report = Report()
     span = SourceFile("fuzz", "fuzz", text).span(length=len(text))
     with trying(text):
-        condition = read_condition(Name.at(text, span), span, report)
+        condition = read_condition(Name.at(text, span), report)
         require(all(found.render() and found.advice for found in report.diagnostics), "a message has no advice")
     return not (report.diagnostics or condition.typos) and text.strip() == text
 

@@ -221,3 +221,22 @@ def test_a_page_with_manifests_and_a_program(apc, manifests, programs, records):
     assert apc("compile", "policies", "--strict").exit_code == 0
     run("\n".join(programs))
     assert f"{records} records in 1 session" in apc("audit", "verify").stdout
+
+
+def test_the_records_page(apc, capsys):
+    write_folder(Path("policies"), "---\n".join(blocks("docs/records.md", "yaml")))
+    run(blocks("docs/records.md", "python")[0])
+    assert "A call of list_orders would give a record" in capsys.readouterr().out
+    assert "1 of 1 outcome" in apc("verify", "policies").stdout
+
+
+def test_the_recipes(apc):
+    refunds, scenarios, payer = blocks("docs/recipes.md", "yaml")
+    write_folder(Path("policies"), {"refunds.yaml": refunds, "refunds.test.yaml": scenarios, "payer.yaml": payer})
+    [groups], [rule] = blocks("docs/recipes.md", "json"), blocks("docs/recipes.md", "rego")
+    write_folder(Path("company"), {"idp/data.json": groups, "corp/payments.rego": rule})
+    tested, verified, explained = (
+        apc(*words_of(line)) for line in "".join(blocks("docs/recipes.md", "sh")).splitlines()
+    )
+    assert (tested.exit_code, verified.exit_code) == (0, 0)
+    assert (explained.stdout.startswith("NEEDS APPROVAL"), "finance-only" in explained.stdout) == (True, False)

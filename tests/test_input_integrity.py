@@ -8,12 +8,9 @@ from itertools import cycle
 import pytest
 
 from apc.bundle.build import compile_folder
-from apc.manifest.diagnostics import Report
-from apc.manifest.files import scenario_files
-from apc.scenarios.grammar import read_scenarios
 from apc.scenarios.runner import play
 from tests.support.manifests import compile_text
-from tests.support.opa import OPA_VERSIONS, Recording, start_opa
+from tests.support.opa import OPA_VERSIONS, Recording, scenarios_in, start_opa
 from tests.support.paths import CASES
 
 pytestmark = pytest.mark.slow
@@ -86,11 +83,10 @@ def distinct_refusals(exchanges):
 def test_no_corruption_of_a_refused_input_is_allowed(folder, version):
     bundle = compile_folder(folder)
     spared = FREE_FORM if b"logic.has(" in bundle.files["apc/conditions/conditions.rego"] else ()
-    with closing(start_opa(bundle, version)) as engine:
+    with closing(start_opa(bundle, version, scenarios := scenarios_in(folder))) as engine:
         recording = Recording(engine)
-        for path in scenario_files(folder):
-            for scenario in read_scenarios(path, Report()):
-                play(scenario, recording)
+        for scenario in scenarios:
+            play(scenario, recording)
         refusals = distinct_refusals(recording.exchanges)
         assert len(refusals) >= 3
         # What the check of shapes has refused once, it refuses whatever the finding would have been.

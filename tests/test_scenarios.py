@@ -7,11 +7,8 @@ import pytest
 from jsonschema import Draft7Validator
 
 from apc.bundle.build import compile_folder, schema_files
-from apc.manifest.diagnostics import Report
-from apc.manifest.files import scenario_files
-from apc.scenarios.grammar import read_scenarios
 from apc.scenarios.runner import play
-from tests.support.opa import OPA_VERSIONS, Recording, start_opa
+from tests.support.opa import OPA_VERSIONS, Recording, scenarios_in, start_opa
 from tests.support.paths import CASES, EXAMPLES
 
 FOLDERS = [EXAMPLES, *sorted(CASES.iterdir())]
@@ -24,13 +21,11 @@ def validator(name):
 @pytest.mark.parametrize("version", OPA_VERSIONS)
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_scenarios_pass_and_their_traffic_meets_the_generated_schemas(folder, version):
-    report = Report()
-    scenarios = [scenario for path in scenario_files(folder) for scenario in read_scenarios(path, report)]
-    report.raise_errors()
+    scenarios = scenarios_in(folder)
     assert scenarios
     bundle = compile_folder(folder)
 
-    with closing(Recording(start_opa(bundle, version))) as engine:
+    with closing(Recording(start_opa(bundle, version, scenarios))) as engine:
         failures = [failure for scenario in scenarios if (failure := play(scenario, engine))]
 
     assert not failures, "\n\n".join(f"{f.step.span}: {f.message}\n{f.explanation}" for f in failures)

@@ -8,13 +8,11 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from apc.bundle.build import compile_folder
-from apc.manifest.diagnostics import Report
-from apc.manifest.files import scenario_files
 from apc.opa.client import Engine
-from apc.scenarios.grammar import Scenario, read_scenarios
+from apc.scenarios.grammar import Scenario
 from apc.scenarios.runner import play
 from benchmarks.mutants.hunt import Hunt
-from tests.support.opa import OPA_VERSIONS, start_opa
+from tests.support.opa import OPA_VERSIONS, scenarios_in, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
 _SIDECAR = ("carry_over", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
@@ -32,10 +30,9 @@ SUITES = [
 def try_suites(hunt: Hunt, suites: Sequence[Path]) -> None:
     """Each is a folder of scenarios, or a file for pytest."""
     for folder in filter(Path.is_dir, suites):
-        engine = start_opa(compile_folder(folder))
-        for path in scenario_files(folder):
-            for scenario in read_scenarios(path, Report()):
-                hunt.try_test(f"{folder.name}: {scenario.name}", partial(_plays, scenario, engine))
+        engine = start_opa(compile_folder(folder), scenarios=(scenarios := scenarios_in(folder)))
+        for scenario in scenarios:
+            hunt.try_test(f"{folder.name}: {scenario.name}", partial(_plays, scenario, engine))
     if files := [str(suite) for suite in suites if not suite.is_dir()]:
         options = ["-p", "no:terminal", "-p", "no:cacheprovider", "--assert=plain"]
         options += ["-k", f"not postgresql and not {OPA_VERSIONS[0]}"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.speed import decisions
 from benchmarks.speed.compiling import compiling
+from benchmarks.speed.records import among_many_records
 from benchmarks.speed.sampling import Figure
 from benchmarks.speed.serving import serving
 from benchmarks.speed.sharing import sharing
@@ -21,6 +22,7 @@ MEASURES = {
     "agents": decisions.in_a_large_bundle,
     "chain": decisions.deep_in_a_chain,
     "store": decisions.in_a_full_store,
+    "records": among_many_records,
     "compile": compiling,
     "serve": serving,
 }

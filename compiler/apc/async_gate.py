@@ -75,6 +75,8 @@ class AsyncGate:
     clear_labels = _awaited(Gate.clear_labels)
     raise_spend = _awaited(Gate.raise_spend)
     reset_spend = _awaited(Gate.reset_spend)
+    counts = _awaited(Gate.counts)
+    reset_count = _awaited(Gate.reset_count)
     introspect = _awaited(Gate.introspect)
     jwks = _awaited(Gate.jwks)
     explain = _awaited(Gate.explain, threads.run)
@@ -101,6 +103,8 @@ class AsyncSession:
     credential = _awaited(Session.credential)
     charge = _awaited(Session.charge)
     record_result = _awaited(Session.record_result)
+    record_failure = _awaited(Session.record_failure)
+    add_request = _awaited(Session.add_request)
     refresh_labels = _awaited(Session.refresh_labels)
     close = _awaited(Session.close)
 

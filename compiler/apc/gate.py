@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +18,7 @@ from apc.opa.client import DEFAULT_TIMEOUT
 from apc.sidecar.access.credentials import Credential
 from apc.sidecar.decision import Decision, Denied, Outcome
 from apc.sidecar.extract.arguments import as_name, parse_answer, parse_call
+from apc.sidecar.flows.results import ending_of
 
 log = logging.getLogger("apc")
 
@@ -45,17 +46,25 @@ class Gate:
         opa_timeout: float = DEFAULT_TIMEOUT,
         opa_token: str | None = None,
         opa_ca_file: str | os.PathLike[str] | None = None,
+        opa_bundles: Sequence[str | os.PathLike[str]] = (),
     ) -> Self:
         """Compile `manifests`, and decide with an OPA of the gate's own or the one at `opa_url`.
 
         That one must have loaded the bundle of these manifests. `store` is the path of a SQLite file or a
-        postgresql:// URL; the default is APC_STORE, or else .apc/state.db.
+        postgresql:// URL; the default is APC_STORE, or else .apc/state.db. `opa_bundles` are folders or archives
+        with the company's own data and rules, for the gate's own OPA.
         """
         from apc.backends.local import LocalBackend
 
         return cls(
             LocalBackend.start(
-                manifests, store, opa_url=opa_url, opa_timeout=opa_timeout, opa_token=opa_token, opa_ca_file=opa_ca_file
+                manifests,
+                store,
+                opa_url=opa_url,
+                opa_timeout=opa_timeout,
+                opa_token=opa_token,
+                opa_ca_file=opa_ca_file,
+                opa_bundles=opa_bundles,
             )
         )
 
@@ -142,6 +151,14 @@ class Gate:
     def reset_spend(self, agent: str, operator: str | None = None, reason: str | None = None) -> None:
         """Count an agent's lifetime spend from zero, under its manifest's ceiling alone. Raises NotFound."""
         self._backend.adjust_spend(agent, None, operator, reason)
+
+    def counts(self, session_id: str | None = None) -> list[dict[str, Any]]:
+        """The counts of `limits` that span sessions, or else those of one session."""
+        return self._backend.counts(session_id)
+
+    def reset_count(self, count_id: str, operator: str | None = None, reason: str | None = None) -> dict[str, Any]:
+        """Start one of `counts` from zero, on the record. Gives it as it stood. Raises NotFound."""
+        return self._backend.reset_count(count_id, operator, reason)
 
     def introspect(self, token: str) -> dict[str, Any]:
         """A credential's claims with `active` true, or only `active` false if it would not be issued now."""
@@ -230,23 +247,31 @@ class Session:
         """Count the model's usage against this principal and all above it."""
         self._backend.charge(self.id, tokens, spend_usd)
 
-    def record_result(self, decision_id: str | None, value: Any) -> None:
-        """Report what an allowed call returned, as JSON values, or None if it failed. Only hashes are kept.
+    def record_result(self, decision_id: str | None, value: Any, *, succeeded: bool = False) -> None:
+        """Report what an allowed call returned, as JSON values. Only hashes, and what `remembers` names, are kept.
 
-        A value that cannot be taken in vouches for nothing. If this raises, keep the tool's output from the model:
-        the session may lack a label of what the call read.
+        None meets no prerequisite unless the call is said to have `succeeded`. A value that cannot be taken in vouches
+        for nothing. If this raises, keep the output from the model: the session may lack a label of what was read.
         """
         try:
-            self._backend.record_result(self.id, decision_id, value)
+            self._backend.record_result(self.id, decision_id, value, ending_of(value, False if succeeded else None))
         except Exception as error:
             # Any error may be due to the value: a server or a proxy can hang up on a body that is too large.
             if value is None:
                 raise
             try:
-                self._backend.record_result(self.id, decision_id, None)
+                self._backend.record_result(self.id, decision_id, None, "unread")
             except (NotFound, Conflict):
                 raise error from None
             log.warning("the result of %s vouches for nothing, since it was not taken in: %s", decision_id, error)
+
+    def record_failure(self, decision_id: str | None) -> None:
+        """Report that an allowed call failed. If this raises, keep the error's text from the model."""
+        self._backend.record_result(self.id, decision_id, None, "failed")
+
+    def add_request(self, text: str) -> None:
+        """Report a later turn of the user. It vouches for values as the `request` at the opening does."""
+        self._backend.add_request(self.id, text)
 
     def refresh_labels(self, decision_ids: Collection[str] | None = None) -> list[str]:
         """Take on the labels written since these calls were allowed, before the model sees output with no report.

@@ -297,7 +297,7 @@ def test_a_resource_is_permitted_exactly_where_opa_permits_it(sides):
     ]
     resources = [*(f"host:{host}" for host in [*hosts, "::2", "\u212a", "c/a.b"]), "HOST:c", "hosts:c", "ho"]
     regexes = permitted_resources(globs.permitting_hosts(NEVER["any resource"][0][0]["egress"]["allow"]))
-    with closing(Stage(sides[0])) as stage:
+    with closing(Stage(sides[0], {})) as stage:
         stage.propose({"open": {"agent": "a/never any resource"}}, 0)
         admitted = [each for each in resources if stage.propose({"call": "get", "args": {"url": each}}, 0)]
     assert admitted == [each for each in resources if all(matches(regex, each) for regex in regexes)]

@@ -10,16 +10,13 @@ import pytest
 from apc.bundle.build import compile_folder
 from apc.errors import OpaUnavailable
 from apc.language.units import MILLION
-from apc.manifest.diagnostics import Report
-from apc.manifest.files import scenario_files
 from apc.opa.binary import cached_program
 from apc.scenarios import runner
-from apc.scenarios.grammar import read_scenarios
 from apc.sidecar.stores import open_store
 from tests.analysis.recording import Studio, erase_arguments
 from tests.properties.seeds import seeds
 from tests.support.manifests import write_folder
-from tests.support.opa import OPA_VERSIONS, start_opa
+from tests.support.opa import OPA_VERSIONS, scenarios_in, start_opa
 from tests.support.paths import CASES, REPOSITORY
 from tests.support.stores import dump, sql
 
@@ -63,14 +60,17 @@ def assert_nothing_changed(result, at_least):
         ("limits", False),
         ("pauses", False),
         ("outgoing", True),
+        ("records", False),
+        ("records", True),
+        ("prerequisites", True),
     ],
 )
 def test_unchanged_manifests_flip_nothing(name, erased, store, replay, monkeypatch):
     """These scenarios have approvals, quorums, grants, delays, suspensions and an operator's actions."""
     folder = CASES / name
     monkeypatch.setattr(runner, "open_store", lambda _: open_store(store))
-    scenarios = [scenario for path in scenario_files(folder) for scenario in read_scenarios(path, Report())]
-    with closing(start_opa(compile_folder(folder))) as engine:
+    scenarios = scenarios_in(folder)
+    with closing(start_opa(compile_folder(folder), scenarios=scenarios)) as engine:
         for scenario in scenarios:
             assert runner.play(scenario, engine) is None
             for shared in ("labels", "totals", "items", "spends"):
@@ -285,6 +285,7 @@ def test_a_session_that_was_carried_over_starts_from_there(studio, replay, store
     tools: {c: {props: []}}
     """
     second = first.replace("max_steps: 99", "max_steps: 5").replace("kept, dropped", "kept")
+    second = second.replace("irreversible:", "approvals: {ttl_seconds: 60}\n    irreversible:")
     second = second.replace("irreversible:", "rules: [{tools: [a]}]\n    prohibited_pairs: [[a, b]]\n    irreversible:")
     gate = studio.gate(first)
     session = gate.open_session("lead")

@@ -14,16 +14,14 @@ from jsonschema import Draft7Validator
 from apc import Gate
 from apc.backends.local import LocalBackend
 from apc.bundle.build import schema_files
-from apc.manifest.diagnostics import Report
-from apc.manifest.files import manifest_files, scenario_files
+from apc.manifest.files import manifest_files
 from apc.opa.binary import cached_program
-from apc.scenarios.grammar import read_scenarios
 from apc.scenarios.runner import play
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
 from scripts.check_rego import complaints, fragile_comprehensions
 from tests.support.manifests import codes, compile_text, write_folder
-from tests.support.opa import OPA_VERSIONS, start_opa
+from tests.support.opa import OPA_VERSIONS, scenarios_in, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
 AWKWARD = [
@@ -89,8 +87,8 @@ def test_the_librarys_own_tests_pass(apc, version):
 def test_what_opa_builds_from_it_decides_alike(apc, folder, version, level):
     assert apc("compile", folder).exit_code == 0
     subprocess.run([cached_program("opa", version), "build", level, "--bundle", "generated/bundle"], check=True)
-    with closing(start_opa(mock.Mock(archive=Path("bundle.tar.gz").read_bytes), version)) as engine:
-        scenarios = [each for path in scenario_files(folder) for each in read_scenarios(path, Report())]
+    built, scenarios = mock.Mock(archive=Path("bundle.tar.gz").read_bytes), scenarios_in(folder)
+    with closing(start_opa(built, version, scenarios)) as engine:
         assert [play(scenario, engine) for scenario in scenarios] == [None] * len(scenarios) != []
 
 

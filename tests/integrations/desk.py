@@ -21,6 +21,16 @@ tools:
   send: {props: [], trusted_args: {to: email}}
 irreversible: [refund]
 approvals: {reviewers: [ann, bob]}
+---
+agent: shipper
+provenance: {kinds: {email: {from_request: true}}}
+tools:
+  test: {props: []}
+  helper: {props: []}
+  deploy: {props: []}
+  send: {props: [], trusted_args: {to: email}}
+requires: [{tools: [deploy], after: [test]}]
+limits: [{tools: [test], max: 1, except_failed: true}]
 """
 CEILING = 3
 KIM = "kim@client.example"
@@ -34,6 +44,11 @@ def steps_used(session):
         left += 1
     assert codes(decision) == ["budget_steps"]
     return CEILING - left
+
+
+def ending_of_test(shipper):
+    """What the session has been told of its one call of `test`."""
+    return "returned" if shipper.check("deploy") else "failed" if shipper.check("test") else "unknown"
 
 
 def run_example(program, **names):

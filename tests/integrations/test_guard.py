@@ -170,7 +170,7 @@ def test_results_vouch_and_outlive_a_failed_report(guarded, session, monkeypatch
     contact(KIM)
     assert session.check("send", {"to": KIM})
 
-    def fail(*_args):
+    def fail(*_args, **_more):
         raise StoreError("the disk is full")
 
     monkeypatch.setattr(Session, "record_result", fail)

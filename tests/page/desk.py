@@ -34,6 +34,12 @@ tools:
   contacts: {props: [], vouches: [{kind: email, field: "[]"}]}
   invite: {props: [], trusted_args: {guests: email}}
 ---
+agent: refunder
+tools:
+  orders: {props: [], remembers: {order: {each: "[]", key: id, keep: [total, note]}}}
+  repay: {props: []}
+rules: [{tools: [repay], when: "seen.order[id].total > 50", effect: require_approval}]
+---
 agent: janitor
 irreversible: [delete_branch]
 approvals: {irreversible: {delay_seconds: 900}}

@@ -247,6 +247,17 @@ def test_a_huge_argument_at_the_end_of_a_long_session(desk, tab):
     expect(page.locator(".timeline .untrusted")).to_contain_text("open_ticket")
 
 
+def test_the_page_shows_the_records_that_a_decision_read(desk, tab):
+    session = desk.host.open_session("refunder")
+    session.record_result(session.decide("orders").id, [{"id": "A", "total": 80, "note": "<img src=x>"}, {"id": "B"}])
+    page = tab(ask(session, "repay", {"id": "A"}).path)
+
+    expect(page.locator("#records h3")).to_have_text(['seen.order["A"]'])
+    expect(page.locator("#records")).to_contain_text('"note": "<img src=x>", "total": 80')
+    page.get_by_role("link", name="See that call").click()
+    expect(page.locator("h1")).to_have_text("orders")
+
+
 def test_the_page_says_where_each_value_came_from(desk, tab):
     session = desk.host.open_session("inviter", request="Invite ann@corp.example and the team")
     session.record_result(session.decide("contacts").id, ["bob@corp.example"])

@@ -22,6 +22,10 @@ agent: four-eyes
 irreversible: [refund]
 approvals: {reviewers: {exclude_user: true}}
 tools: {refund: {props: []}}
+---
+agent: counted
+tools: {think: {props: []}}
+limits: [{tools: [think], per: agent, max: 9}]
 """
 
 

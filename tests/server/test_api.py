@@ -47,6 +47,10 @@ def test_the_openapi_document_is_valid_and_every_route_answers_as_it_says(server
     ids["decision"] = ask(host, "POST", f"{session}/decide", tool="think")["id"]
     ask(host, "POST", f"{session}/labels", decision_ids=[ids["decision"]])
     ask(host, "POST", f"{session}/results", decision_id=ids["decision"], value=None)
+    ask(host, "POST", f"{session}/requests", text="And write to Kim.")
+    assert server.gate("host").open_session("counted").decide("think")
+    [count] = ask(operator, "GET", "/v1/limits")["counts"]
+    ask(operator, "POST", "/v1/limits/reset", id=count["id"])
     ask(host, "POST", "/access/v1/evaluation", **evaluation(ids["session"], "look"))
     for action in ("reject", "approve"):
         ids["approval"] = ask(host, "POST", f"{session}/decide", tool="refund", args={action: 1})["approval_id"]

@@ -14,6 +14,7 @@ import pytest
 from apc import Conflict, Denied, Forbidden, Gate, InvalidInput, NotFound, SidecarUnavailable
 from apc.backends import transport
 from tests.server.conftest import DESK
+from tests.sidecar.test_records import SHOP
 from tests.support.manifests import codes
 from tests.support.serving import Client
 from tests.support.stores import records
@@ -189,3 +190,21 @@ def test_a_proxy_variable_does_not_get_the_token(server, relay, monkeypatch):
     monkeypatch.setenv("APC_TOKEN", server.token("host"))
     relay.faults[:] = [(None, b"")] * 3
     assert Gate.connect(server.url).open_session("other").decide("think")
+
+
+def test_results_failures_turns_and_counts_cross_the_wire(serve):
+    server = serve(SHOP)
+    shop, operator = server.gate("host").open_session("shop"), server.gate("operator", "olga")
+    shop.record_result(shop.decide("test").id, None)
+    assert not shop.check("deploy")
+    shop.record_result(shop.decide("test").id, None, succeeded=True)
+    assert shop.check("deploy")
+    shop.add_request("Write to kim@example.com")
+    assert shop.check("send", {"to": "kim@example.com"})
+    assert "A call of list" in (denied := shop.decide("cancel", {"id": "A"})).message
+    assert [each.name for each in operator.explain(denied.id).records] == ['seen.order["A"]']
+    for amount in (3, 7):
+        paid = shop.decide("pay", {"id": "A", "amount": amount})
+    shop.record_failure(paid.id)
+    [count] = operator.counts()
+    assert (operator.reset_count(count["id"])["used"], operator.counts(), len(operator.counts(shop.id))) == ("3", [], 1)

@@ -109,7 +109,7 @@ def test_cases_that_have_not_changed_are_not_held_against_a_session(gate_for, de
 
 
 @pytest.mark.every_store
-def test_open_approvals_lapse_and_rejections_stay(gate_for):
+def test_approvals_on_changed_terms_lapse_and_rejections_stay(gate_for):
     asks = {
         "irreversible": ["send"],
         "approvals": {"grants": [{"classes": ["send"], "max_uses": 9, "ttl_seconds": 99}]},
@@ -121,6 +121,7 @@ def test_open_approvals_lapse_and_rejections_stay(gate_for):
     old.approve(granted, "r", grant=True)
     old.reject(rejected, "r")
 
+    asks["approvals"]["ttl_seconds"] = 60
     new = gate_for(policy(**asks, session=CHANGED))
     moved = new.session(session.id)
     for ask in (moved.check, moved.decide, session.decide):
@@ -210,7 +211,7 @@ def test_a_history_is_folded_again_only_if_a_call_has_joined_it(gate_for, monkey
     query, folds = new._backend.sidecar._engine.query, []
 
     def interrupted(rule, document):
-        if isinstance(document, CarryOver) and not document.history:
+        if isinstance(document, CarryOver) and not document.history and document.intent is None:
             folds.append(helper.decide("think") if meanwhile == "call" and not folds else helper.charge(tokens=1))
         return query(rule, document)
 

@@ -5,7 +5,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from apc import ManifestError
-from apc.analysis.calls import schemas
+from apc.analysis.witnesses import schema_examples
 from apc.integrations.drafts.schemas import compiled
 from apc.language.canonical import canonical_json
 from apc.language.schema_formats import CHECKED_FORMATS
@@ -72,8 +72,8 @@ def test_each_format_has_examples_and_ends_where_the_text_does(name):
         assert fits(name, text + "\n") == (name in HOLD_LINE_BREAKS)
     assert all(fits(name, other) for other in (None, True, [], {}))
     schema = {"type": "string", "format": name}
-    assert not schemas.fits(schema, list(schemas.examples(schema, schema))[-1])
-    assert schemas.fits(schema, schemas.example(schema, schema))
+    assert not schema_examples.fits(schema, list(schema_examples.examples(schema, schema))[-1])
+    assert schema_examples.fits(schema, schema_examples.example(schema, schema))
 
 
 def test_every_format_that_the_library_could_check_is_checked():

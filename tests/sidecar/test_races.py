@@ -37,6 +37,15 @@ provenance: {kinds: {url: {}}}
 tools:
   search: {props: [], vouches: [{kind: url, field: ., links: true}]}
   fetch: {props: [], trusted_args: {url: url}}
+---
+agent: remembering
+tools:
+  look: {props: [], remembers: {order: {keep: [total]}}}
+  cancel: {props: [], scope: has(seen.order), forgets: [order]}
+  wire: {props: []}
+  ship: {props: []}
+requires: [{tools: [wire], after: [look], once: true}]
+limits: [{tools: [ship], max: seen.order.total}]
 """
 
 
@@ -100,6 +109,13 @@ def test_one_approval_admits_one_call_and_a_grant_its_number(gate, race):
     assert sorted(effects[20:]) == ["allow"] * 3 + ["require_approval"] * 7
     with gate._backend.sidecar.store.read() as reader:
         assert [request.status for request in reader.approvals()] == ["used", "used", "pending", "pending"]
+
+
+def test_one_record_serves_only_as_often_as_it_may(gate, race):
+    session = gate.open_session("remembering")
+    for tool, most in (("wire", 1), ("ship", 3), ("cancel", 1)):
+        session.record_result(session.decide("look").id, {"total": 3})
+        assert sorted(race([(session, tool)] * 12)) == ["allow"] * most + ["deny"] * (12 - most)
 
 
 def test_three_siblings_never_bring_all_three_properties_together(gate, race):

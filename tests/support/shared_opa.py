@@ -6,6 +6,7 @@ each query names.
 
 import io
 import json
+import re
 import subprocess
 import tarfile
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 from apc.opa.binary import find_opa
 from apc.opa.client import OpaClient
 from apc.opa.endpoint import Endpoint
+from apc.opa.process import ManagedOpa
 from tests.support.waiting import eventually
 
 # The modules that start an OPA for a gate or for the analysis.
@@ -38,7 +40,9 @@ class SharedOpas:
     def __init__(self):
         self._servers = {}
 
-    def lend(self, archive, *, timeout):
+    def lend(self, archive, others=(), *, timeout):
+        if others:
+            return ManagedOpa(archive, others, timeout=timeout)
         with tarfile.open(fileobj=io.BytesIO(archive)) as members:
             files = {member.name: members.extractfile(member).read() for member in members}
         if (program := find_opa()) not in self._servers:
@@ -72,7 +76,7 @@ class Server:
                 self._modules[name] = text
             assert self._modules.get(name, text) == text, f"a bundle that changes {name} needs an OPA of its own"
         head, *rules = files[CONDITIONS].split(b"\n# Condition: ")
-        by_name = {rule.partition(b"\nwhen_")[2][:24]: rule for rule in rules}
+        by_name = {re.search(rb"\n(?:when|number)_\w+", rule)[0]: rule for rule in rules}
         if fresh := [rule for name, rule in by_name.items() if name not in self._conditions]:
             text = b"\n# ".join([head[head.index(b"package") :], *fresh])
             self._put(f"policies/conditions-{len(self._conditions)}", text)

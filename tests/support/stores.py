@@ -11,6 +11,7 @@ from apc.sidecar.stores import open_store
 
 TABLES = ("sessions", "principals", "approvals", "records", "payloads", "replies", "tokens", "logins", "halts")
 TABLES += ("vouchers", "labels", "totals", "items", "spends")
+TABLES += ("memories", "forgotten", "failures", "turns", "counters")
 
 
 def is_postgres(store):

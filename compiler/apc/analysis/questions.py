@@ -39,6 +39,8 @@ class Question:
     review: Callable[[ValueOf, ValueOf], Review] | None = None
     # A proof of its own, for when no short session is found.
     proof: Callable[[Limits], bool] = lambda _: False
+    # A stricter policy, which must stop a call of the session.
+    judge: Callable[[], Subject] | None = None
     # No shorter session is left to find.
     shortest: int = 1
 
@@ -119,7 +121,7 @@ class Sessions:
             self._unplayable.append(and_(world.call.tool.is_(tool := whole.step["call"]), *is_alike))
             return Doubt(f"labels that `{tool}` may find, which no agent here was seen to store", world.source_of(tool))
         outcome = play(question.subjects, whole, limits, with_reviewers=with_reviewers)
-        if isinstance(outcome, Witness) and not question.is_shown(outcome):
+        if isinstance(outcome, Witness) and not (question.is_shown(outcome) and _is_stopped(question, whole, limits)):
             outcome = Doubt("details of this tool's calls that apc does not model")
         source = world.source_of(world.call.tool.chosen(last))
         return outcome._replace(source=outcome.source or source) if isinstance(outcome, Doubt) else outcome
@@ -165,3 +167,11 @@ class Sessions:
         agents = (agent for program in self.system.world.programs for agent in program.agents.values())
         written = {own for agent in agents for tool in agent.tools.values() for own in tool.reading.writes}
         return sorted(set(map(templates.outline, written)))
+
+
+def _is_stopped(question: Question, trace: Trace, limits: Limits) -> bool:
+    if question.judge is None:
+        return True
+    with question.judge() as judge:
+        outcome = play([judge, *question.subjects], trace, limits, with_reviewers=question.goal.throughout is True)
+    return isinstance(outcome, Witness) and any(str(each.id).startswith("outcome ") for each in outcome.reasons)

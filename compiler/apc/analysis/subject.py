@@ -22,6 +22,12 @@ class Subject:
         self.warnings = report.diagnostics
         self.program = lower(self.manifests)
 
+    @classmethod
+    def of(cls, manifests: Manifests) -> Self:
+        subject = cls(None)
+        subject.manifests, subject.program = manifests, lower(manifests)
+        return subject
+
     def roots_of(self, agent: str) -> list[str]:
         """The agents whose sessions speak for this one: itself, or if it is no entry, those that can start it."""
         is_entry = agent in self.manifests.agents and self.manifests.agents[agent].entry
@@ -34,7 +40,15 @@ class Subject:
 
     @cached_property
     def engine(self) -> ManagedOpa:
-        return ManagedOpa(bundle_of(self.program).archive(), timeout=OPA_TIMEOUT)
+        return self.engine_with()
+
+    def engine_with(self, *others: bytes) -> ManagedOpa:
+        """The caller closes it."""
+        return ManagedOpa(self._archive, others, timeout=OPA_TIMEOUT)
+
+    @cached_property
+    def _archive(self) -> bytes:
+        return bundle_of(self.program).archive()
 
     @cached_property
     def descriptions(self) -> Descriptions:

@@ -6,20 +6,29 @@ from itertools import groupby
 
 from apc.language.canonical import Json
 from apc.language.text import shortened
+from apc.lowering.features.limits import show_maximum
 from apc.manifest import model
 
 _LONGEST_VALUE = 200
+_OPENING = ("user", "intent", "context", "opa", "now")
 
 
 def show_sequence(sequence: Iterable[model.Step]) -> str:
     return " -> ".join(f"{step.action} ({step.resource})" if step.resource else step.action for step in sequence)
 
 
+def show_outcome(outcome: model.Outcome) -> str:
+    where = "between" if len(outcome.sequence) > 1 else "before"
+    without = f", with no {' or '.join(outcome.without)} {where}" if outcome.without else ""
+    return show_sequence(outcome.sequence) + without
+
+
 def show_at_most(outcome: model.AtMost) -> str:
     what = f"in {outcome.sum.text}" if outcome.sum else "call" if outcome.max == 1 else "calls"
     lists = (("tools", outcome.tools), ("classes", outcome.classes))
     selectors = " and ".join(f"{key} [{', '.join(names)}]" for key, names in lists if names)
-    return f"{outcome.max.normalize():f} {what} of {selectors}"
+    terms = " for each resource" * (outcome.per == "resource") + ", except failed calls" * outcome.except_failed
+    return f"{show_maximum(outcome.max)} {what} of {selectors}{terms}"
 
 
 def session_lines(opening: Json, steps: Iterable[Json]) -> Iterator[str]:
@@ -30,7 +39,7 @@ def session_lines(opening: Json, steps: Iterable[Json]) -> Iterator[str]:
 
 
 def _opening_line(opening: Json) -> str:
-    given = "".join(f", {key} {_value(opening[key])}" for key in ("user", "intent", "context") if key in opening)
+    given = "".join(f", {key} {_value(opening[key])}" for key in _OPENING if key in opening)
     request = f", request {json.dumps(opening['request'], ensure_ascii=False)}" if "request" in opening else ""
     return f"open {opening['agent']}{given}{request}"
 
@@ -44,6 +53,7 @@ def _step_line(step: Json) -> str:
         args = f" {_value(step['args'])}" if "args" in step else ""
         facts = f", facts {_value(step['facts'])}" if "facts" in step else ""
         result = f", and it returns {_value(step['result'])}" if "result" in step else ""
+        result += ", and it fails" if "failed" in step else ""
         facts += ", with another definition" if "definition" in step else ""
         return f"{by}{step['call']}{args}{facts}{effect}{result}"
     if "answer" in step:

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from apc.bundle.build import Bundle, compile_folder
 from apc.errors import InvalidInput
 from apc.explain import Explanation, explain
 from apc.language.canonical import Json
+from apc.opa.bundles import read_bundles
 from apc.opa.client import Engine, OpaClient
 from apc.opa.process import ManagedOpa
 from apc.sidecar.access.credentials import Credential
@@ -18,7 +20,7 @@ from apc.sidecar.clock import keep_time
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.extract.arguments import Answer, Call
 from apc.sidecar.flows import labels, results
-from apc.sidecar.guard_rails import spend
+from apc.sidecar.guard_rails import counters, spend
 from apc.sidecar.reviewing import approvals, reviews
 from apc.sidecar.service import Sidecar
 from apc.sidecar.sessions import halts, principals
@@ -44,10 +46,14 @@ class LocalBackend:
         opa_timeout: float,
         opa_token: str | None = None,
         opa_ca_file: Location | None = None,
+        opa_bundles: Sequence[Location] = (),
     ) -> Self:
         """Without `manifests`, whatever the OPA at `opa_url` has loaded is the policy."""
         if not 0 < opa_timeout <= 3600:
             raise InvalidInput("opa_timeout must be a number of seconds, above 0 and up to 3600")
+        if opa_bundles and opa_url is not None:
+            raise InvalidInput("bundles are for an OPA that apc starts; load them into the one at the URL yourself")
+        others = read_bundles(opa_bundles)
         policy = None if manifests is None else _ExpectedPolicy(Path(manifests))
         with ExitStack() as cleanup:
             opened = open_store(store)
@@ -57,7 +63,7 @@ class LocalBackend:
             if opa_url is not None:
                 engine = OpaClient.at_url(opa_url, timeout=opa_timeout, token=opa_token, ca_file=opa_ca_file)
             elif policy:
-                engine = ManagedOpa(policy.bundle.archive(), timeout=opa_timeout)
+                engine = ManagedOpa(policy.bundle.archive(), others, timeout=opa_timeout)
             else:
                 raise InvalidInput("give a manifest folder, or the URL of an OPA that has loaded the bundle")
             cleanup.callback(engine.close)
@@ -95,8 +101,11 @@ class LocalBackend:
     def charge(self, principal_id: str, tokens: object, spend_usd: object) -> None:
         self.sidecar.charge(principal_id, tokens, spend_usd)
 
-    def record_result(self, principal_id: str, decision_id: str | None, value: Any) -> None:
-        self.sidecar.record_result(principal_id, decision_id, value)
+    def record_result(self, principal_id: str, decision_id: str | None, value: Any, ending: results.Ending) -> None:
+        self.sidecar.record_result(principal_id, decision_id, value, ending)
+
+    def add_request(self, principal_id: str, text: str) -> None:
+        self.sidecar.add_request(principal_id, text)
 
     def refresh_labels(self, principal_id: str, decision_ids: list[str] | None) -> list[str]:
         return results.refresh_labels(self.sidecar.store, principal_id, decision_ids, self.sidecar.clock)
@@ -138,6 +147,14 @@ class LocalBackend:
     def adjust_spend(self, agent: str, raise_by: object, operator: str | None, reason: str | None) -> Json:
         with self.sidecar.store.write() as writer:
             return spend.adjust(writer, agent, raise_by=raise_by, by=operator, reason=reason, now=self.sidecar.clock())
+
+    def counts(self, session_id: str | None) -> list[Json]:
+        with self.sidecar.store.read() as reader:
+            return list(counters.listed(reader, session_id, now=self.sidecar.clock()))
+
+    def reset_count(self, count_id: str, operator: str | None, reason: str | None) -> Json:
+        with self.sidecar.store.write() as writer:
+            return counters.reset(writer, count_id, by=operator, reason=reason, now=self.sidecar.clock())
 
     def explain(self, decision_id: str | None) -> Explanation:
         with self.sidecar.store.read() as reader:

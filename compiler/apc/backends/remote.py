@@ -16,6 +16,7 @@ from apc.sidecar import host_input
 from apc.sidecar.access.credentials import Credential, read_scopes
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.extract.arguments import Answer, Call
+from apc.sidecar.flows.results import Ending
 
 log = logging.getLogger("apc")
 
@@ -83,9 +84,14 @@ class RemoteBackend:
         }
         self._once(f"{_session(principal_id)}/charge", amounts)
 
-    def record_result(self, principal_id: str, decision_id: str | None, value: Any) -> None:
+    def record_result(self, principal_id: str, decision_id: str | None, value: Any, ending: Ending) -> None:
         host_input.read_result(value)
-        self._once(f"{_session(principal_id)}/results", {"decision_id": _id(decision_id, "call"), "value": value})
+        said = {"returned": {"failed": False}, "failed": {"failed": True}, "unread": {"unreadable": True}}
+        body = {"decision_id": _id(decision_id, "call"), "value": value, **said.get(ending, {})}
+        self._once(f"{_session(principal_id)}/results", body)
+
+    def add_request(self, principal_id: str, text: str) -> None:
+        self._once(f"{_session(principal_id)}/requests", {"text": host_input.read_text(text, "the request")})
 
     def refresh_labels(self, principal_id: str, decision_ids: list[str] | None) -> list[str]:
         path, body = f"{_session(principal_id)}/labels", {"decision_ids": decision_ids}
@@ -134,6 +140,14 @@ class RemoteBackend:
         return self._transport.send(
             "POST", f"/v1/spend/{'raise' if 'by_usd' in body else 'reset'}", body, repeatable=False
         )
+
+    def counts(self, session_id: str | None) -> list[Json]:
+        query = "" if session_id is None else f"?session={_id(session_id, 'session')}"
+        return list(self._get(f"/v1/limits{query}")["counts"])
+
+    def reset_count(self, count_id: str, operator: str | None, reason: str | None) -> Json:
+        # Clearing twice could take off a call that came in between.
+        return self._transport.send("POST", "/v1/limits/reset", {"id": count_id, "reason": reason}, repeatable=False)
 
     def explain(self, decision_id: str | None) -> Explanation:
         subject = "latest" if decision_id is None else _id(decision_id, "decision")

@@ -49,10 +49,10 @@ class Data(Node, frozen=True):
     sequences: Mapping[str, tuple[Step, ...]]
     inline_intents: Mapping[IntentMode, Checks]
     conditions: Annotated[Mapping[str, ConditionText], doc("By the name of a rule in data.apc.conditions.")]
-    texts: Annotated[Mapping[str, str], doc("Literals of conditions that are not short, plain ASCII.")]
+    texts: Annotated[Mapping[str, Any], doc("The constants of conditions, and texts that are not short, plain ASCII.")]
 
 
-def data_of(program: Program, texts: Mapping[str, str]) -> Json:
+def data_of(program: Program, texts: Mapping[str, Any]) -> Json:
     """The revision is left empty."""
     data = Data(
         revision="",
@@ -62,10 +62,10 @@ def data_of(program: Program, texts: Mapping[str, str]) -> Json:
         sequences=program.sequences,
         inline_intents=program.inline_intents,
         conditions={name: condition.text for name, condition in program.conditions.items()},
-        texts=texts,
+        texts={},
     )
     packer = _Packer()
-    return dict(to_json(packer.packed(data)) | to_json(packer.tables))
+    return dict(to_json(packer.packed(data)) | to_json(packer.tables) | {"texts": dict(texts)})
 
 
 class _Packer:

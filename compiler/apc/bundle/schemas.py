@@ -5,13 +5,13 @@ from apc.ir.checks import Check
 from apc.manifest.grammar.documents import manifest_schema
 from apc.protocol.json_schema import Schema, schema_of
 from apc.protocol.questions import Question
-from apc.protocol.verdicts import Reviewed, Verdict
+from apc.protocol.verdicts import LookUp, Reviewed, Verdict
 
 
 def schemas() -> dict[str, Schema]:
     return {
         "input": {"title": "Input of data.apc.decision"} | schema_of(Question),
-        "decision": {"title": "Result of data.apc.decision"} | schema_of(Verdict | Reviewed),
+        "decision": {"title": "Result of data.apc.decision"} | schema_of(Verdict | LookUp | Reviewed),
         "data": {"title": "Data of the apc bundle"} | _holding("apc", _holding("compiled", _compiled())),
         "manifest": manifest_schema(),
     }

@@ -20,6 +20,7 @@ from apc.cli import (
     init,
     kill_switch,
     labels,
+    limits,
     lint,
     mcp,
     pin,
@@ -68,5 +69,5 @@ for _module in (compile, test, explain, serve, doctor, verify, diff, lint, graph
     main.add_command(_module.command)
 for _module in (init, pin, mcp):
     main.add_command(_module.command)
-for _module in (sessions, approvals, audit, token, kill_switch, labels, spend, hook):
+for _module in (sessions, approvals, audit, token, kill_switch, labels, limits, spend, hook):
     main.add_command(_module.group)

@@ -21,6 +21,7 @@ from apc.cli.output import paint, print_diagnostics, print_json, say
 @click.option("--facts", metavar="JSON", help="The host's facts, for every call.")
 @click.option("--request", metavar="TEXT", help="The user's own words.")
 @click.option("--intent", metavar="NAME|JSON", help="The session's intent.")
+@options.opa_bundles
 @options.as_json
 def command(subject: str | None, store: str | None, manifests: Path | None, as_json: bool, **what_if: Any) -> None:
     """Say why a decision came out as it did. The default is the latest that was not allowed.
@@ -32,7 +33,7 @@ def command(subject: str | None, store: str | None, manifests: Path | None, as_j
         from apc.sidecar.clock import store_time
 
         if given := [name for name, value in what_if.items() if value]:
-            raise click.UsageError(f"--{given[0]} goes with --manifests")
+            raise click.UsageError(f"--{given[0].replace('opa_bundles', 'opa-bundle')} goes with --manifests")
         with options.reading(store) as reader:
             explanation = explain(reader, subject, now=store_time(reader))
     elif subject is None or what_if["agent"] is None:

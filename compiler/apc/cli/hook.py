@@ -13,17 +13,19 @@ from apc.cli.output import counted, print_json, print_table, say
 from apc.errors import InvalidInput
 from apc.integrations.claude_code.flags import DEADLINE_SECONDS, IDLE_SECONDS, Flags
 
-_PATH_FLAGS = ("manifests", "store", "token_file", "ca_file", "protect")
+_PATH_FLAGS = ("manifests", "store", "token_file", "ca_file", "protect", "opa_bundle")
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@|password=")
 _HOOK_FLAGS = (
     click.option("--manifests", metavar="DIR", help="The manifest folder."),
     click.option("--agent", metavar="NAME", required=True, help="The agent that Claude Code is."),
     click.option("--store", metavar="PATH|URL", help="A SQLite file or a postgresql:// URL."),
+    click.option("--opa-bundle", metavar="PATH", multiple=True, help="What conditions read as `opa`."),
     click.option("--url", metavar="URL", help="An `apc serve` to ask, in place of --manifests."),
     click.option("--token-file", metavar="FILE", help="Holds a host's token for --url. Default: APC_TOKEN."),
     click.option("--ca-file", metavar="FILE", help="The authorities to trust for --url."),
     click.option("--user", metavar="NAME", help="On whose behalf sessions are opened."),
     click.option("--context", metavar="JSON", help="What conditions read as session.x."),
+    click.option("--user-turns", is_flag=True, help="Let every prompt vouch for the values in it."),
     click.option("--protect", metavar="PATH", multiple=True, help="One more path that counts as settings."),
     click.option("--wait", metavar="SECONDS", help="How long a call waits for a reviewer. Default: 0."),
     click.option("--deadline", metavar="SECONDS", help=f"When to give up and block. Default: {DEADLINE_SECONDS}."),
@@ -78,7 +80,7 @@ def install(_host: str, scope: str | None, file: Path | None, as_json: bool, **g
     _check(flags)
     words = _words(given | {name: getattr(flags, name) for name in _PATH_FLAGS})
     entry = settings.hook_entry([*_program(), "hook", "claude-code", *words], flags.deadline + flags.wait)
-    changed = settings.install(path, entry)
+    changed = settings.install(path, entry, with_prompts=flags.user_turns)
     if as_json:
         print_json({"settings": str(path), "changed": changed, "store": flags.store or None})
     else:
@@ -135,7 +137,7 @@ def _words(given: dict[str, Any]) -> list[str]:
     # click gives them in the order of the command line, and installing must not depend on that.
     for name, values in sorted(given.items()):
         for value in filter(None, values if isinstance(values, tuple | list) else [values]):
-            words += [f"--{name.replace('_', '-')}", value]
+            words += [f"--{name.replace('_', '-')}", *[value] * (value is not True)]
     return words
 
 
@@ -152,6 +154,7 @@ def _check(flags: Flags) -> None:
     from apc.bundle.build import compile_folder
     from apc.language.text import with_suggestion
     from apc.opa.binary import find_opa
+    from apc.opa.bundles import read_bundles
     from apc.sidecar.host_input import read_mapping
 
     if _PASSWORD.search(flags.store) or "@" in flags.url:
@@ -161,6 +164,7 @@ def _check(flags: Flags) -> None:
         agents = compile_folder(Path(flags.manifests)).digests
         if flags.agent not in agents:
             raise InvalidInput(with_suggestion(f"no manifest defines the agent {flags.agent!r}", flags.agent, agents))
+        read_bundles(flags.opa_bundle)
         find_opa()
 
 

@@ -23,6 +23,7 @@ _SECONDS = click.FloatRange(0, 86400)
 @click.option("--manifests", metavar="DIR", type=options.FOLDER, help="Decide here, by these manifests.")
 @options.store
 @click.option("--opa-timeout", type=float, default=2.0, show_default=True, help="Seconds, then a call is denied.")
+@options.opa_bundles
 @click.option("--url", help="Ask this `apc serve` instead.")
 @click.option("--token", help="A host token for --url. Default: APC_TOKEN, which other users cannot see.")
 @click.option("--ca-file", type=click.Path(exists=True, dir_okay=False), help="What that URL's certificate chains to.")
@@ -83,7 +84,9 @@ def command(**given: Any) -> None:
                 token = os.environ["APC_REVIEWER_TOKEN"]
                 reviews = stack.enter_context(Gate.connect(given["url"], token, ca_file=given["ca_file"]))
         else:
-            local = Gate.local(given["manifests"], given["store"], opa_timeout=given["opa_timeout"])
+            local = Gate.local(
+                given["manifests"], given["store"], opa_timeout=given["opa_timeout"], opa_bundles=given["opa_bundles"]
+            )
             gate = reviews = stack.enter_context(local)
         lock = read_lock(given["manifests"]) if given["manifests"] else {}
         session = _open(gate, terms)
@@ -100,6 +103,7 @@ def _check_usage(given: dict[str, Any]) -> None:
         "give either --config FILE, or a server's command after --": len(has & {"config", "words"}) != 1,
         "give either --manifests DIR or --url URL": bool(given["manifests"]) == bool(given["url"]),
         "--store goes with --manifests": {"store", "url"} <= has,
+        "--opa-bundle goes with --manifests": {"opa_bundles", "url"} <= has,
         "--token and --ca-file go with --url": has & {"token", "ca_file"} and "url" not in has,
         "--host goes with --port": "host" in has and "port" not in has,
         "give only one of --facts-command and --facts-callable": {"facts_command", "facts_callable"} <= has,

@@ -31,6 +31,13 @@ as_json = click.option(
 store = click.option(
     "--store", metavar="PATH|URL", help="A SQLite file or a postgresql:// URL. Default: APC_STORE, or .apc/state.db."
 )
+opa_bundles = click.option(
+    "--opa-bundle",
+    "opa_bundles",
+    metavar="PATH",
+    multiple=True,
+    help="A folder or archive with the data and rules that conditions read as `opa`. Repeatable.",
+)
 max_states = click.option(
     "--max-states",
     type=click.IntRange(1),

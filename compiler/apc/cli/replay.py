@@ -12,7 +12,14 @@ from apc.cli import options, recorded
 from apc.cli.output import counted, paint, print_diagnostics, say
 from apc.language.text import printable, shortened
 
-_LOST = {"args": "arguments", "facts": "facts", "definition": "tool's definition", "counts": "earlier counts"}
+_LOST = {
+    "args": "arguments",
+    "facts": "facts",
+    "records": "session's records",
+    "opa": "company's data",
+    "definition": "tool's definition",
+    "counts": "earlier counts",
+}
 _LEFT_OUT = {
     "not_reached": "would not have been proposed",
     "not_by_policy": "denied by a kill switch, a fault or a change of policy",
@@ -29,11 +36,18 @@ _LEFT_OUT = {
     multiple=True,
     help="Manifests that made the records, so that unchanged checks need no arguments. May be repeated.",
 )
+@options.opa_bundles
 @recorded.filters
 @click.option("--strict", is_flag=True, help="Also exit 1 if a verdict is unknown.")
 @options.as_json
 def command(
-    manifests: Path, recorded_under: tuple[Path, ...], store: str | None, strict: bool, as_json: bool, **filters: Any
+    manifests: Path,
+    recorded_under: tuple[Path, ...],
+    opa_bundles: tuple[str, ...],
+    store: str | None,
+    strict: bool,
+    as_json: bool,
+    **filters: Any,
 ) -> None:
     """Run recorded sessions against a changed policy, and exit 1 if a verdict flips. The store is only read."""
     from apc.analysis.recorded.engine import ReplayEngine
@@ -43,6 +57,7 @@ def command(
     from apc.analysis.recorded.selection import heading, reading_only
     from apc.manifest.diagnostics import Report
     from apc.manifest.loader import load_manifests
+    from apc.opa.bundles import read_bundles
     from apc.sidecar.records.evidence import BrokenChain
 
     report = Report()
@@ -50,7 +65,7 @@ def command(
     print_diagnostics(report.diagnostics)
     earlier = [load_manifests(folder, Report()) for folder in recorded_under]
     total = Counter(dict.fromkeys(("sessions", "broken", *OUTCOMES), 0))
-    with reading_only(store) as reader, closing(ReplayEngine(written, earlier)) as engine:
+    with reading_only(store) as reader, closing(ReplayEngine(written, earlier, read_bundles(opa_bundles))) as engine:
         roots, kill_switches = recorded.selection(**filters).roots(reader), KillSwitches(reader)
 
         def sessions() -> Iterator[dict[str, Any]]:

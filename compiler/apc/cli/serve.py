@@ -19,6 +19,7 @@ _FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 @click.option(
     "--opa-timeout", type=float, default=2.0, show_default=True, help="Seconds, after which a call is denied."
 )
+@options.opa_bundles
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8470, show_default=True, help="0 takes a free one.")
 @click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate chain.")
@@ -38,6 +39,7 @@ def command(
     opa_url: str | None,
     opa_ca_file: Path | None,
     opa_timeout: float,
+    opa_bundles: tuple[str, ...],
     host: str,
     port: int,
     tls_cert: Path | None,
@@ -64,6 +66,8 @@ def command(
     tls = running.Tls(tls_cert, tls_key) if tls_cert else None
     webhook = Webhook(webhook_url, os.environ.get("APC_WEBHOOK_SECRET", "")) if webhook_url else None
     logs.log_as_json(log_level)
-    started = LocalBackend.start(folder, store, opa_url=opa_url, opa_timeout=opa_timeout, opa_ca_file=opa_ca_file)
+    started = LocalBackend.start(
+        folder, store, opa_url=opa_url, opa_timeout=opa_timeout, opa_ca_file=opa_ca_file, opa_bundles=opa_bundles
+    )
     with closing(started) as backend, running.listen(host, port) as listener:
         running.serve(backend, listener, tls, webhook)

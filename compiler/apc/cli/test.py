@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 @click.command("test")
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path))
+@options.opa_bundles
 @options.as_json
-def command(folder: Path, files: tuple[Path, ...], as_json: bool) -> None:
+def command(folder: Path, files: tuple[Path, ...], opa_bundles: tuple[str, ...], as_json: bool) -> None:
     """Run DIR's scenario files (*.test.yaml), or the given ones, on a real OPA."""
     from apc.bundle.build import compile_folder
     from apc.manifest.diagnostics import Report
     from apc.manifest.files import scenario_files
+    from apc.opa.bundles import read_bundles
     from apc.scenarios.grammar import read_scenarios
     from apc.scenarios.runner import run
 
@@ -37,7 +39,7 @@ def command(folder: Path, files: tuple[Path, ...], as_json: bool) -> None:
         raise InvalidInput(f"there is no scenario to run; add `tests` to a file in {folder} named *.test.yaml")
 
     outcomes = []
-    for outcome in run(bundle, scenarios):
+    for outcome in run(bundle, scenarios, read_bundles(opa_bundles)):
         outcomes.append(outcome)
         if not as_json:
             _print(outcome)

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from apc.decorator import threads
 from apc.decorator.calls import Deciding, Facts, GuardedCall, asks
-from apc.decorator.outputs import Output
+from apc.decorator.outputs import Output, ending_for
 from apc.decorator.streams import watched
 from apc.decorator.values import arguments_as_json, by_name, result_as_json
 from apc.errors import InvalidInput
@@ -134,7 +134,8 @@ def _refuse_sent(sent: object) -> None:
 def _generator(guarded: _Guarded) -> Callable[..., Any]:
     def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, object, Any]:
         call, run = guarded.prepare(args, kwargs)
-        output, items = _allowed(call, call.decide(guarded.wait)), []
+        output, items = _allowed(call, call.decide(guarded.wait)), list[object]()
+        result: object = items
         try:
             with closing(run()) as source:
                 while True:
@@ -145,8 +146,11 @@ def _generator(guarded: _Guarded) -> Callable[..., Any]:
                     items.append(result_as_json(item))
                     output.refresh_labels(item)
                     _refuse_sent((yield item))
+        except BaseException as error:
+            result = items if isinstance(error, GeneratorExit) else ending_for(error)
+            raise
         finally:
-            output.report(items)
+            output.report(result)
 
     return wrapper
 
@@ -154,15 +158,19 @@ def _generator(guarded: _Guarded) -> Callable[..., Any]:
 def _async_generator(guarded: _Guarded) -> Callable[..., Any]:
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, object]:
         call, run = guarded.prepare(args, kwargs)
-        output, items = _allowed(call, await call.decide_async(guarded.wait)), []
+        output, items = _allowed(call, await call.decide_async(guarded.wait)), list[object]()
+        result: object = items
         try:
             async with aclosing(run()) as source:
                 async for item in source:
                     items.append(result_as_json(item))
                     await threads.finish(functools.partial(output.refresh_labels, item))
                     _refuse_sent((yield item))
+        except BaseException as error:
+            result = items if isinstance(error, GeneratorExit) else ending_for(error)
+            raise
         finally:
-            await output.report_async(items)
+            await output.report_async(result)
 
     return wrapper
 

@@ -1,7 +1,8 @@
 """What an allowed call puts out. The host gets none of it before the session has the labels of what the call read."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,12 +18,21 @@ T = TypeVar("T")
 WITHHELD = "This call ran, but its result could not be recorded and is withheld. Tell the user."
 # Stands for the result of a call that has more output to come.
 UNFINISHED = object()
+FAILED = object()
+# The call may or may not have had its effect.
+UNKNOWN = object()
 
 
 class ResultWithheld(Unavailable):
     """The tool has run, but the session could not take its output in. `result` is for the host, never the model."""
 
     result: object = None
+
+
+def ending_for(error: BaseException) -> object:
+    """A call that was cancelled or timed out may still have had its effect. HTTP libraries share no class for that."""
+    timed_out = any("timeout" in kind.__name__.lower() for kind in type(error).__mro__)
+    return FAILED if isinstance(error, Exception) and not timed_out else UNKNOWN
 
 
 class Output:
@@ -58,10 +68,10 @@ class Output:
         """Raises ResultWithheld."""
         if self._decision_id and result is not UNFINISHED:
             try:
-                return self._session.record_result(self._decision_id, result_as_json(result))
+                return self._record(result)
             except Exception as error:
                 log.error("the result of %r was not recorded, so it vouches for nothing: %s", self._tool, error)
-        return self.refresh_labels(result)
+        return self.refresh_labels(None if result is FAILED or result is UNKNOWN else result)
 
     async def report_async(self, result: object) -> None:
         await threads.finish(partial(self.report, result))
@@ -79,9 +89,16 @@ class Output:
             # Without a cause, since a traceback would quote the tool's own exception.
             raise withheld from None
 
+    def _record(self, result: object) -> None:
+        if result is FAILED:
+            self._session.record_failure(self._decision_id)
+        else:
+            is_over = result is not UNKNOWN and not isinstance(result, Awaitable | Future | Iterator | AsyncIterator)
+            self._session.record_result(self._decision_id, result_as_json(result), succeeded=is_over)
+
     def _report_failure(self, error: BaseException) -> None:
         try:
-            self.report(None)
+            self.report(ending_for(error))
         except ResultWithheld as withheld:
             # A cancellation or an interrupt from the keyboard carries no output, and has to go on.
             if isinstance(error, Exception):

@@ -9,12 +9,13 @@ from apc.explain.budgets import budgets_left
 from apc.explain.explanation import Explanation, Finding, Value
 from apc.explain.history import History
 from apc.explain.origins import origins
+from apc.explain.records import records_read
 from apc.explain.remedies import remedies
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import RANKS
 from apc.sidecar.clock import show_time
-from apc.sidecar.decision import Source
+from apc.sidecar.decision import UNDETERMINED, Source
 from apc.sidecar.extract.arguments import as_name
 from apc.sidecar.extract.resources import show_path
 from apc.sidecar.reviewing import approvals
@@ -69,22 +70,24 @@ def _explain(reader: Reader, record: Record, now: int, recorded: bool) -> Explan
         approval=approval if recorded else None,
         remedies=remedies(decision, approval, recorded=recorded, ended=ended),
         origins=origins(reader, decision, payload),
+        records=list(records_read(payload)),
     )
 
 
 def _finding(finding: Json, decision: Json, history: History, known: Json) -> Finding:
     kind, _, name = finding.get("policy", "").partition(":")
+    detail = finding["detail"]
     return Finding(
         code=finding["code"],
         effect=finding["effect"],
-        message=finding["message"],
+        message=finding["message"] + (f"; {cause}" if (cause := UNDETERMINED.get(detail.get("undetermined"))) else ""),
         reason=finding.get("reason"),
         id=finding.get("id"),
         layer=_LAYERS.get(kind, kind) or None,
         policy=name or None,
         source=Source.parse(finding["source"])._asdict() if "source" in finding else None,
-        condition=finding["detail"].get("condition", {}).get("text"),
-        values=list(_values(finding["detail"], known)),
+        condition=detail.get("condition", {}).get("text"),
+        values=list(_values(detail, known)),
         causes=history.causes(finding, decision),
     )
 

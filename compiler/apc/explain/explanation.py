@@ -66,6 +66,17 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class RecordRead:
+    """What one look-up in the session's records found."""
+
+    name: str
+    value: Any
+    text: str
+    # The call whose result gave it.
+    call: str | None = None
+
+
+@dataclass(frozen=True)
 class Explanation:
     id: str | None
     effect: str
@@ -82,6 +93,7 @@ class Explanation:
     approval: dict[str, Any] | None
     remedies: list[str]
     origins: list[Origin] = field(default_factory=list)
+    records: list[RecordRead] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.render()
@@ -95,6 +107,7 @@ class Explanation:
         reasons, budgets = [Finding(**parts(r)) for r in data["reasons"]], [Budget(**b) for b in data["budgets"]]
         origins = [Origin(**origin) for origin in data.get("origins", ())]
         typed: dict[str, Any] = {**data, "reasons": reasons, "budgets": budgets, "origins": origins}
+        typed["records"] = [RecordRead(**read) for read in data.get("records", ())]
         return cls(**{each.name: typed[each.name] for each in fields(cls)})
 
     def to_json(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL
 from apc.sidecar.decision import Source
 
 if TYPE_CHECKING:
-    from apc.explain.explanation import Budget, Explanation, Finding, Origin
+    from apc.explain.explanation import Budget, Explanation, Finding, Origin, RecordRead
 
 # Takes a piece of text and its role: an effect, "heading" or "quiet".
 Paint = Callable[[str, str], str]
@@ -31,6 +31,7 @@ def render(explanation: Explanation, paint: Paint) -> str:
 
     sections = [
         ("Why", [line for finding in explanation.reasons for line in _finding_lines(finding)] or _NO_FINDINGS),
+        ("Records that it read", [line for read in explanation.records for line in _record_lines(read)]),
         ("Where each value came from", [line for origin in explanation.origins for line in _origin_lines(origin)]),
         ("Budget left", _budget_lines(explanation.budgets)),
         ("What would let the work go on", [(f"- {remedy}", "") for remedy in explanation.remedies]),
@@ -79,6 +80,11 @@ def _finding_lines(finding: Finding) -> Iterator[tuple[str, str]]:
         yield f"    {value.name} {'is missing' if value.missing else '= ' + _show(value.value)}", ""
     for cause in finding.causes:
         yield f"    {cause.text}", ""
+
+
+def _record_lines(read: RecordRead) -> Iterator[tuple[str, str]]:
+    yield shortened(read.name, _LONGEST_SUMMARY) + ("" if read.value is None else f" = {_show(read.value)}"), ""
+    yield f"    {read.text}", ""
 
 
 def _origin_lines(origin: Origin) -> Iterator[tuple[str, str]]:

@@ -36,6 +36,15 @@ class Adapter:
         facts = (lambda given: find(tool, given, context)) if find else None
         return GuardedCall(self._session(_named_in(context) or _named_in(config)), tool, args, facts)
 
+    def add_request(self, text: str, context: object, config: object = None) -> None:
+        """May block. A turn that is lost only vouches for nothing, so the run goes on."""
+        session = self._session(_named_in(context) or _named_in(config))
+        try:
+            if isinstance(session, Session) and text.strip():
+                session.add_request(text)
+        except ApcError as error:
+            log.warning("the user's turn vouches for nothing, since it was not taken in: %s", error)
+
     def refuse_unless_accepted(self, name: str, what: str) -> None:
         if name not in self._unguarded:
             raise InvalidInput(
@@ -75,7 +84,10 @@ class _NoSession:
     def wait(self, _approval_id: object, _timeout: float) -> str:
         raise InvalidInput(self._cause)
 
-    def record_result(self, _decision_id: object, _value: object) -> None:
+    def record_result(self, _decision_id: object, _value: object, **_more: object) -> None:
+        raise InvalidInput(self._cause)
+
+    def record_failure(self, _decision_id: object) -> None:
         raise InvalidInput(self._cause)
 
     def refresh_labels(self, _decision_ids: object) -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -10,8 +11,9 @@ from typing import Any, NoReturn
 
 try:
     from langchain.agents.middleware import AgentMiddleware
-    from langchain_core.messages import AIMessage, ToolMessage
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
     from langchain_core.tools import BaseTool
+    from langgraph.config import get_config
     from langgraph.errors import GraphInterrupt
     from langgraph.graph import END
     from langgraph.prebuilt import ToolNode, ToolRuntime
@@ -23,7 +25,7 @@ except ModuleNotFoundError as error:
 from apc.async_gate import AsyncGate
 from apc.decorator import threads
 from apc.decorator.calls import GuardedCall, asks
-from apc.decorator.outputs import Output, ResultWithheld
+from apc.decorator.outputs import FAILED, Output, ResultWithheld
 from apc.decorator.values import arguments_as_json
 from apc.gate import Gate
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
@@ -37,7 +39,8 @@ _ORIGINAL = "_apc_original"
 class ApcMiddleware(AgentMiddleware):  # type: ignore[misc]
     """Decides each tool call in the session that the run's context or `configurable` gives as `apc_session`.
 
-    A call that needs approval interrupts the graph, or with `pause=False` tells the model so.
+    A call that needs approval interrupts the graph, or with `pause=False` tells the model so. With `user_turns`, the
+    human messages that end a run's input are reported as the user's own words.
     """
 
     def __init__(
@@ -47,9 +50,24 @@ class ApcMiddleware(AgentMiddleware):  # type: ignore[misc]
         facts: RunFacts | None = None,
         pause: bool = True,
         unguarded: Collection[str] = (),
+        user_turns: bool = False,
     ) -> None:
         super().__init__()
-        self._adapter, self._pause = Adapter(gate, facts, unguarded), pause
+        self._adapter, self._pause, self._user_turns = Adapter(gate, facts, unguarded), pause, user_turns
+
+    def before_agent(self, state: Any, runtime: Any) -> None:
+        for text in self._new_turns(state):
+            self._adapter.add_request(text, runtime.context, get_config().get("configurable"))
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> None:
+        configurable = get_config().get("configurable")
+        for text in self._new_turns(state):
+            await threads.run(functools.partial(self._adapter.add_request, text, runtime.context, configurable))
+
+    def _new_turns(self, state: Any) -> list[str]:
+        """A summary is a human message too, but a model wrote it."""
+        latest = itertools.takewhile(lambda each: isinstance(each, HumanMessage), reversed(state["messages"]))
+        return [each.text for each in latest if self._user_turns and "lc_source" not in each.additional_kwargs][::-1]
 
     def tool_node(self, tools: Sequence[Any], **options: Any) -> Any:
         """A guarded `ToolNode`, for a graph of your own. Route to it with `route_calls`."""
@@ -130,7 +148,8 @@ class _Run:
     def __init__(self, adapter: Adapter, runtime: Any, pause: bool, tool: Any, tool_call: Any) -> None:
         self._adapter, self._runtime, self._pause = adapter, runtime, pause
         self._tool, self._tool_call = tool, tool_call
-        self._result: Any = None
+        # It stays so if the tool raises, and LangChain turns that into a message.
+        self._result: Any = FAILED
         self._misfit: Exception | None = None
         try:
             self._args, self._kwargs = tool._to_args_and_kwargs(dict(tool_call["args"]), tool_call["id"])
@@ -146,7 +165,7 @@ class _Run:
             return refusal
         run = functools.partial(self._pinned().invoke, self._tool_call, config)
         try:
-            return Output(call.session, call.tool, decision.id).returned_by(run, lambda _message: self._result)
+            return Output(call.session, call.tool, decision.id).returned_by(run, self._value_of)
         except ResultWithheld as withheld:
             return self._error(str(withheld))
 
@@ -159,9 +178,12 @@ class _Run:
             return refusal
         run = functools.partial(self._pinned().ainvoke, self._tool_call, config)
         try:
-            return await Output(call.session, call.tool, decision.id).awaited_from(run, lambda _message: self._result)
+            return await Output(call.session, call.tool, decision.id).awaited_from(run, self._value_of)
         except ResultWithheld as withheld:
             return self._error(str(withheld))
+
+    def _value_of(self, message: object) -> object:
+        return FAILED if getattr(message, "status", None) == "error" else self._result
 
     def _call(self) -> GuardedCall:
         # LangChain filters these two names for its logs, but a tool with a JSON schema gets them from the model.

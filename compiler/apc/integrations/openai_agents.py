@@ -3,14 +3,15 @@
 import copy
 import inspect
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeVar
 
 try:
-    from agents import Agent, FunctionTool, Handoff
+    from agents import Agent, FunctionTool, GuardrailFunctionOutput, Handoff, InputGuardrail, ItemHelpers
     from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
     from agents.tool import _DEFAULT_FAILURE_HANDLED_ATTR, _FailureHandlingFunctionToolInvoker
     from agents.tool_context import ToolContext
@@ -21,17 +22,19 @@ except ModuleNotFoundError as error:
 from apc.async_gate import AsyncGate
 from apc.decorator import threads
 from apc.decorator.calls import GuardedCall, asks
-from apc.decorator.outputs import UNFINISHED, Output, ResultWithheld
-from apc.decorator.values import arguments_as_json, by_name
+from apc.decorator.outputs import FAILED, UNFINISHED, UNKNOWN, Output, ResultWithheld
+from apc.decorator.values import arguments_as_json, by_name, result_as_json
 from apc.errors import InvalidInput
 from apc.gate import Gate
 from apc.integrations.frameworks import Adapter, RunFacts, approval_request
+from apc.integrations.results import value_in
 from apc.sidecar.decision import Decision
 
 AnyAgent = TypeVar("AnyAgent")
 
 # A call that `needs_approval` had to decide, and that was admitted. The SDK goes straight on to invoke it.
 _admitted: ContextVar[tuple[str, GuardedCall, list[Decision]] | None] = ContextVar("apc_admitted", default=None)
+_mcp_results: ContextVar[list[object]] = ContextVar("apc_mcp_results")
 
 
 class ApcGuard:
@@ -50,6 +53,17 @@ class ApcGuard:
         """
         self._protect(agent, set())
         return agent
+
+    def user_turns(self) -> InputGuardrail[Any]:
+        """For `RunConfig(input_guardrails=...)`. It reports the user messages that end a run's input as their words."""
+
+        async def report(context: Any, _agent: object, given: Any) -> GuardrailFunctionOutput:
+            # An agent that is used as a tool gets the calling model's text as its input.
+            for text in () if isinstance(context, ToolContext) else _latest_turns(given):
+                await threads.run(partial(self._adapter.add_request, text, context.context))
+            return GuardrailFunctionOutput(None, tripwire_triggered=False)
+
+        return InputGuardrail(report, "apc_user_turns", run_in_parallel=False)
 
     async def request(self, state: Any, interruption: Any) -> dict[str, Any] | None:
         """What a reviewer is asked about this interruption of a `RunState`. None if apc does not ask."""
@@ -99,6 +113,12 @@ class ApcGuard:
         guard, guarded = _GuardedTool(self._adapter, tool), copy.copy(tool)
         guarded.on_invoke_tool, guarded.needs_approval = guard.invoke, guard.needs_approval
         return guarded
+
+
+def _latest_turns(given: Any) -> list[str]:
+    items = ItemHelpers.input_to_new_input_list(given)
+    contents = [item["content"] for item in takewhile(lambda item: item.get("role") == "user", reversed(items))]
+    return [each if isinstance(each, str) else "\n".join(part.get("text", "") for part in each) for each in contents]
 
 
 def _target(handoff: Any) -> Any:
@@ -195,11 +215,12 @@ class _GuardedTool:
         handles_errors = isinstance(invoker, _FailureHandlingFunctionToolInvoker)
         body = invoker._invoke_tool_impl if handles_errors else invoker
         output = Output(call.session, call.tool, decision_id)
+        mcp_result = _watch(self._tool._mcp_server_ref.resolve()[0]) if self._tool._mcp_tool_binding else None
 
         def value_of(result: object) -> object:
             if self._is_paused(context):
                 return UNFINISHED
-            return _structured(result) if self._tool._mcp_tool_binding else result
+            return mcp_result() if mcp_result else result
 
         async def run(context: Any, text: str) -> Any:
             try:
@@ -223,12 +244,23 @@ def _take_admission(call_id: str, call: GuardedCall) -> Decision | None:
     return unused.pop() if is_same and unused else None
 
 
-def _structured(mcp_output: object) -> object:
-    """The SDK gives text only for structured content. Its other outputs do not say whether they are errors."""
-    try:
-        return json.loads(mcp_output) if isinstance(mcp_output, str) else None
-    except ValueError:
-        return None
+def _watch(server: Any) -> Callable[[], object]:
+    """Gives the result of the call that this task makes next. Only a server's extractor learns if it is an error."""
+    if not isinstance(own := getattr(server, "custom_data_extractor", None), _Extractor):
+        server.custom_data_extractor = _Extractor(own)
+    _mcp_results.set(seen := [UNKNOWN])
+    return lambda: seen[-1]
+
+
+class _Extractor(NamedTuple):
+    own: Callable[[Any], Any] | None
+
+    def __call__(self, result: Any) -> Any:
+        blocks = result.tool_output if isinstance(result.tool_output, list) else [result.tool_output]
+        texts = [each if isinstance(each, str) else each.get("text") for each in blocks]
+        value = value_in(result_as_json(result.structured_content), [each for each in texts if each is not None])
+        _mcp_results.get([]).append(FAILED if result.is_error else value)
+        return self.own(result) if self.own else None
 
 
 def _refusal(context: Any, message: str) -> str:

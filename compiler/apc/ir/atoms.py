@@ -38,7 +38,10 @@ class Within(_Atom, frozen=True):
 
 
 class Evaluates(_Atom, frozen=True):
-    """The condition with this name comes to this value. An undetermined one comes to neither."""
+    """The condition with this name comes to this value. An undetermined one comes to neither.
+
+    Witness: `undetermined`, why it is so, and `look_up`, the tools that would give a record which it lacks.
+    """
 
     condition: str
     to: bool

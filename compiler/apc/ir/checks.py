@@ -1,11 +1,11 @@
 """Checks, and the findings that they raise."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from msgspec import Meta
 
-from apc.ir.atoms import Atom
+from apc.ir.atoms import Atom, Evaluates, TallyFits
 from apc.ir.node import ArgumentPath, Node, doc
 from apc.language.vocabulary import Effect
 
@@ -28,6 +28,9 @@ class ConditionText(Node, frozen=True):
     text: str
     reads: tuple[ArgumentPath, ...]
     by_vouched: Annotated[bool, doc("Its rule has a result for each value of vouched().")] = False
+    looks_up: Annotated[bool, doc("A rule with `_look_ups` after its name says which records it reads.")] = False
+    asks_opa: Annotated[bool, doc("It reads a document outside data.apc.")] = False
+    is_number: Annotated[bool, doc("It is a limit's maximum, and not true or false.")] = False
 
 
 Detail = Mapping[str, str | int | bool | ConditionText]
@@ -69,3 +72,11 @@ class Check(Node, frozen=True):
     unless: tuple[tuple[Atom, ...], ...] = ()
     alternatives: Annotated[tuple[Alternative, ...], doc("The first that applies counts.")] = ()
     rests_on_case: Annotated[bool, doc("An approval of it is bound to the facts that the tool's cases read.")] = False
+
+
+def conditions_of(check: Check) -> Iterator[str]:
+    for atom in (check.test, *(atom for waiver in check.unless for atom in waiver)):
+        if isinstance(atom, Evaluates):
+            yield atom.condition
+        elif isinstance(atom, TallyFits) and atom.tally.max_by:
+            yield atom.tally.max_by

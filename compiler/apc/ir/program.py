@@ -11,6 +11,7 @@ from apc.ir.expressions import Expression
 from apc.ir.intents import IntentTerms
 from apc.ir.node import Count, Node, Pattern, doc
 from apc.ir.readings import Reading, Vouch
+from apc.ir.records import Forget, Kind, Remember
 from apc.ir.registers import Step, Tally
 from apc.ir.reviews import ReviewTerms
 from apc.ir.updates import Advances, Profile, Risk
@@ -19,7 +20,7 @@ from apc.language.vocabulary import IntentMode
 
 Checks = tuple[Check, ...]
 # The fields of a call that a gateway sends only where a table reads them.
-Need = Literal["definition", "values", "labels", "hosts", "content", "texts"]
+Need = Literal["definition", "values", "labels", "hosts", "content", "texts", "records"]
 # An agent is opened only as a root, and started as a root or as a sub-agent. `denial` follows any denial.
 Occasion = Literal["open", "start", "delegate", "answer", "credential", "denial"]
 Meter = Literal["steps", "spend", "tokens", "time", "blast", "irreversible", "depth"]
@@ -31,6 +32,8 @@ class Table(Node, frozen=True):
     profile: Profile
     checks: Checks
     counts: Annotated[tuple[Tally, ...], doc("The limits that the call adds to.")] = ()
+    remembers: Annotated[tuple[Remember, ...], doc("Only the root's count. Likewise for `forgets`.")] = ()
+    forgets: tuple[Forget, ...] = ()
 
 
 class Case(Node, frozen=True):
@@ -42,6 +45,7 @@ class Case(Node, frozen=True):
 
 class Tool(Node, frozen=True):
     origin: Origin
+    meaning: Annotated[str, doc("A hash of its facts.")]
     reading: Reading
     table: Annotated[Table, doc("It applies where no case does.")]
     cases: tuple[Case, ...] = ()
@@ -50,6 +54,7 @@ class Tool(Node, frozen=True):
     needs: tuple[Need, ...] = ()
     vouches: tuple[Vouch, ...] = ()
     touches_nothing: bool = False
+    looks_up: Annotated[tuple[str, ...], doc("Those of its conditions that read records.")] = ()
 
 
 class Intent(Node, frozen=True):
@@ -78,6 +83,7 @@ class Agent(Node, frozen=True):
     blast_factor: Count
     blast_ceiling: Annotated[Count, doc("The lowest that its policies enforce, of which sub-agents inherit a part.")]
     risks: tuple[Risk, ...] = ()
+    kinds: Annotated[Mapping[str, Kind] | None, doc("The kinds of record that its sessions keep.")] = None
     provenance: Mapping[str, ValueKind] | None = None
     reserves: Annotated[tuple[str, ...], doc("The tools that only its sub-agents may call.")] = ()
     returns: Annotated[Json | None, doc("JSON Schema 2020-12 that its answer must meet.")] = None

@@ -38,8 +38,13 @@ class Tally(Node, frozen=True):
 
     key: Annotated[str, doc("Names it in the input and in the result.")]
     counter: Annotated[str, doc("Names its counts in a store. Limits may share one.")]
+    title: Annotated[str, doc("Names it for an operator.")]
     per: LimitScope
     max: Annotated[Count, doc("Millionths, of calls and resources too.")]
     sum: ArgumentPath | None = None
     distinct: Pattern | None = None
     window: Count | None = None
+    max_by: Annotated[str | None, doc("The rule that gives its maximum. `max` is then the most that it can give.")] = (
+        None
+    )
+    except_failed: Annotated[bool, doc("Whether a call that is reported as failed is taken off the count.")] = False

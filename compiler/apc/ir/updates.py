@@ -19,6 +19,7 @@ class Basis(Node, frozen=True):
     cases: str | None = None
     resource: str | None = None
     reads: str | None = None
+    vouching: Annotated[str | None, doc("Of all that decides what a call of it can vouch for.")] = None
 
 
 class Profile(Node, frozen=True):
@@ -46,6 +47,7 @@ class Addition(Node, frozen=True):
 class Risk(Node, frozen=True):
     regex: Regex
     adds: Addition
+    excepted: Annotated[Regex | None, doc("It does not apply to a resource that matches this too.")] = None
 
 
 class Advance(Node, frozen=True):

@@ -66,3 +66,9 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 def with_suggestion(message: str, name: str, known: Iterable[str]) -> str:
     near = nearest(name, known)
     return f"{message}; did you mean `{near}`?" if near else message
+
+
+def loosely(name: str) -> str:
+    """The same for all spellings that a back end might take for one name."""
+    plain = unicodedata.normalize("NFKC", name)
+    return fold_case("".join(char for char in plain if char.isprintable() and not char.isspace()))

@@ -54,7 +54,7 @@ EMAIL = "email"
 URL = "url"
 RECIPIENT_ARGUMENTS = ("to", "cc", "bcc", "recipient", "recipients")
 
-LimitScope = Literal["session", "agent", "user", "resource"]
+LimitScope = Literal["session", "agent", "user", "resource", "session and resource"]
 LIMIT_SCOPES: tuple[LimitScope, ...] = get_args(LimitScope)
 CONTENT_KINDS = ("payment_card", "iban", "us_ssn", "email", "phone", "secret_key")
 STYLE_METRICS = ("mean_sentence_words", "mean_paragraph_words", "mean_word_letters", "long_word_share")

@@ -4,11 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
+from msgspec.structs import replace
+
 from apc.ir import program
 from apc.ir.atoms import Evaluates
 from apc.ir.checks import Check, ConditionText
+from apc.ir.expressions import LOOK_UPS, VOUCHED, Lookup, Operation, parts_of
 from apc.ir.program import Occasion
 from apc.ir.readings import Reading
+from apc.ir.records import Forget, Remember
 from apc.ir.registers import Tally
 from apc.ir.updates import Profile
 from apc.language import automata
@@ -27,6 +31,8 @@ class Advice(NamedTuple):
     operator: str = "Stay within the limit, or change it at {at}."
 
 
+# What the witness of a condition has.
+CAUSES = ("undetermined", "look_up")
 STOP = "Stop, and tell the user that this session cannot go on."
 NOT_IN_ONE_SESSION = "One session may not combine these things. Finish without it, or ask the user to do it."
 
@@ -38,12 +44,21 @@ class Context:
     # Whether some tool has the filter `tree`. Only then must globs allow for it.
     trees: bool = False
     conditions: dict[str, program.Condition] = field(default_factory=dict)
+    # By their identity, since the agents that use a catalog share its facts.
+    _meanings: dict[int, str] = field(default_factory=dict)
 
-    def name_of(self, condition: Condition) -> str:
+    def name_of(self, condition: Condition, *, is_number: bool = False) -> str:
         """Conditions are named after their meaning, so equal ones share a rule."""
-        name = f"when_{fingerprint(condition)[:24]}"
-        self.conditions.setdefault(name, program.Condition(condition.expression, text_of(condition)))
+        name = f"{'number' if is_number else 'when'}_{fingerprint(condition)[:24]}"
+        if name not in self.conditions:
+            text = replace(text_of(condition), is_number=is_number)
+            self.conditions[name] = program.Condition(condition.expression, text)
         return name
+
+    def meaning_of(self, facts: Facts) -> str:
+        if id(facts) not in self._meanings:
+            self._meanings[id(facts)] = fingerprint(facts)[:16]
+        return self._meanings[id(facts)]
 
     def evaluates(self, condition: Condition, to: bool) -> Evaluates:
         return Evaluates(self.name_of(condition), to)
@@ -54,7 +69,14 @@ def text_of(condition: Condition) -> ConditionText:
     # `files[].size` says more than the whole of `files`.
     looped = {read[:index] for read in reads for index, step in enumerate(read) if step is None}
     text = " ".join(line.strip() for line in condition.text.strip().splitlines())
-    return ConditionText(text, tuple(read for read in reads if read not in looped), condition.asks_if_vouched)
+    parts = list(parts_of(condition.expression))
+    return ConditionText(
+        text,
+        tuple(read for read in reads if read not in looped),
+        by_vouched=VOUCHED in parts,
+        looks_up=any(isinstance(part, Operation) and part.operator in LOOK_UPS for part in parts),
+        asks_opa=any(isinstance(part, Lookup) and part.root == "opa" for part in parts),
+    )
 
 
 class Call(NamedTuple):
@@ -91,6 +113,15 @@ class Feature:
     def is_guard_rail(self) -> bool:
         """Whether the policy states something for which a gateway must count or measure."""
         return False
+
+    @property
+    def keeps_records(self) -> bool:
+        """Whether it has any `updates`."""
+        return False
+
+    def updates(self, call: Call) -> Iterable[Remember | Forget]:
+        """A sub-agent answers to the history from before it started, so the root's calls are asked about too."""
+        return ()
 
     def checks(self, call: Call) -> Iterable[Check]:
         return ()

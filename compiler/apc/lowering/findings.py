@@ -8,7 +8,7 @@ from apc.language.text import shortened
 from apc.language.vocabulary import DENY, Effect
 from apc.manifest.diagnostics import Span
 from apc.manifest.meaning import fingerprint
-from apc.manifest.model import Document, Entry
+from apc.manifest.model import Document, Entry, Limit, Prerequisite, Rule
 
 
 def origin(policy: Document, entry: str, span: Span) -> Origin:
@@ -82,6 +82,10 @@ def finding(
         quotes=tuple(quotes),
         shows=shows,
     )
+
+
+def told(entry: Rule | Prerequisite | Limit) -> Detail:
+    return {"tell_model": entry.tell_model.strip()} if entry.tell_model else {}
 
 
 def show_list(names: Sequence[str]) -> str:

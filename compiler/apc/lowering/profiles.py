@@ -55,14 +55,17 @@ def risks_of(policy: Document, *, trees: bool) -> tuple[Risk, ...]:
                 blast=to_millionths(risk.blast),
                 origin=replace(origin(policy, "resources", glob.span), id=glob),
             ),
+            globs.permitting(risk.excepted, trees=trees) if risk.excepted else None,
         )
         for glob, risk in policy.resources.items()
     )
 
 
 def _basis(facts: Facts) -> Basis:
+    vouching = facts.vouches, facts.trusted_args, facts.text_args, facts.reads
     return Basis(
         cases=fingerprint((facts.action, facts.props, *facts.cases), ordered=True)[:16] if facts.cases else None,
         resource=fingerprint(facts.resource)[:16] if facts.resource else None,
         reads=fingerprint(facts.reads)[:16] if facts.reads else None,
+        vouching=fingerprint(vouching, ordered=True)[:16] if facts.vouches or facts.checked_arguments else None,
     )

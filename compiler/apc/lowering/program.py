@@ -10,7 +10,7 @@ from apc.language.units import UNBOUNDED, to_millionths
 from apc.language.vocabulary import DENY
 from apc.lowering.digests import Digests
 from apc.lowering.feature import Context
-from apc.lowering.features import FEATURES, approvals, budgets, content, intents, provenance, sequences
+from apc.lowering.features import FEATURES, approvals, budgets, content, intents, provenance, records, sequences
 from apc.lowering.findings import agent_origin
 from apc.lowering.profiles import risks_of
 from apc.lowering.tables import Hop, Tables
@@ -44,6 +44,7 @@ class _Lowering:
         self._features = {
             policy.label: [feature(policy, self.context) for feature in FEATURES] for policy in manifests.policies
         }
+        self._keeping = {label: [f for f in own if f.keeps_records] for label, own in self._features.items()}
         self._risks = {policy.label: risks_of(policy, trees=manifests.has_trees) for policy in manifests.policies}
         # For each agent, those from which a chain can reach it.
         self._above = defaultdict[str, list[Document]](list)
@@ -64,6 +65,7 @@ class _Lowering:
         in_force, reached = manifests.in_force(agent), manifests.within_reach(agent.name)
         enforced = [policy for policy in in_force if not policy.monitors]
         tables = Tables(self._hop(agent), self.context)
+        tools = {str(name): tables.of_tool(name, facts) for name, facts in facts_of(agent).items()}
         named = {str(name): intents.named_intent(agent, name, trees=trees) for name in agent.intents}
         ceilings = (ceiling for policy in enforced for ceiling in self.policies[policy.label].ceilings)
         # A sub-agent answers to the history from before it started, so its cursors are there from the opening.
@@ -74,7 +76,8 @@ class _Lowering:
             digest=self._digests.of(agent.name),
             digest_without_formats=self._digests.without_formats(agent.name),
             policies=tuple(policy.label for policy in in_force),
-            tools={str(name): tables.of_tool(name, facts) for name, facts in facts_of(agent).items()},
+            tools=tools,
+            kinds=records.kinds_of(tools) or None,
             checks=tables.of_other_proposals(),
             intents={name: Intent(intent.terms, tables.applied(intent.checks)) for name, intent in named.items()},
             replays="replay" in map(_on_change, in_force) and DENY not in map(_on_change, reached),
@@ -96,11 +99,13 @@ class _Lowering:
     def _hop(self, agent: Document) -> Hop:
         in_force, above = self._manifests.in_force(agent), self._above[agent.name]
         in_chains = {policy.label for policy in self._manifests.within_reach(agent.name)}
+        keeping = [feature for label in sorted(in_chains) for feature in self._keeping[label]]
         in_chains.update(policy.label for each in above for policy in self._manifests.in_force(each))
         return Hop(
             agent=agent,
             in_force=in_force,
             features=[feature for policy in in_force for feature in self._features[policy.label]],
+            keeping=keeping,
             irreversible=self._irreversible(policy.label for policy in in_force),
             irreversible_in_chains=self._irreversible(in_chains),
             additions_in_chains=[risk.adds for label in in_chains for risk in self._risks[label]],

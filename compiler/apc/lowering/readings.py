@@ -12,15 +12,16 @@ from apc.manifest.expressions import Condition
 from apc.manifest.fields import Field
 from apc.manifest.linking import classes_of
 from apc.manifest.model import Document, Facts, Limit, Selector
+from apc.manifest.name_checks import concerns, conditions_of
 from apc.manifest.templates import Placeholder, Template
-from apc.manifest.tool_selectors import selected
 
 Reader = Condition | Template | Field
 
 
 def reading_of(agent: Document, name: Name, facts: Facts, in_force: Sequence[Document]) -> Reading:
     tool = agent.tools[name]
-    own: list[Reader | None] = [*facts.templates, *facts.checked_arguments, *(case.when for case in facts.cases)]
+    own: list[Reader | None] = [*facts.templates, *facts.checked_arguments, *facts.key_arguments]
+    own += (case.when for case in facts.cases)
     by_policy = (_named(_read_by(policy, name, facts)) for policy in in_force)
     has_destinations = tool.recipients is not None or any(each.kind in (EMAIL, URL) for each in facts.trusted_args)
     texts = tuple(argument.path for argument in facts.text_args)
@@ -42,13 +43,15 @@ def reading_of(agent: Document, name: Name, facts: Facts, in_force: Sequence[Doc
 
 
 def _read_by(policy: Document, name: Name, facts: Facts) -> Iterator[Reader | None]:
-    def concerns(entry: Selector | Limit, *, permits: bool = False) -> bool:
-        by_class = entry.classes is None or not classes_of(facts).isdisjoint(entry.classes)
-        return by_class and (entry.tools is None or bool(selected(entry.tools, [name], permits=permits)))
+    yield from (each for entry, each in conditions_of(policy) if concerns(entry, name, facts, permits=_permits(entry)))
+    yield from (limit.sum for limit in policy.limits if limit.sum and concerns(limit, name, facts))
+    for entry in policy.requires:
+        yield from entry.same if concerns(entry, name, facts) or not classes_of(facts).isdisjoint(entry.after) else ()
 
-    yield from (rule.when for rule in policy.rules if rule.when and concerns(rule))
-    yield from (each.when for each in policy.exemptions if each.when and concerns(each, permits=True))
-    yield from (limit.sum for limit in policy.limits if limit.sum and concerns(limit))
+
+def _permits(entry: Selector | Limit) -> bool:
+    """It is an exemption."""
+    return type(entry) is Selector
 
 
 def _named(readers: Iterable[Reader | None]) -> Paths:

@@ -6,10 +6,11 @@ from typing import NamedTuple, get_args
 from msgspec.structs import replace
 
 from apc.ir.atoms import DefinitionIs, HostsMatch, InForceAbove, LacksContent, StyleFits, ValuesVouched
-from apc.ir.checks import Check
+from apc.ir.checks import Check, conditions_of
 from apc.ir.node import encode
 from apc.ir.program import Case, Checks, Need, Occasion, Table, Tool
 from apc.ir.readings import Reading, Vouch
+from apc.ir.records import Forget, Remember
 from apc.ir.updates import Addition
 from apc.lowering import profiles
 from apc.lowering.feature import Call, Context, Feature, text_of
@@ -28,6 +29,8 @@ class Hop(NamedTuple):
     agent: Document
     in_force: Sequence[Document]
     features: Sequence[Feature]
+    # Those within its reach that keep records.
+    keeping: Sequence[Feature]
     # The regex of each `irreversible` list at this hop.
     irreversible: Collection[str]
     # What is in force at this hop or at any that can share a chain with it.
@@ -48,16 +51,21 @@ class Tables:
         preconditions = self.applied(check for feature in self._features for check in feature.preconditions(call))
         advisories = self.applied(check for feature in self._features for check in feature.advisories(call))
         checks = [*preconditions, *advisories, *(check for each in tables for check in each.checks)]
+        named = {*(case.when for case in cases), *(each for check in checks for each in conditions_of(check))}
+        looks_up = tuple(sorted(each for each in named if self._context.conditions[each].text.looks_up))
+        has_records = bool(looks_up) or any(each.remembers or each.forgets for each in tables)
         return Tool(
             origin=tool_origin(self._agent, name, facts.span, facts.catalog),
+            meaning=self._context.meaning_of(facts),
             reading=reading,
             table=table,
             cases=tuple(cases),
             preconditions=preconditions,
             advisories=advisories,
-            needs=tuple(sorted(set(_needs(checks, reading)))),
+            needs=tuple(sorted(set(_needs(checks, reading, has_records)))),
             vouches=_as_set(map(vouch_of, facts.vouches)),
             touches_nothing=facts.resource == (),
+            looks_up=looks_up,
         )
 
     def of_other_proposals(self) -> dict[Occasion, Checks]:
@@ -88,14 +96,19 @@ class Tables:
 
     def _table(self, call: Call) -> Table:
         checks = self.applied(check for feature in self._features for check in feature.checks(call))
-        return Table(call.profile, checks, tuple(tally for each in self._features for tally in each.counts(call)))
+        counts = tuple(tally for each in self._features for tally in each.counts(call))
+        updates = sorted({update for each in self._hop.keeping for update in each.updates(call)}, key=encode)
+        remembers = tuple(each for each in updates if isinstance(each, Remember))
+        return Table(call.profile, checks, counts, remembers, tuple(e for e in updates if isinstance(e, Forget)))
 
 
-def _needs(checks: Iterable[Check], reading: Reading) -> Iterator[Need]:
+def _needs(checks: Iterable[Check], reading: Reading, has_records: bool) -> Iterator[Need]:
     """A limit and a lifetime ceiling need nothing here, since they raise their findings without their counts."""
     # A gateway that sends no labels would store none either.
     if reading.reads or reading.writes:
         yield "labels"
+    if has_records:
+        yield "records"
     for check in checks:
         match check.test:
             case DefinitionIs():

@@ -8,6 +8,7 @@ from apc.manifest.glob_checks import check_globs
 from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.meaning import meaning
 from apc.manifest.model import Document, Entry, Facts, Intent
+from apc.manifest.name_checks import check_names, conditions_of
 from apc.manifest.templates import Template
 
 
@@ -21,6 +22,7 @@ def check(manifests: Manifests, report: Report) -> None:
     for agent in manifests.agents.values():
         _check_impact(agent, manifests, report)
         _check_hand_off(agent, manifests, report)
+        check_names(agent, manifests, report)
         for intent in agent.intents.values():
             _check_overrides(agent, intent, report)
     _check_shared_facts(manifests, report)
@@ -69,7 +71,7 @@ def _check_hand_off(agent: Document, manifests: Manifests, report: Report) -> No
 
 def _check_ids(policy: Document, report: Report) -> None:
     entries: list[Entry] = [*policy.rules, *policy.exemptions, *policy.prohibited_pairs, *policy.prohibited_sequences]
-    entries += policy.limits
+    entries += [*policy.limits, *policy.requires]
     _report_repeats([entry.id for entry in entries if entry.id], report)
     if stated := policy.outcomes:
         # Apart from the entries', so that a sequence can bear the name of the outcome that it prevents.
@@ -84,8 +86,8 @@ def _report_repeats(ids: list[Name], report: Report) -> None:
 
 
 def _check_argument_names(document: Document, report: Report) -> None:
-    for selector in (*document.rules, *document.exemptions):
-        _report_typos(selector.when, report)
+    for _, condition in conditions_of(document):
+        _report_typos(condition, report)
     for name, tool in document.tools.items():
         if tool.facts is None:
             continue
@@ -98,6 +100,7 @@ def _check_argument_names(document: Document, report: Report) -> None:
                 *conditions,
                 *tool.facts.templates,
                 *tool.facts.checked_arguments,
+                *tool.facts.key_arguments,
             ]
             for reader in readers:
                 for root, (argument, *_), start, length in reader.mentions:

@@ -1,9 +1,10 @@
 """The parsed form of a condition."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from apc.ir.expressions import VOUCHED, Expression, Operation, contains
+from apc.ir.expressions import LOOPS, VOUCHED, Expression, Operation, contains
 from apc.language.paths import Path
 from apc.manifest.diagnostics import Name
 
@@ -14,7 +15,7 @@ def is_larger_than(expression: Expression, limit: int) -> bool:
     while waiting and limit >= 0:
         limit -= 1
         if isinstance(part := waiting.pop(), Operation):
-            waiting += [*part.operands, *part.operands[: part.operator in ("all", "any")]]
+            waiting += [*part.operands, *part.operands[: part.operator in LOOPS]]
     return limit < 0
 
 
@@ -27,6 +28,21 @@ class Mention(NamedTuple):
     length: int
 
 
+class RecordKind(NamedTuple):
+    keys: int
+    kept: frozenset[Path]
+
+
+class Names(NamedTuple):
+    """What a condition can name, besides the call's arguments, facts and context."""
+
+    kinds: Mapping[str, RecordKind] = {}
+    constants: Mapping[Name, Any] = {}
+    let: Mapping[Name, Name] = {}
+    # Those of seen, constants and opa that are arguments of its tool.
+    arguments: frozenset[str] = frozenset()
+
+
 class Problem(NamedTuple):
     start: int
     length: int
@@ -36,11 +52,15 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Condition:
+    """It has only its text until the documents are linked, since its names may be defined anywhere."""
+
     expression: Expression
     text: Name = field(compare=False)
-    mentions: tuple[Mention, ...] = field(compare=False)
+    mentions: tuple[Mention, ...] = field(default=(), compare=False)
     # Likely typos: errors, unless the tool's `args` shows that the names are arguments.
-    typos: tuple[Problem, ...] = field(compare=False)
+    typos: tuple[Problem, ...] = field(default=(), compare=False)
+    # The names that it takes from `let`, and which of seen, constants and opa it reads.
+    names: frozenset[str] = field(default=frozenset(), compare=False)
 
     @property
     def asks_if_vouched(self) -> bool:

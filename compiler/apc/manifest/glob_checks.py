@@ -95,7 +95,10 @@ class _Checker:
             self._resources(policy.scope.deny)
             self._resources(policy.scope.resources, permits=True)
         self._resources(policy.resources)
-        self._tools(policy.irreversible)
+        for risk in policy.resources.values():
+            self._resources(risk.excepted, permits=True)
+        for listed in (policy.irreversible, *(each.tools for each in policy.requires)):
+            self._tools(listed)
         for selectors, permits in ((policy.rules, False), (policy.exemptions, True)):
             for entry in selectors:
                 self._tools(entry.tools, permits=permits)
@@ -149,6 +152,7 @@ class _Checker:
         """A tool's class is its name by default, so it is renamed with it."""
         named = [action for rule in policy.rules for action in rule.classes or ()]
         named += [action for limit in policy.limits for action in limit.classes or ()]
+        named += [action for each in policy.requires for action in (*(each.classes or ()), *each.unless_since)]
         named += [action for outcome in _at_most(policy) for action in outcome.classes or ()]
         named += [action for entry in policy.prohibited_pairs for action in entry.pair]
         named += [step.action for step in _steps(policy)]

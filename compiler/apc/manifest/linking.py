@@ -8,6 +8,7 @@ from apc.language.vocabulary import SENSITIVE_DATA, Sensitivity
 from apc.manifest.diagnostics import Name, Report, suggestion
 from apc.manifest.files import shipped_catalogs
 from apc.manifest.model import Document, Facts, RuleOfTwo, Tool
+from apc.manifest.resolution import record_kinds, resolved
 
 
 @dataclass
@@ -69,7 +70,7 @@ def default_sensitivity(props: Iterable[str]) -> Sensitivity:
 
 
 def link(documents: Sequence[Document], report: Report) -> Manifests:
-    manifests = _index(documents, report)
+    manifests, kinds = _index(documents, report), record_kinds(documents, report)
     for policy in manifests.policies:
         for role in policy.roles:
             if role not in manifests.roles:
@@ -82,9 +83,11 @@ def link(documents: Sequence[Document], report: Report) -> Manifests:
         tools = {
             tool: _with_own_facts(tool, entry, report, catalog=name) for tool, entry in catalog_document.tools.items()
         }
-        manifests.catalogs[name] = replace(catalog_document, tools=tools)
+        manifests.catalogs[name] = resolved(replace(catalog_document, tools=tools), kinds, report)
     for name, agent in manifests.agents.items():
-        manifests.agents[name] = _completed(agent, manifests, report)
+        manifests.agents[name] = resolved(_completed(agent, manifests, report), kinds, report)
+    for home in (manifests.roles, manifests.layers):
+        home.update({name: resolved(policy, kinds, report) for name, policy in home.items()})
     return manifests
 
 

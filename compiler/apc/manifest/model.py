@@ -7,6 +7,7 @@ Lists are sets, unless they are marked as ordered.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 from apc.language.schema_paths import is_closed
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL, Effect, IntentMode, LimitScope, Property, Sensitivity
@@ -69,6 +70,28 @@ class Vouch(Located):
     classes: Names = ()
 
 
+@dataclass(frozen=True)
+class KeyPart:
+    """A path in a record, or in the arguments of the call."""
+
+    source: Field
+    of_arguments: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remembered(Located):
+    each: Field | None = None
+    key: tuple[KeyPart, ...] = field(default=(), metadata={"ordered": True})
+    keep: tuple[Field, ...] = ()
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    kind: Name
+    # With none, it is the whole kind.
+    key: tuple[Field, ...] = field(default=(), metadata={"ordered": True})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Facts(Located):
     catalog: str | None = field(default=None, compare=False)
@@ -89,10 +112,17 @@ class Facts(Located):
     writes: tuple[Template, ...] = ()
     reads: tuple[Template, ...] = ()
     definition_sha256: str | None = None
+    remembers: Mapping[Name, Remembered] = field(default_factory=dict)
+    forgets: tuple[Forgotten, ...] = ()
 
     @property
     def checked_arguments(self) -> list[Field]:
         return [*(trusted.argument for trusted in self.trusted_args), *self.text_args]
+
+    @property
+    def key_arguments(self) -> list[Field]:
+        remembering = (part.source for each in self.remembers.values() for part in each.key if part.of_arguments)
+        return [*remembering, *(part for each in self.forgets for part in each.key)]
 
     @property
     def has_closed_args(self) -> bool:
@@ -126,6 +156,21 @@ class Selector(Entry):
 @dataclass(frozen=True, kw_only=True)
 class Rule(Selector):
     effect: Effect = DENY
+    unless: Condition | None = None
+    tell_model: Name | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prerequisite(Entry):
+    tools: Names | None = None
+    classes: Names | None = None
+    after: Names
+    same: tuple[Field, ...] = ()
+    within_seconds: Decimal | None = None
+    unless_since: Names = ()
+    once: bool = False
+    effect: Effect = DENY
+    tell_model: Name | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +197,8 @@ class Outcome(Located):
     sequence: tuple[Step, ...] = field(metadata={"ordered": True})
     severity: str | None = None
     reason: Name | None = field(default=None, compare=False)
+    # Classes that do not come between its first step and its last.
+    without: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,7 +207,9 @@ class AtMost(Located):
     tools: Names | None = None
     classes: Names | None = None
     sum: Field | None = None
-    max: Decimal
+    max: Decimal | Condition
+    per: str = "session"
+    except_failed: bool = False
     severity: str | None = None
     reason: Name | None = field(default=None, compare=False)
 
@@ -177,6 +226,7 @@ class Risk(Located):
     props: tuple[Property, ...] = ()
     sensitivity: Sensitivity | None = None
     blast: Decimal = ZERO
+    excepted: Names = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,12 +271,14 @@ class Limit(Entry):
     id: Name | None = None
     tools: Names | None = None
     classes: Names | None = None
-    max: Decimal
+    max: Decimal | Condition
     sum: Field | None = None
     distinct: Name | None = None
     per: LimitScope = "session"
     window_seconds: Decimal | None = None
+    except_failed: bool = False
     effect: Effect = DENY
+    tell_model: Name | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -347,7 +399,11 @@ class Document(Located):
     properties: RuleOfTwo | None = None
     scope: Scope | None = None
     resources: Mapping[Name, Risk] = field(default_factory=dict)
+    # Conditions have these written out.
+    constants: Mapping[Name, Any] = field(default_factory=dict, compare=False)
+    let: Mapping[Name, Name] = field(default_factory=dict, compare=False)
     rules: tuple[Rule, ...] = ()
+    requires: tuple[Prerequisite, ...] = ()
     irreversible: Names = ()
     approvals: Approvals | None = None
     prohibited_pairs: tuple[Pair, ...] = ()

@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 import weakref
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,9 +34,10 @@ _WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
 
 
 class ManagedOpa:
-    def __init__(self, archive: bytes, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(self, archive: bytes, others: Sequence[bytes] = (), *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        """`others` are the archives of further bundles."""
         self.timeout = timeout
-        self._server = _Server(find_opa(), archive)
+        self._server = _Server(find_opa(), [archive, *others])
         self._finalizer = weakref.finalize(self, self._server.remove)
         self._client = WebhookClient(Endpoint(socket_path=self._server.socket), timeout=timeout)
         self._lock = threading.Lock()
@@ -115,11 +117,12 @@ class ManagedOpa:
 class _Server:
     """The processes and the folder of one OPA."""
 
-    def __init__(self, program: Path, archive: bytes) -> None:
+    def __init__(self, program: Path, archives: Sequence[bytes]) -> None:
         self._program = program
-        self._archive = archive
+        self._archives = {f"bundle{number or ''}.tar.gz": archive for number, archive in enumerate(archives)}
+        self._size = sum(map(len, archives))
         # With a small bundle, some memory buys quicker and steadier answers.
-        self._is_small = len(archive) < _SMALL_ARCHIVE
+        self._is_small = self._size < _SMALL_ARCHIVE
         self._owner = os.getpid()
         self._watchdog: subprocess.Popen[bytes] | None = None
         self.opa: subprocess.Popen[bytes] | None = None
@@ -153,7 +156,7 @@ class _Server:
                     process_group=0,
                 )
                 self.opa = subprocess.Popen(
-                    [self._program, "run", "--server", *flags, "--bundle", "bundle.tar.gz"],
+                    [self._program, "run", "--server", *flags, "--bundle", *self._archives],
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -192,7 +195,7 @@ class _Server:
         # One Python process cannot keep a second core of OPA's busy, and waking it costs each query time.
         tuned = {"GOGC": "400", "GOMAXPROCS": "1"} if self._is_small else {}
         # Go lets its heap grow to twice what is in use, and a large one is collected seldom enough with far less room.
-        tuned |= {"GOGC": "30"} if len(self._archive) > _LARGE_ARCHIVE else {}
+        tuned |= {"GOGC": "30"} if self._size > _LARGE_ARCHIVE else {}
         return tuned | {name: value for name, value in os.environ.items() if not name.startswith(("OPA_", "APC_"))}
 
     def _accepts(self) -> bool:
@@ -207,7 +210,8 @@ class _Server:
         if found.st_uid != os.geteuid() or found.st_mode & 0o077:
             raise OpaUnavailable(f"{self._folder} is no longer private")
         self.socket.unlink(missing_ok=True)
-        (self._folder / "bundle.tar.gz").write_bytes(self._archive)
+        for name, archive in self._archives.items():
+            (self._folder / name).write_bytes(archive)
 
     def _last_words(self) -> str:
         with suppress(OSError):

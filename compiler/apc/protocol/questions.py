@@ -1,7 +1,7 @@
 """What a gateway sends to data.apc.decision. A field that may be None is needed only under some policies."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
@@ -16,9 +16,7 @@ from apc.language.vocabulary import LabelName, PrincipalStatus, Property
 Time = Annotated[Count, doc("Microseconds since the epoch, or 0 for none.")]
 Shown = Annotated[
     Sequence[Sequence[str]],
-    doc(
-        "The findings that a reviewer is shown: each its policy, code and entry, and a hash of any facts that it read."
-    ),
+    doc("The findings that a reviewer is shown: each its policy, code and entry, and a hash of what else it read."),
 ]
 
 
@@ -100,6 +98,19 @@ class Text(Node, frozen=True):
     metrics: Mapping[str, Metric]
 
 
+class Found(Node, frozen=True):
+    value: Any
+    at: Annotated[Time, doc("When its call was admitted.")]
+
+
+class Answer(Node, frozen=True):
+    """To one look-up of records."""
+
+    found: Annotated[Sequence[Found], doc("In the order of their calls. It is empty where only the count is wanted.")]
+    count: Count
+    is_complete: Annotated[bool, doc("False past a limit on records, which makes the condition undetermined.")]
+
+
 class Call(Node, frozen=True):
     tool: str
     valid: Annotated[bool, doc("Whether the arguments could be read as data.apc.description says.")]
@@ -134,6 +145,9 @@ class Call(Node, frozen=True):
     texts: Annotated[Sequence[Text] | None, doc("Under `style`: each text argument, measured.")] = None
     style_denials: Annotated[
         Mapping[str, Count] | None, doc("By policy, how often its `style` has denied this tool in the session.")
+    ] = None
+    records: Annotated[
+        Mapping[str, Answer] | None, doc("By the names that `wanted` gave. Needed, even if empty, under records.")
     ] = None
 
 
@@ -174,6 +188,12 @@ class PastCall(Node, frozen=True):
     action: str = field(name="class")
 
 
+class PastRequest(Node, frozen=True):
+    tool: str
+    chain: Annotated[Sequence[str], doc("The agents' names.")]
+    shown: Shown
+
+
 class Credential(Node, frozen=True):
     system: str
     scopes: Annotated[Sequence[str], doc("Empty asks for all that are permitted.")]
@@ -189,7 +209,7 @@ class _Question(Node, frozen=True, tag_field="action"):
 class _Proposal(_Question, frozen=True, kw_only=True):
     halted: Annotated[bool, doc("Whether a kill switch covers an agent of the chain, or the one to be started.")]
     intent: Intent
-    user: Annotated[str | None, doc("The session's user. Needed to open or to delegate under exclude_user.")] = None
+    user: Annotated[str | None, doc("The session's user. Needed under exclude_user, and by a company's rules.")] = None
     spent: Annotated[Mapping[str, Spend] | None, doc("By agent. Needed under max_lifetime_spend_usd.")] = None
 
 
@@ -237,6 +257,8 @@ class CarryOver(_Question, frozen=True, tag="replay"):
         doc("Admitted calls to fold into `state`, in order. With none, `earlier` is merged in to end a replay."),
     ]
     earlier: Annotated[State, doc("The session's state under the policy that it comes from.")]
+    requests: Annotated[Sequence[PastRequest], doc("Those whose basis under this policy is wanted.")] = ()
+    intent: Intent | None = None
 
 
 class Review(_Question, frozen=True, tag="review"):

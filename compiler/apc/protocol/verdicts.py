@@ -1,7 +1,7 @@
 """What data.apc.decision gives back. An unknown field is refused, since it could be something that must be done."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import field
 
@@ -9,6 +9,7 @@ from apc.ir.checks import Origin
 from apc.ir.node import Count, Node, doc
 from apc.ir.program import Ceiling
 from apc.ir.readings import Vouch
+from apc.ir.records import Forget, Remember
 from apc.ir.registers import State
 from apc.ir.reviews import GrantTerms, ReviewerRule
 from apc.ir.updates import Addition, Profile
@@ -37,6 +38,11 @@ class CallProfile(Profile, frozen=True):
         doc("For each of call.values, what vouched for it: request, allow, nothing, or an index into its vouchers."),
     ] = ()
     vouches: Annotated[tuple[Vouch, ...], doc("The fields of this call's result that will vouch for values.")] = ()
+    remembers: Annotated[tuple[Remember, ...], doc("The records to keep of its result.")] = ()
+    forgets: Annotated[tuple[Forget, ...], doc("The records to drop if it is admitted.")] = ()
+    keeper: Annotated[
+        Count | None, doc("The index of the hop with which its records stay, unless they are events.")
+    ] = None
 
 
 class Usage(_Closed, frozen=True):
@@ -106,6 +112,7 @@ class OpenRequest(_ApprovalAction, frozen=True, tag="open"):
     """Supersede any request with a new one."""
 
     shown: Shown
+    basis: Annotated[str, doc("A hash of what it rests on. A carry-over keeps it if that is the same.")]
     ttl: Annotated[Count, doc("For how many microseconds an approval will be valid.")]
     admits_at: Annotated[Count, doc("When the call may run unless it was rejected, or 0 if it needs a reviewer.")]
     reviewers: Annotated[tuple[ReviewerRule, ...], doc("Every one of these rules must be met.")]
@@ -115,6 +122,14 @@ class OpenRequest(_ApprovalAction, frozen=True, tag="open"):
 ApprovalAction = UseApproval | UseGrant | KeepRequest | OpenRequest
 _Digest = Annotated[str, doc("Admit only if this is the session's digest.")]
 _Revision = Annotated[str, doc("The revision of the bundle that decided.")]
+
+
+class Bases(_Closed, frozen=True):
+    """On replaying: what stored things rest on under the new policy."""
+
+    requests: Annotated[tuple[str, ...], doc("For each of the input's, its `basis`.")]
+    vouching: Annotated[Mapping[str, str], doc("By tool, as in a call's `basis`.")]
+    kinds: Annotated[tuple[str, ...], doc("The names under which records are stored.")]
 
 
 class _Verdict(_Closed, frozen=True, kw_only=True, tag_field="effect"):
@@ -134,6 +149,7 @@ class Allow(_Verdict, frozen=True, kw_only=True, tag="allow"):
     taken: Annotated[
         Count, doc("On replaying: how many calls of `history` are in next.state. Send the rest again.")
     ] = 0
+    bases: Bases | None = None
 
 
 class Ask(_Verdict, frozen=True, kw_only=True, tag="require_approval"):
@@ -163,6 +179,20 @@ class Reviewed(_Closed, frozen=True, tag_field="effect", tag="reviewed"):
     reasons: tuple[Finding, ...]
     last_counts: Annotated[bool, doc("Whether the latest reviewer counts for some rule.")]
     is_met: Annotated[bool, doc("Whether every rule has its quorum.")]
+
+
+class Wanted(_Closed, frozen=True):
+    operator: Annotated[Literal["record", "records", "count_records"], doc("The one with this key, all, or how many.")]
+    kind: str
+    stored_as: str
+    key: tuple[Any, ...]
+
+
+class LookUp(_Closed, frozen=True, tag_field="effect", tag="look_up"):
+    """It admits nothing. Answer these in call.records, beside the earlier answers, and ask again."""
+
+    reasons: tuple[Finding, ...]
+    wanted: Mapping[str, Wanted]
 
 
 Verdict = Allow | Ask | Deny

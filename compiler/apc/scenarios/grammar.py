@@ -1,15 +1,18 @@
 """Reading scenario files."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from apc.language.units import MILLION
 from apc.language.vocabulary import EFFECTS
 from apc.lowering.advice import CODES
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
 from apc.manifest.grammar.common import NAME, PROSE, above_zero
-from apc.manifest.scalars import Amount, Choice, Count, Flag, Json
+from apc.manifest.scalars import Amount, Choice, Count, Flag, Json, Text
 from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, Tagged
 from apc.manifest.tree import Entries, Node, Scalar, read_documents
 
@@ -31,6 +34,10 @@ class Scenario:
     span: Span
     # The first opens the session.
     steps: tuple[Step, ...]
+    # The company's data in OPA.
+    opa: Mapping[str, Any] | None = None
+    # When it starts, in microseconds since the epoch.
+    now: int | None = None
 
 
 class _Arguments(Json):
@@ -52,7 +59,17 @@ def _step(action: str, keys: dict[str, Key]) -> Record:
 
 
 def _scenario(*, span: Span, given: Mapping[str, Span], name: str, steps: tuple[Step, ...], **opening: Any) -> Scenario:
-    return Scenario(name, span, (Step("open", given["agent"], {"open": opening}), *steps))
+    data, now = opening.pop("opa", None), opening.pop("now", None)
+    return Scenario(name, span, (Step("open", given["agent"], {"open": opening}), *steps), data, now)
+
+
+def _instant(text: Name, span: Span, report: Report) -> int | None:
+    with suppress(ValueError):
+        stated = datetime.fromisoformat(text)
+        if (microseconds := round(stated.replace(tzinfo=stated.tzinfo or UTC).timestamp() * MILLION)) > 0:
+            return microseconds
+    report.error(span, f"`{text}` is not a time after 1970", "write it as 2030-01-31T09:00:00Z")
+    return None
 
 
 def _names_its_principals(scenario: Scenario, _span: Span, report: Report) -> Scenario:
@@ -89,6 +106,7 @@ _STEPS = {
         "facts": Key(Json(mapping_only=True), "What the host says about this call."),
         "definition": Key(Json(mapping_only=True), "The tool as its server lists it now."),
         "result": Key(Json(), "What the tool returns, if the call is allowed."),
+        "failed": Key(Flag(), "true reports that it failed, if the call is allowed."),
         "times": Key(above_zero(Count(), "remove the step"), "How often the call is made. Default: once."),
         "expect": Key(_EFFECT, "It is allow, deny or require_approval.", required=True),
     }
@@ -106,6 +124,7 @@ _STEPS = {
     }
     | _MAY_EXPECT
     | _BY,
+    "request": {"request": Key(PROSE, "A later turn of the user.", required=True)},
     "reset_spend": {"reset_spend": Key(NAME, "An agent whose lifetime spend an operator resets.", required=True)},
     "clear_labels": {"clear_labels": Key(NAME, "A resource whose labels an operator clears.", required=True)},
     "charge": {"charge": Key(_CHARGE, "Usage that the host reports.", required=True)} | _BY,
@@ -120,6 +139,8 @@ _SCENARIO = Record(
     {
         "name": Key(PROSE, "What this scenario shows.", required=True),
         "steps": Key(ListOf(_STEP, 1, None, "a scenario needs a step", "add one"), "What happens.", required=True),
+        "opa": Key(Json(mapping_only=True), "What conditions read as opa.x."),
+        "now": Key(Refined(Text("a time"), _instant), "When it starts, in ISO 8601. Default: the present."),
     }
     | _OPENING,
 )

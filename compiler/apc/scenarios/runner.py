@@ -1,5 +1,7 @@
 """Playing scenarios through the real sidecar and a real OPA."""
 
+import itertools
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from apc.errors import Conflict, Forbidden, InvalidInput, NotFound, OpaUnavailab
 from apc.gate import Gate, Session
 from apc.language.units import to_millionths
 from apc.language.vocabulary import ALLOW, REQUIRE_APPROVAL
+from apc.opa.bundles import bundle_of_data
 from apc.opa.client import Engine
 from apc.opa.process import ManagedOpa
 from apc.scenarios.grammar import ROOT, Scenario, Step
@@ -45,16 +48,22 @@ class _Unmet(Exception):
         self.decision_id = decision_id
 
 
-def run(bundle: Bundle, scenarios: Sequence[Scenario]) -> Iterator[Outcome]:
-    with closing(ManagedOpa(bundle.archive(), timeout=OPA_TIMEOUT)) as engine:
-        for scenario in scenarios:
-            yield Outcome(scenario, play(scenario, engine))
+def run(bundle: Bundle, scenarios: Sequence[Scenario], others: Sequence[bytes] = ()) -> Iterator[Outcome]:
+    """`others` are the archives of a company's bundles. Scenarios in a row that give the same data share an OPA."""
+    for data, alike in itertools.groupby(scenarios, lambda scenario: json.dumps(scenario.opa or {})):
+        first, *rest = alike
+        try:
+            given = [bundle_of_data(json.loads(data))] if first.opa else []
+        except ValueError as error:
+            raise InvalidInput(f"{first.span}: cannot use this `opa`: {error}") from None
+        with closing(ManagedOpa(bundle.archive(), [*others, *given], timeout=OPA_TIMEOUT)) as engine:
+            yield from (Outcome(scenario, play(scenario, engine)) for scenario in (first, *rest))
 
 
 def play(scenario: Scenario, engine: Engine) -> Failure | None:
     """Each scenario has a fresh store, and a clock that moves only on `wait`."""
     with closing(open_store(":memory:")) as store:
-        stage = _Stage(store, repeater := Repeater(engine))
+        stage = _Stage(store, repeater := Repeater(engine), scenario.now or system_clock())
         gate = Gate(LocalBackend(Sidecar(repeater, store, clock=lambda: stage.now)))
         for step in scenario.steps:
             try:
@@ -67,8 +76,8 @@ def play(scenario: Scenario, engine: Engine) -> Failure | None:
 
 
 class _Stage:
-    def __init__(self, store: Store, repeater: Repeater) -> None:
-        self.now = system_clock()
+    def __init__(self, store: Store, repeater: Repeater, now: int) -> None:
+        self.now = now
         self._store, self._repeater = store, repeater
         self._principals: dict[str, Session] = {}
         self._last_request: str | None = None
@@ -90,8 +99,6 @@ class _Stage:
                 self.now += to_millionths(subject)
             case "approve" | "reject":
                 self._review(gate, step)
-            case "close":
-                self._named(subject).close()
             case _:
                 self._operate(gate, step.action, subject)
 
@@ -99,6 +106,10 @@ class _Stage:
         match action:
             case "revoke" | "resume":
                 (gate.revoke if action == "revoke" else gate.resume)(self._named(subject).id, "scenario")
+            case "close":
+                self._named(subject).close()
+            case "request":
+                self._named(ROOT).add_request(subject)
             case "reset_spend":
                 gate.reset_spend(subject, "scenario")
             case "clear_labels" if not gate.clear_labels(subject, "scenario"):
@@ -121,7 +132,9 @@ class _Stage:
             if decision.effect == REQUIRE_APPROVAL:
                 self._last_request = decision.approval_id
             _expect(step.values, decision)
-            if decision and "result" in step.values:
+            if decision and step.values.get("failed"):
+                actor.record_failure(decision.id)
+            elif decision and "result" in step.values:
                 actor.record_result(decision.id, step.values["result"])
 
     def _start(self, gate: Gate, step: Step) -> None:

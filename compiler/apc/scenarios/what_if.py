@@ -11,6 +11,7 @@ from apc.explain import Explanation, explain
 from apc.gate import Gate
 from apc.language.text import with_suggestion
 from apc.language.vocabulary import REQUIRE_APPROVAL
+from apc.opa.bundles import read_bundles
 from apc.opa.process import ManagedOpa
 from apc.scenarios.runner import OPA_TIMEOUT, raise_if_undecided
 from apc.sidecar.clock import system_clock
@@ -31,13 +32,15 @@ def explain_what_if(
     facts: str | None,
     intent: Any,
     request: str | None = None,
+    opa_bundles: Sequence[str] = (),
 ) -> tuple[Explanation, list[str]]:
     """The explanation of the last call, and a note on each earlier one that did not enter the history."""
     if agent not in bundle.digests:
         raise InvalidInput(with_suggestion(f"no manifest defines the agent `{agent}`", agent, bundle.digests))
     given_context, given_facts = read_mapping(context, "--context"), read_mapping(facts, "--facts")
     now, notes = system_clock(), []
-    with closing(ManagedOpa(bundle.archive(), timeout=OPA_TIMEOUT)) as engine, closing(open_store(":memory:")) as store:
+    opa = ManagedOpa(bundle.archive(), read_bundles(opa_bundles), timeout=OPA_TIMEOUT)
+    with closing(opa) as engine, closing(open_store(":memory:")) as store:
         gate = Gate(LocalBackend(Sidecar(engine, store, clock=lambda: now)))
         try:
             session = gate.open_session(agent, context=given_context, intent=intent, request=request)

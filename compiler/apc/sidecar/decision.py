@@ -10,6 +10,13 @@ from apc.lowering.advice import advice_for
 from apc.protocol.verdicts import Finding, Verdict
 from apc.sidecar.records.erased import WHAT_HAPPENED
 
+_ONCE_APPROVED = "Tell the user. Once it is approved, make exactly the same call again."
+# That a value is missing goes without saying.
+UNDETERMINED = {
+    "type": "that is undetermined, because a value has the wrong type",
+    "limit": "that is undetermined, because the session's records are past a limit",
+}
+
 
 class Source(NamedTuple):
     """A position in a manifest. The file is relative to the manifest folder."""
@@ -41,20 +48,38 @@ class Reason:
     policy: str | None = None
     id: str | None = None
     source: Source | None = None
+    # What the model is told, in place of the general advice for its code.
+    advice: str | None = None
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        message = finding.message + (f". {finding.reason.strip()}" if finding.reason else "")
+        cause = UNDETERMINED.get(finding.detail.get("undetermined", ""))
+        message = finding.message + (f"; {cause}" if cause else "")
+        message += f". {finding.reason.strip()}" if finding.reason else ""
         source = Source.parse(finding.source) if finding.source else None
-        return cls(finding.code, finding.effect, message, finding.policy, finding.id, source)
+        return cls(finding.code, finding.effect, message, finding.policy, finding.id, source, _advice(finding))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         source = Source(**data["source"]) if data["source"] else None
-        return cls(data["code"], data["effect"], data["message"], data["policy"], data["id"], source)
+        return cls(
+            data["code"], data["effect"], data["message"], data["policy"], data["id"], source, data.get("advice")
+        )
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"source": self.source._asdict() if self.source else None}
+        fields = asdict(self) | {"source": self.source._asdict() if self.source else None}
+        return {name: value for name, value in fields.items() if name != "advice" or value}
+
+
+def _advice(finding: Finding) -> str | None:
+    if told := finding.detail.get("tell_model"):
+        return str(told)
+    if tools := finding.detail.get("look_up"):
+        first = "must come first" if finding.code == "prerequisite" else "would give a record that it lacks"
+        return f"A call of {' or '.join(tools)} {first}. Make that call, and then try again."
+    if finding.detail.get("undetermined") == "type":
+        return "A value has the wrong type, such as text for a number. Correct that if you can, and try again."
+    return None
 
 
 @dataclass(frozen=True)
@@ -77,10 +102,8 @@ class Decision:
         deciding = [reason for reason in self.reasons if reason.effect == self.effect]
         if self.effect == REQUIRE_APPROVAL:
             request = f" (request {self.approval_id})" if self.approval_id else ""
-            return (
-                f"This call needs a person's approval{request} and has not run. "
-                "Tell the user. Once it is approved, make exactly the same call again."
-            )
+            first, last = f"This call needs a person's approval{request} and has not run.", _ONCE_APPROVED
+            return " ".join([first, *dict.fromkeys(reason.advice for reason in deciding if reason.advice), last])
         sentences = dict.fromkeys(map(_for_the_model, deciding))
         return " ".join(["This call was denied and has not run.", *sentences])
 
@@ -110,7 +133,7 @@ class Decision:
 def _for_the_model(reason: Reason) -> str:
     if reason.code == "evidence_unavailable" and WHAT_HAPPENED in reason.message:
         return "This session's history was erased. Stop, and tell the user to start a new conversation."
-    return advice_for(reason.code).model.format(message=reason.message)
+    return reason.advice or advice_for(reason.code).model.format(message=reason.message)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.descriptions import Descriptions
 from apc.sidecar.extract.arguments import Answer, Call, as_name
 from apc.sidecar.flows import results
+from apc.sidecar.flows.results import Ending
 from apc.sidecar.proposals import opening
 from apc.sidecar.proposals.answer import ProposedAnswer
 from apc.sidecar.proposals.base import Proposal
@@ -155,13 +156,24 @@ class Sidecar:
             if writer:
                 principals.charge(writer, principal_id, **amounts, now=self.clock())
 
-    def record_result(self, principal_id: str, decision_id: object, value: Any, request_id: object = None) -> None:
+    def record_result(
+        self, principal_id: str, decision_id: object, value: Any, ending: Ending, request_id: object = None
+    ) -> None:
         text = host_input.read_result(value)
         result_hash = self._key.sign("result", text)
-        vouchers = results.vouchers_in(text, self.store, principal_id, decision_id, self._key)
-        with self._once(principal_id, request_id, "result", as_name(decision_id), result_hash) as writer:
+        taken = results.take(text, ending, self.store, principal_id, decision_id, self._key)
+        # The two usual endings follow from the value.
+        content = as_name(decision_id), result_hash, *[ending] * (ending != results.ending_of(value))
+        with self._once(principal_id, request_id, "result", *content) as writer:
             if writer:
-                results.record(writer, principal_id, decision_id, result_hash, vouchers, now=self.clock())
+                results.record(writer, principal_id, decision_id, result_hash, ending, taken, now=self.clock())
+
+    def add_request(self, principal_id: str, text: object, request_id: object = None) -> None:
+        said = host_input.read_text(text, "the request")
+        request_hash = self._key.sign("request", said)
+        with self._once(principal_id, request_id, "request", request_hash) as writer:
+            if writer:
+                results.add_request(writer, principal_id, said, request_hash, now=self.clock())
 
     def loaded_revision(self) -> str:
         """Ask OPA which bundle it has, and record a change. Raises OpaUnavailable or StoreError."""

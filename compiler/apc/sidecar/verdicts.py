@@ -1,6 +1,6 @@
 """Reading OPA's answer. Only a well-formed allow under the expected policy admits anything."""
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 
 import msgspec
 
@@ -16,10 +16,29 @@ from apc.protocol.questions import (
     MayOpen,
     Proposed,
 )
-from apc.protocol.verdicts import Allow, Ask, Deny, Finding, KeepRequest, OpenRequest, UseApproval, UseGrant, Verdict
+from apc.protocol.verdicts import (
+    Allow,
+    Ask,
+    Deny,
+    Finding,
+    KeepRequest,
+    LookUp,
+    OpenRequest,
+    UseApproval,
+    UseGrant,
+    Verdict,
+    Wanted,
+)
 
 # A fault comes back as a denial.
 Judge = Callable[[Proposed], Verdict]
+
+
+class RecordsWanted(Exception):
+    """OPA cannot decide on a call until it has these."""
+
+    def __init__(self, wanted: Mapping[str, Wanted]) -> None:
+        self.wanted = wanted
 
 
 def failure(code: str, message: object) -> Deny:
@@ -28,14 +47,16 @@ def failure(code: str, message: object) -> Deny:
 
 
 def read_verdict(result: object, question: Proposed) -> Verdict:
-    """Raises OpaUnavailable unless `result` is a whole and consistent answer to `question`."""
+    """Raises OpaUnavailable unless `result` is a whole and consistent answer to `question`, or RecordsWanted."""
     if result is None:
         raise OpaUnavailable("OPA has not loaded the apc bundle")
     try:
-        verdict: Verdict | None = msgspec.convert(result, Verdict)
+        verdict: Verdict | LookUp | None = msgspec.convert(result, Verdict | LookUp)
     except msgspec.ValidationError:
         verdict = None
-    if verdict is None or not _is_consistent(verdict, question):
+    if isinstance(verdict, LookUp) and isinstance(question, MayCall) and verdict.wanted:
+        raise RecordsWanted(verdict.wanted)
+    if verdict is None or isinstance(verdict, LookUp) or not _is_consistent(verdict, question):
         raise OpaUnavailable("OPA's answer is not a well-formed decision")
     if verdict.reasons and verdict.reasons[0].code == "invalid_input":
         raise OpaUnavailable("the bundle that OPA has loaded does not accept this input")
@@ -89,6 +110,7 @@ def _is_admission(verdict: Allow, question: Proposed) -> bool:
             counted = following.counted or {}
             return (
                 verdict.call is not None
+                and (verdict.call.keeper or 0) < len(hops)
                 and (call.tallies is None or (following.counted is not None and counted.keys() <= call.tallies.keys()))
                 and all(_are_indexes(each.resources, call.resources) for each in counted.values())
                 and _are_indexes(following.approved_values, call.values or ())
@@ -99,8 +121,9 @@ def _is_admission(verdict: Allow, question: Proposed) -> bool:
             return question.fits
         case MayHoldToken(credential=asked):
             return bool(verdict.scopes) and set(verdict.scopes) <= set(asked.scopes or verdict.scopes)
-        case CarryOver(history=offered):
-            return min(len(offered), 1) <= verdict.taken <= len(offered)
+        case CarryOver(history=offered, requests=requests):
+            has_bases = verdict.bases is not None and len(verdict.bases.requests) == len(requests)
+            return has_bases and min(len(offered), 1) <= verdict.taken <= len(offered)
 
 
 def _are_indexes(indexes: Iterable[int], items: Sized) -> bool:

@@ -19,6 +19,7 @@ import data.apc.denials
 import data.apc.history
 import data.apc.opening
 import data.apc.provenance
+import data.apc.records
 import data.apc.shape
 import data.apc.stops
 
@@ -51,8 +52,9 @@ decision := approval.review if input.action == "review"
 # entrypoint: true
 revision := chain.compiled.revision
 
-_carry_over := _allowed(set(), {"next": {"state": carry_over.state}, "taken": carry_over.taken}, digest) if {
+_carry_over := _allowed(set(), answer, digest) if {
 	opening.agent.replays
+	answer := {"next": {"state": carry_over.state}, "taken": carry_over.taken, "bases": carry_over.bases}
 	digest := opening.agent.digest
 } else := _denied({stops.changed(false)})
 
@@ -94,10 +96,14 @@ _verdict_on(findings, admission) := denials.counted(_denied(findings)) if {
 	findings[_].effect == "deny"
 } else := _allowed(findings, admission, input.digest)
 
-_call := denials.counted(_denied({found})) if {
+_call := {"effect": "look_up", "reasons": [], "wanted": records.wanted} if {
+	call.listings[_].looks_up
+	input.call.valid
+	count(records.wanted) > 0
+} else := denials.counted(_denied({found})) if {
 	found := checks.stop
 } else := object.union(_verdict, {"revision": revision, "digest": input.digest, "call": profile}) if {
-	profile := object.union_n([{"risks": []}, call.profile, provenance.profile])
+	profile := object.union_n([{"risks": []}, call.profile, provenance.profile, records.profile])
 }
 
 _verdict := denials.counted(denials.of_call(checks.enforced)) if {

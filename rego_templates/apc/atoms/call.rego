@@ -12,6 +12,7 @@ import data.apc.chain
 import data.apc.outcomes
 import data.apc.patterns
 import data.apc.provenance
+import data.apc.records
 
 # regal ignore:argument-always-wildcard
 holds(kind, atom, _) if {
@@ -70,12 +71,21 @@ witnesses("sensitivity_among", _, _) := [{"level": call.profile.sensitivity}]
 
 witnesses("sources_among", atom, _) := [{"level": array.reverse(_refused_levels(atom))[0]}]
 
+witnesses("evaluates", atom, _) := [_causes(atom.condition)]
+
+witnesses("tally_fits", atom, _) := [_causes(atom.tally.max_by)]
+
+_causes(id) := object.union({"undetermined": outcomes.cause(id) | call.outcome(id) == null}, {"look_up": tools |
+	tools := records.tools_for(id)
+	count(tools) > 0
+})
+
 # Where hops disagree about vouched(), and that matters to the condition, it is neither true nor false.
 _outcome(id) := results[0] if {
 	chain.compiled.conditions[id].by_vouched
-	results := sort({result | some answer, result in outcomes.of(id); answer in provenance.vouched})
+	results := sort({result | some answer, result in call.outcome(id); answer in provenance.vouched})
 	count(results) == 1
-} else := outcomes.of(id)
+} else := call.outcome(id)
 
 _refused_levels(atom) := [level | some level in levels; not level in atom.levels] if {
 	levels := call.sensitivities_for(atom.policy)

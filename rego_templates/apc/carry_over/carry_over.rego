@@ -7,6 +7,7 @@ package apc.carry_over
 
 import rego.v1
 
+import data.apc.approval
 import data.apc.chain
 import data.apc.patterns
 import data.apc.updates
@@ -19,6 +20,19 @@ state := _folded if {
 } else := object.union(_merged, {"added_by": _added_by}) if {
 	count(_added_by) > 0
 } else := _merged
+
+# What the session has stored is kept where it rests on the same under this policy.
+bases["requests"] := [_basis(each) | some each in input.requests]
+
+bases["vouching"] := _vouching
+
+bases["kinds"] := sort({kind.stored_as | some kind in chain.compiled.agents[input.agent].kinds})
+
+_vouching[name] := _profile(tool).basis.vouching if some name, tool in chain.compiled.agents[input.agent].tools
+
+default _basis(_) := ""
+
+_basis(request) := approval.basis(request.chain, request.tool, request.shown)
 
 _merged := updates.applied(input.state, object.union(object.remove(input.earlier, ["cursors"]), {
 	"blast": max([input.earlier.blast - input.state.blast, 0]),
@@ -90,7 +104,7 @@ _resources(past) := null if {
 	profile.basis.resource != object.get(past.basis, "resource", "")
 } else := past.resources
 
-_hits(risk, past) := patterns.hits(risk.regex, past.resources) if {
+_hits(risk, past) := patterns.at_risk(risk, past.resources) if {
 	_resources(past) != null
 } else := past.resources if {
 	count(past.resources) > 0

@@ -14,12 +14,41 @@ context(path) := object.get(input.context, path, null)
 
 fact(path) := object.get(input.call.facts, path, null)
 
-# Text that is long or not plain ASCII stays in data.
+# Constants, and text that is long or not plain ASCII, stay in data.
 text(id) := chain.compiled.texts[id]
 
 default field(_, _) := null
 
 field(value, path) := object.get(value, path, null) if is_object(value)
+
+default index(_, _) := null
+
+index(value, key) := value[key] if {
+	is_object(value)
+	is_string(key)
+}
+
+index(value, key) := value[((floor(key) % size) + size) % size] if {
+	is_array(value)
+	_is_whole(key)
+	size := count(value)
+	floor(key) < size
+	floor(key) + size >= 0
+}
+
+default zip(_, _) := null
+
+zip(lefts, rights) := [{"left": left, "right": rights[place]} | some place, left in lefts] if {
+	is_array(lefts)
+	is_array(rights)
+	count(lefts) == count(rights)
+}
+
+default choose(_, _, _) := null
+
+choose(true, value, _) := value
+
+choose(false, _, value) := value
 
 default items(_) := []
 

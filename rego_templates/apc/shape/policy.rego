@@ -48,6 +48,18 @@ _has(need) if {
 }
 
 _has(need) if {
+	need == "records"
+	is_object(input.call.records)
+	every answer in input.call.records {
+		is_array(answer.found)
+		_is_count(answer.count)
+		every record in answer.found {
+			_is_count(record.at)
+		}
+	}
+}
+
+_has(need) if {
 	need == "labels"
 	_is_properties(input.call.labels)
 }

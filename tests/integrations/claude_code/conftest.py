@@ -8,7 +8,7 @@ from tests.support.manifests import write_folder
 MANIFEST = """
 agent: coder
 session: {on_policy_change: replay}
-provenance: {kinds: {url: {}}}
+provenance: {kinds: {url: {from_request: true}}}
 tools:
   Read: {props: [], resource: "file:{file_path|path}", reads: "file:{file_path|path}"}
   Write: {props: [], writes: "file:{file_path|path}"}
@@ -19,6 +19,10 @@ tools:
   note: {props: []}
   open: {props: [], trusted_args: {url: url}}
   deploy: {props: [state_change_or_egress]}
+  test: {props: []}
+  ship: {props: []}
+requires: [{tools: [ship], after: [test]}]
+limits: [{tools: [test], max: 1, except_failed: true}]
 irreversible: [deploy]
 properties: {allowed_pairs: [], on_third: deny}
 scope: {deny: ["file:/vault/**"]}

@@ -275,3 +275,29 @@ def test_a_service_can_decide(tmp_path, serve):
             assert talk.call(*LINK).outcome == outcome
         (project.root / "token").write_text("apc_wrong")
         assert talk.call("note", {}).blocks("this token is unknown")
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "outcomes"),
+    [
+        ("PostToolUse", {}, ["admitted", "denied"]),
+        ("PostToolUseFailure", {"error": "3 failed"}, ["denied", "admitted"]),
+        ("PostToolUseFailure", {"is_interrupt": True}, ["denied", "denied"]),
+    ],
+)
+def test_how_a_call_ended_is_reported(shared, name, more, outcomes):
+    session = shared.session()
+    assert [session.call("test", {}).outcome, session.call("test", {}, name, **more).outcome] == ["admitted"] * 2
+    assert [session.call(tool, {}).outcome for tool in ("ship", "test")] == outcomes
+
+
+@pytest.mark.parametrize(
+    ("flags", "more", "outcome"),
+    [(["--user-turns"], {}, "admitted"), ([], {}, "asks"), (["--user-turns"], {"agent_id": "a1"}, "asks")],
+)
+def test_a_prompt_vouches_only_if_the_hook_is_told_so(project, flags, more, outcome):
+    project.flags += flags
+    session, url = project.session(), "https://docs.example/api"
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": session.id, "prompt": f"Read {url}"}
+    assert project.send(prompt | more).outcome == "admitted"
+    assert session.call("open", {"url": url}).outcome == outcome

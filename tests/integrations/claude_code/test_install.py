@@ -139,3 +139,12 @@ def test_a_hook_that_could_only_block_is_not_installed(install):
 def test_it_warns_when_hooks_are_off(install):
     LOCAL.write_text('{"disableAllHooks": true}')
     assert "disableAllHooks" in install().stderr
+
+
+def test_prompts_are_hooked_only_while_the_flag_is_given(install):
+    write_folder(Path("company"), {"data.json": '{"idp": {}}'})
+    assert install("--user-turns", "--opa-bundle=company").exit_code == 0
+    words = shlex.split(ours(event="UserPromptSubmit")["command"])
+    assert {"--user-turns", str(Path("company").absolute())} <= set(words)
+    assert install().exit_code == 0
+    assert tuple(json.loads(LOCAL.read_text())["hooks"]) == TOOL_EVENTS

@@ -53,6 +53,12 @@ irreversible: [refund]
 approvals: {reviewers: {exclude_user: true}}
 tools: {refund: {props: []}}
 ---
+agent: careful
+tools:
+  find_contact: {props: [], remembers: {contact: {each: "[]", key: address}}}
+  send: {props: [], scope: "has(seen.contact[to])"}
+limits: [{tools: [find_contact], max: 1, except_failed: true}]
+---
 agent: hurried
 session: {max_steps: 1}
 tools: {echo: {props: []}, slow: {props: []}, pick: {props: []}}

@@ -94,6 +94,14 @@ async def test_results_feed_provenance(session, office, reported, shape, vouches
         assert (await client.call_tool("send", {"to": "kim@client.example"})).is_error != vouches
 
 
+@pytest.mark.parametrize(("shape", "effects"), [("text", ["allow", "deny"]), ("error", ["deny", "allow"])])
+async def test_results_are_remembered_and_errors_are_failures(gate, office, shape, effects):
+    session = gate.open_session("careful")
+    async with through(session, behind(office)) as client:
+        await client.call_tool("find_contact", {"shape": shape})
+    assert [session.check(tool, {"to": "kim@client.example"}).effect for tool in ("send", "find_contact")] == effects
+
+
 @pytest.mark.parametrize(
     ("blocks", "value"),
     [

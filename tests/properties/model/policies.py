@@ -22,6 +22,9 @@ class Manifests:
     def agent(self, name):
         return self._documents[f"agent {name}"]
 
+    def defining(self, name):
+        return [document for key, document in self._documents.items() if key == f"agent {name}"]
+
     def at_hop(self, agent):
         layers = [document for document in self._documents.values() if "global" in document]
         roles = [self._documents[f"role {role}"] for role in self.agent(agent).get("roles", [])]

@@ -149,7 +149,7 @@ class Session:
 
     def delegate(self, by, agent):
         found = self._stop(by) or list(self._delegation_findings(by, agent))
-        answer = self._conclude(by, monitor.applied([*self._policies(by), self.manifests.agent(agent)], found))
+        answer = self._conclude(by, monitor.applied([*self._policies(by), *self.manifests.defining(agent)], found))
         if answer.effect != ALLOW:
             return answer
         parent = self.principals[by]

@@ -19,6 +19,8 @@ UNIT = 10**9
 ITEMS = 3
 LONGEST_LIST = 5000
 LONGEST_TEXT = 500_000
+# When a played session opens, if the time matters: the start of 2030, in microseconds.
+START = 1_893_456_000 * MILLION
 KINDS: dict[type, str] = {type(None): "null", str: "string", int: "number", bool: "boolean", list: "array"}
 KINDS |= {dict: "object", float: "number"}
 
@@ -45,6 +47,7 @@ class Value:
         self.texts = Texts(scope.below("texts"))
         self.literals: dict[str, None] = {}
         self.fields: dict[str, Value] = {}
+        self._members: dict[object, Value] = {}
         # The values whose text this one's is compared with.
         self.compared: dict[Value, None] = {}
         # The numbers that its length is compared with.
@@ -84,8 +87,23 @@ class Value:
         """It can be shown, and not refuted."""
         return equal(self.number, UNIT * self.scope.integer("whole"))
 
+    @cached_property
+    def instant(self) -> tuple[Term, Term]:
+        """Of a text: whether it is a time, and its microseconds since the epoch."""
+        is_time, microseconds = self.scope.flag("is a time"), self.scope.integer("instant")
+        variables = self.scope.variables
+        variables.approximate(and_(at_most(0, microseconds), less(microseconds, 4 * START)), "a very distant time")
+        variables.preferences += [is_time, equal(microseconds % MILLION, 0), equal(microseconds, START)]
+        return is_time, microseconds
+
+    def member(self, key: object) -> "Value":
+        """An item at a fixed place. It is not tied to `items`, which could be any of the list's."""
+        if key not in self._members:
+            self._members[key] = Value(self.scope.below(None, key), self.ids)
+        return self._members[key]
+
     def has(self, part: str) -> bool:
-        """Whether something has asked about `length`, `lower_id` or `items`."""
+        """Whether something has asked about `length`, `lower_id`, `instant` or `items`."""
         return part in vars(self)
 
     def field(self, name: str) -> "Value":
@@ -103,7 +121,8 @@ class Value:
 
     def walk(self) -> Iterator["Value"]:
         yield self
-        for part in (*self.fields.values(), *(item for _, item in (self.items if self.has("items") else ()))):
+        items = (item for _, item in (self.items if self.has("items") else ()))
+        for part in (*self.fields.values(), *self._members.values(), *items):
             yield from part.walk()
 
     def is_literal(self, text: str) -> Term:

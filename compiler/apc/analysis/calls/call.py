@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from apc.analysis.calls import hosts, schemas, slots, templates
-from apc.analysis.calls.arguments import TextIds, Value, relate_texts
-from apc.analysis.calls.conditions import Conditions, Truth
+from apc.analysis.calls.arguments import Value, relate_texts
+from apc.analysis.calls.conditions import Conditions
+from apc.analysis.calls.operands import Outcome
 from apc.analysis.calls.parts import Measured, Part, Parts, Sides
 from apc.analysis.calls.slots import Readings, Slot
+from apc.analysis.calls.sources import Reader, Sources
 from apc.analysis.solver.terms import Term, all_of, and_, any_of, implies
 from apc.analysis.solver.variables import Variables
 from apc.ir.atoms import LacksContent, StyleFits
@@ -34,14 +37,14 @@ class StyleBound(NamedTuple):
 
 
 class Call:
-    def __init__(self, variables: Variables, readings: Sequence[Mapping[str, Readings]]) -> None:
+    def __init__(self, variables: Variables, readings: Sequence[Mapping[str, Readings]], sources: Sources) -> None:
         """A side that lacks a tool denies it, and may as well read it as the other does."""
         self._variables, self._scope = variables, variables.of_each_step("call")
         self.tools = list(dict.fromkeys(tool for own in readings for tool in own))
         self.readings = [{**readings[-1], **readings[0], **own} for own in readings]
         self.unlisted = UNLISTED + "." * max((len(tool) for tool in self.tools if tool.startswith(UNLISTED)), default=0)
         self.tool = self._scope.choice([*self.tools, self.unlisted], "tool")
-        self.ids = TextIds()
+        self.sources, self.ids = sources, sources.ids
         self.roots = {
             "args": Value(variables.of_each_step("args"), self.ids),
             "facts": Value(variables.of_each_step("facts"), self.ids),
@@ -50,7 +53,7 @@ class Call:
         # By the name of a root and of one of its fields: the tools of whose calls something asks about it.
         self.askers: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._conditions = Conditions(variables, self.roots)
-        self._outcomes: dict[tuple[str, bool], Truth] = {}
+        self._outcomes: dict[tuple[object, ...], tuple[Outcome, Reader]] = {}
 
         self.resources = Measured(self._scope.below("resources"), self.parts(lambda reading: reading.templates))
         self.recipients = Measured(self._scope.below("recipients"), self.slots(slots.recipients))
@@ -61,6 +64,10 @@ class Call:
         # By the name of a list in the context: some recipient is not in it.
         self.strangers: dict[tuple[Sides, str], Term] = {}
 
+    @property
+    def values(self) -> list[Value]:
+        return [*(value for root in self.roots.values() for value in root.walk()), *self.sources.walk()]
+
     def parts(self, of: Callable[[Reading], Iterable[Part]]) -> Parts[Part]:
         return Parts(self.tools, len(self.readings), lambda side, tool: of(self.readings[side][tool][0]))
 
@@ -70,12 +77,22 @@ class Call:
 
         return Parts(self.tools, len(self.readings), read_by)
 
-    def outcome(self, name: str, condition: Condition, tools: Collection[str], *, vouched: bool = False) -> Truth:
-        for root, field, *_ in (read for read in condition.text.reads if len(read) > 1):
+    def outcome(
+        self, side: int, condition: Condition, tools: Collection[str], *, vouched: bool = False, of_a_case: bool = False
+    ) -> Outcome:
+        text = condition.text
+        for root, field, *_ in (read for read in text.reads if len(read) > 1):
             self.askers[str(root), str(field)].update(tools)
-        if (name, vouched) not in self._outcomes:
-            self._outcomes[name, vouched] = self._conditions.outcome(condition.expression, vouched=vouched)
-        return self._outcomes[name, vouched]
+        key = (repr(condition.expression), vouched, *((side, of_a_case) if text.looks_up or text.asks_opa else ()))
+        if key not in self._outcomes:
+            reader = Reader(self.sources, side, of_a_case)
+            self._outcomes[key] = self._conditions.outcome(condition.expression, reader, vouched=vouched), reader
+        self._outcomes[key][1].is_asked_of(tools)
+        return self._outcomes[key][0]
+
+    def argument(self, path: Path, tools: Collection[str]) -> Value:
+        self.askers["args", str(path[0])].update(tools)
+        return reduce(Value.field, map(str, path), self.roots["args"])
 
     def amount(self, path: Path, tools: Collection[str]) -> tuple[Term, Term]:
         self.askers["args", str(path[0])].update(tools)
@@ -125,7 +142,7 @@ class Call:
                 for tool in measured.parts.by_sides[sides]:
                     yield implies(self.tool.is_(tool), texts.drawn_from([(texts.exist, ".*")], texts.regexes(tool)))
         yield from self._style_facts()
-        yield from relate_texts([value for root in self.roots.values() for value in root.walk()])
+        yield from relate_texts(self.values)
 
     def _ask_about_choices(self) -> None:
         """An argument with few values gives few resources."""

@@ -26,7 +26,8 @@ from apc.analysis.system.system import System
 from apc.analysis.system.tables import Raised
 from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.traces import Review
-from apc.ir.atoms import Evaluates
+from apc.ir.checks import conditions_of
+from apc.ir.expressions import LOOK_UPS, Operation, parts_of
 from apc.language.paths import Path
 
 
@@ -219,14 +220,16 @@ class Goals:
         return and_(*shown, implies(last(doubts), _same_class(side, first, last)))
 
     def _with_facts(self, side: Side) -> Iterator[tuple[Raised, Term, Path]]:
-        """Each question, with each fact that an approval of it is bound to, and for which calls."""
+        """Each question, with each fact or record that an approval of it is bound to, and for which calls."""
         conditions, tool = side.program.conditions, self._world.call.tool
         by_cases = [(tool.is_(name), case.when) for name, own in side.profile.tools.items() for case in own.cases]
         for each, check in ((each, each.check) for each in side.questions if each.check):
-            atoms = (check.test, *(atom for waiver in check.unless for atom in waiver))
-            read = [(True, atom.condition) for atom in atoms if isinstance(atom, Evaluates)]
+            read = [(True, name) for name in conditions_of(check)]
             for holds, name in (*read, *(by_cases if check.rests_on_case else ())):
                 yield from ((each, holds, path[1:]) for path in conditions[name].text.reads if path[0] == "facts")
+                parts = (part for part in parts_of(conditions[name].expression) if isinstance(part, Operation))
+                # No fact has such a name, so a played session never changes it.
+                yield from ((each, holds, (f"\0{part!r}",)) for part in parts if part.operator in LOOK_UPS)
 
     def _same_call(self, first: Step, last: Step, ignoring: Side | None = None) -> Term:
         """What comes of an ignored argument may differ, and any measurement could."""

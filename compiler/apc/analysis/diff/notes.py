@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from apc.analysis.wording import show_at_most, show_sequence
+from apc.analysis.wording import show_at_most, show_outcome
 from apc.language.canonical import canonical_json
 from apc.language.vocabulary import DENY, PROPERTIES
+from apc.lowering.features.limits import show_maximum
 from apc.manifest.diagnostics import Span
 from apc.manifest.linking import Manifests, facts_of
 from apc.manifest.meaning import meaning
-from apc.manifest.model import Delay, Document, Facts, Limit, Selector, StyleProfile, Vouch
+from apc.manifest.model import Delay, Document, Facts, Limit, Remembered, Selector, StyleProfile, Vouch
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def _labels(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
     for glob, risk in policy.resources.items():
         if risk.props:
             yield "props", f"resource {glob}", _listed(risk.props, glob.span)
+        if risk.excepted:
+            yield "except", f"resource {glob}", _listed(risk.excepted, glob.span)
 
 
 def _trust(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
@@ -74,6 +77,8 @@ def _trust(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
             "trusted_args": [f"{each.argument.text}: {each.kind}" for each in facts.trusted_args],
             "text_args": [argument.text for argument in facts.text_args],
             "vouches": list(map(_show_vouch, facts.vouches)),
+            "remembers": [_show_remembered(*each) for each in facts.remembers.items()],
+            "forgets": [each.kind + _show_key(part.text for part in each.key) for each in facts.forgets],
             "writes": [template.text for template in facts.writes],
             "reads": [template.text for template in facts.reads],
         }
@@ -125,7 +130,7 @@ def _reviews(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
         yield (
             "outcomes.never",
             "",
-            _listed((show_sequence(o.sequence) for o in policy.outcomes.never), policy.outcomes.span),
+            _listed(map(show_outcome, policy.outcomes.never), policy.outcomes.span),
         )
     if policy.outcomes and policy.outcomes.at_most:
         yield "outcomes.at_most", "", _listed(map(show_at_most, policy.outcomes.at_most), policy.outcomes.span)
@@ -155,8 +160,10 @@ def _show_limit(limit: Limit) -> str:
     window = f" in {limit.window_seconds.normalize():f} s" if limit.window_seconds else ""
     lists = (("tools", limit.tools), ("classes", limit.classes))
     selectors = "".join(f" of {key} [{', '.join(sorted(set(names)))}]" for key, names in lists if names)
+    failed = ", except failed calls" * limit.except_failed
     name = f"{limit.id}: " if limit.id else ""
-    return f"{name}{limit.max.normalize():f} {what}{selectors} per {limit.per}{window}{_unless_denied(limit.effect)}"
+    most = show_maximum(limit.max)
+    return f"{name}{most} {what}{selectors} per {limit.per}{window}{failed}{_unless_denied(limit.effect)}"
 
 
 def _unless_denied(effect: str) -> str:
@@ -178,6 +185,16 @@ def _show_vouch(vouch: Vouch) -> str:
     named += "".join(sorted(f" if {m.source.text} is {' or '.join(sorted(set(m.globs)))}" for m in vouch.only_if))
     classes = f" for {' and '.join(sorted(set(vouch.classes)))}" if vouch.classes else ""
     return f"{'links' if vouch.links else vouch.kind} in {vouch.source.text}{named}{classes}"
+
+
+def _show_remembered(kind: str, stated: Remembered) -> str:
+    key = _show_key("args." * part.of_arguments + part.source.text for part in stated.key)
+    kept = ", ".join(sorted({each.text for each in stated.keep}))
+    return f"{kind}{key}{f' in {stated.each.text}' if stated.each else ''}{f' with {kept}' if kept else ''}"
+
+
+def _show_key(parts: Iterable[str]) -> str:
+    return f"[{key}]" if (key := ", ".join(parts)) else ""
 
 
 def _show_selector(entry: Selector) -> str:

@@ -1,6 +1,6 @@
 # METADATA
 # description: |
-#   The bundle's own decision on a call whose arguments or facts are gone, under stated assumptions.
+#   The bundle's own decision on a call whose arguments, facts or records are gone, under stated assumptions.
 #   Only `apc replay` loads this, and only into an OPA of its own.
 package apc.assumptions
 
@@ -12,7 +12,12 @@ import data.apc.outcomes
 
 decision := found if {
 	found := _decision with data.apc.outcomes.of as _outcome
+		with data.apc.records.wanted as {}
+		with data.apc.records.read_by as _readers
 }
+
+# An approval is still bound to the records, though what they held is not known.
+_readers(ids) := {id | some id in ids; chain.compiled.conditions[id].looks_up}
 
 _decision := data.apc.decision if {
 	count(input.waived) == 0
@@ -33,3 +38,11 @@ _reads_what_is_lost(id) if {
 	some read in chain.compiled.conditions[id].reads
 	read[0] in input.lost
 }
+
+# A company's rule may read any argument.
+_reads_what_is_lost(id) if {
+	chain.compiled.conditions[id].asks_opa
+	"args" in input.lost
+}
+
+_reads_what_is_lost(id) if chain.compiled.conditions[id].looks_up

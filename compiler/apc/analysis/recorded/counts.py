@@ -21,6 +21,7 @@ from apc.language.canonical import Json
 from apc.language.units import UNBOUNDED
 from apc.language.vocabulary import ALLOW
 
+_SAME_COUNT = ("counter", "window", "max_by", "except_failed")
 _STOPS = ("closed", "revoked", "suspended")
 # These leave a tally's amount as it is, since OPA counts that.
 _FITS: Json = {"counters": [{"used": 0, "new": []}]}
@@ -33,7 +34,7 @@ class Counts:
 
     is_carried_over: bool = False
     # Whether the replay has counted other calls or amounts than the recorded session did.
-    _has_diverged: bool = False
+    has_diverged: bool = False
     # The counters to which the throwaway store could not add what it should have.
     _incomplete: set[str] = field(default_factory=set)
     _style_denials: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -43,7 +44,7 @@ class Counts:
         is_checked = record["call"] if record["kind"] == "call" else not reasons_of(record, *_STOPS)
         spent, doubts = {}, []
         for agent, own in question.get("spent", {}).items():
-            earlier = _ceilings(old, agent) if old and is_checked and not self._has_diverged else []
+            earlier = _ceilings(old, agent) if old and is_checked and not self.has_diverged else []
             # A denied opening names no policy, but has no cost that could have changed either.
             findings = reasons_of(record, "budget_lifetime") if earlier or record["kind"] == "open" else []
             failed = {found["detail"]["limit"] for found in findings if found["detail"]["agent"] == agent}
@@ -57,7 +58,7 @@ class Counts:
             ]
         question = question | {"spent": spent} if spent else question
         # What was denied before a carry-over is not counted again.
-        if self.is_carried_over and not self._has_diverged and "chain" in question:
+        if self.is_carried_over and not self.has_diverged and "chain" in question:
             hops = {found["detail"]["hop"] for found in reasons_of(record, "budget_denials")}
             chain = [hop | {"denials": UNBOUNDED} if at in hops else hop for at, hop in enumerate(question["chain"])]
             question = question | {"chain": chain}
@@ -74,7 +75,7 @@ class Counts:
                 continue
             # The least that it could have been. OPA counts an amount that was not read in full.
             least = tallies[tally.key] | ({"amount": 0} if is_unmeasured else {})
-            if (fits := None if self._has_diverged else _fitted(tally, gaps)) is not None:
+            if (fits := None if self.has_diverged else _fitted(tally, gaps)) is not None:
                 tallies[tally.key] = least | (_FITS if fits else _FAILS)
                 continue
             if is_unmeasured or is_incomplete:
@@ -89,16 +90,16 @@ class Counts:
         """Before its call is judged."""
         if gaps.old:
             old, new = gaps.old.profile, gaps.new.profile
-            self._has_diverged |= (old.action, old.cost, old.basis) != (new.action, new.cost, new.basis)
+            self.has_diverged |= (old.action, old.cost, old.basis) != (new.action, new.cost, new.basis)
 
     def note_a_call(self, gaps: Gaps, answer: Json) -> None:
-        self._has_diverged |= (answer["effect"] == ALLOW) != (gaps.record["effect"] == ALLOW)
+        self.has_diverged |= (answer["effect"] == ALLOW) != (gaps.record["effect"] == ALLOW)
         self._style_denials.update((gaps.new.name, label) for label in answer.get("style_denied_by", ()))
         counted = (tally for tally in _limits(gaps) if tally.key in answer.get("next", {}).get("counted", ()))
         self._incomplete.update(tally.counter for tally in counted if _is_unmeasured(tally, gaps))
 
     def note_a_skipped_call(self, record: Json) -> None:
-        self._has_diverged |= record["effect"] == ALLOW
+        self.has_diverged |= record["effect"] == ALLOW
 
 
 def _ceilings(program: Program, agent: str) -> list[tuple[str, int]]:
@@ -127,7 +128,7 @@ def _fitted(tally: Tally, gaps: Gaps) -> bool | None:
 
 def _counts_alike(earlier: Tally, tally: Tally, gaps: Gaps) -> bool:
     """A limit with an id keeps its counter when it comes to select other calls."""
-    if gaps.old is None or (earlier.counter, earlier.window) != (tally.counter, tally.window):
+    if gaps.old is None or any(getattr(earlier, key) != getattr(tally, key) for key in _SAME_COUNT):
         return False
     if earlier.key == tally.key:
         return True

@@ -22,8 +22,9 @@ class ReplayEngine:
 
     timeout = OPA_TIMEOUT
 
-    def __init__(self, manifests: Manifests, earlier: Sequence[Manifests] = ()) -> None:
+    def __init__(self, manifests: Manifests, earlier: Sequence[Manifests] = (), others: Sequence[bytes] = ()) -> None:
         """An `earlier` policy that differs from the new one only in mode need not be given."""
+        self.has_company_data = bool(others)
         self.program = lower(manifests)
         new = bundle_of(self.program)
         # Answers the sidecar's next question for a decision.
@@ -34,7 +35,7 @@ class ReplayEngine:
         self._untried: dict[str, Iterator[Program]] = {}
         self._descriptions: dict[str, Any] = {}
         rules = {"apc/assumptions/assumptions.rego": files(__package__).joinpath("assumptions.rego").read_bytes()}
-        self._opa = ManagedOpa(replace(new, files={**new.files, **rules}).archive(), timeout=self.timeout)
+        self._opa = ManagedOpa(replace(new, files={**new.files, **rules}).archive(), others, timeout=self.timeout)
 
     def query(self, rule: str, document: Any) -> Any:
         if rule == "decision":

@@ -16,7 +16,7 @@ _Part = Literal["args", "templates", "writes", "reads", "trusted", "texts", "url
 @dataclass(frozen=True)
 class Gaps:
     record: Json
-    # Which of `args` and `facts` are gone.
+    # Which of `args`, `facts`, `records` and `opa` are gone.
     lost: frozenset[str]
     # The properties that the recorded caller held before this call.
     held: frozenset[str]
@@ -25,6 +25,8 @@ class Gaps:
     old: ToolInChain | None
     # Whether its values are vouched for as they were then, and so `vouched()` comes out as it did.
     is_vouched_alike: bool
+    # Whether the session would have kept the records that it did.
+    has_same_records: bool
     # Only that of a call which was denied for it is kept.
     has_definition: bool
 

@@ -7,7 +7,9 @@ from apc.ir.checks import Check
 from apc.ir.program import Program
 
 # `amounts`, `content`, `hosts` and `texts` are what a gateway measures in the arguments.
-Input = Literal["args", "facts", "resources", "properties", "values", "amounts", "content", "hosts", "texts"]
+Input = Literal[
+    "args", "facts", "records", "opa", "resources", "properties", "values", "amounts", "content", "hosts", "texts"
+]
 
 _OfResources = atoms.Avoids | atoms.Within | atoms.CallIsIntended | atoms.AvoidsDeniedResources
 # A resource can add sensitivity, blast and properties.
@@ -29,7 +31,12 @@ def of_check(check: Check, program: Program) -> set[Input]:
 def of_condition(name: str, program: Program) -> set[Input]:
     text = program.conditions[name].text
     roots = {path[0] for path in text.reads}
-    return _those({"args": "args" in roots, "facts": "facts" in roots, "values": text.by_vouched})
+    given: dict[Input, object] = {
+        "args": "args" in roots or text.asks_opa,
+        "facts": "facts" in roots,
+        "opa": text.asks_opa,
+    }
+    return _those(given | {"records": text.looks_up, "values": text.by_vouched})
 
 
 def of_atom(atom: atoms.Atom, program: Program) -> set[Input]:
@@ -51,7 +58,9 @@ def of_atom(atom: atoms.Atom, program: Program) -> set[Input]:
         case atoms.HostsMatch(links=links):
             return _those({"hosts": links, "resources": True})
         case atoms.TallyFits(tally) | atoms.TallyIsMeasured(tally):
-            return _those({"amounts": tally.sum, "resources": tally.distinct or tally.per == "resource"})
+            counted = _those({"amounts": tally.sum, "resources": tally.distinct or "resource" in tally.per})
+            # Like records, the count that it is held against follows from the session's earlier calls.
+            return counted | {"records", *of_condition(tally.max_by, program)} if tally.max_by else counted
         case atoms.DoesNotAct() | atoms.PropertiesAmong() | atoms.AddsNoProperty():
             return {"resources", "properties"}
         case _:

@@ -24,6 +24,7 @@ class Memory:
 
     # The kinds of value for which the throwaway store may lack a voucher.
     _kinds: set[str] = field(default_factory=set)
+    _may_lack_any: bool = False
     _has_other_vouchers: bool = False
     _has_other_labels: bool = False
     # The calls that the replay admitted, by their recorded ids.
@@ -33,6 +34,10 @@ class Memory:
         if not (new.checks_values or "values" in record):
             return True
         return bool(old and record["call"] and not self._has_other_vouchers and _vouching(old) == _vouching(new))
+
+    def keeps_alike(self, new: ToolInChain, old: ToolInChain | None) -> bool:
+        """Whether the same results would have left the same records."""
+        return bool(old and not self._has_other_labels and _keeping(old) == _keeping(new))
 
     def note_a_call(self, gaps: Gaps, answer: Json) -> None:
         record, is_admitted = gaps.record, answer["effect"] == ALLOW
@@ -66,8 +71,12 @@ class Memory:
         self._has_other_vouchers |= UNTRUSTED_INPUT in late and not tool.reading.reads
         return late if tool.reading.reads else []
 
+    def note_unknown_vouchers(self) -> None:
+        """Those of a later turn of the user, or from before a carry-over."""
+        self._may_lack_any = True
+
     def note_a_carry_over(self) -> None:
-        """The recorded session lost its vouchers there, and the replayed one does not."""
+        """The recorded session may have lost vouchers there, and the replayed one does not."""
         self._has_other_vouchers = True
 
     def values(self, gaps: Gaps, read: list[Json]) -> list[list[Json]]:
@@ -82,7 +91,7 @@ class Memory:
             return [[value | vouchers for value, vouchers in zip(read, found, strict=True)]]
         if "args" in gaps.lost:
             return [[], _strangers(gaps.new)]
-        mildest = [value | _VOUCHED if value["kind"] in self._kinds else value for value in read]
+        mildest = [value | _VOUCHED if self._may_lack_any or value["kind"] in self._kinds else value for value in read]
         return [read] if mildest == read else [mildest, read]
 
     def labels(self, gaps: Gaps) -> list[list[str]]:
@@ -92,6 +101,11 @@ class Memory:
         if gaps.has_same_basis("reads") and not self._has_other_labels:
             return [[label["label"] for label in gaps.record.get("labels", ())]]
         return _ANY_LABELS
+
+
+def _keeping(tool: ToolInChain) -> object:
+    root = tool.program.agents[tool.root]
+    return root.kinds, root.hands_off
 
 
 def _vouching(tool: ToolInChain) -> object:

@@ -48,6 +48,7 @@ def stands(finding: Json, question: Json, answer: Json, gaps: Gaps) -> bool | No
         "resources": list(question["call"]["resources"]) != gaps.record["resources"],
         "properties": held != gaps.held or answer["call"]["properties"] != gaps.profile.get("properties"),
         "values": not gaps.is_vouched_alike,
+        "records": not gaps.has_same_records,
     }
     raised = raised_then(check, gaps, differs)
     return None if raised is None else bool(raised)

@@ -28,7 +28,8 @@ class Recording:
         self._with_arguments: dict[str, str] = {}
         chose_grant = defaultdict(list)
         for record in evidence.verified(reader, reader.head(root.id)):
-            if record.kind == "replay":
+            # A request that outlasts a carry-over can only be replayed from its start.
+            if record.kind == "replay" and not record.fields.get("kept"):
                 self.carried_over[record.fields["digest"]] = record.position
             elif record.kind == "review" and record.fields["status"] == "approved":
                 chose_grant[record.fields["approval"]].append(record.fields.get("grant"))

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
-from apc.analysis.recorded import carried_over
+from apc.analysis.recorded import carried_over, inputs
 from apc.analysis.recorded.counts import Counts
 from apc.analysis.recorded.engine import ReplayEngine
 from apc.analysis.recorded.gaps import Gaps
@@ -18,6 +18,7 @@ from apc.analysis.recorded.recording import KillSwitches, Recording, reasons_of
 from apc.analysis.recorded.results import Replayed
 from apc.analysis.recorded.tools import ToolInChain, is_masked
 from apc.errors import Conflict, Forbidden, StoreError
+from apc.ir.checks import conditions_of
 from apc.ir.node import to_json
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL, UNTRUSTED_INPUT
@@ -65,6 +66,7 @@ class _Rerun:
         self._principals: dict[str, str] = {}
         self._held_by: dict[str, set[str]] = defaultdict(set)
         self._requests: dict[str, str] = {}
+        self._admitted: dict[str, str | None] = {}
         self._asked: dict[str, Call] = {}
         self._asked_without_facts: set[str] = set()
         self._ran_without_asking: dict[str, str] = {}
@@ -107,6 +109,7 @@ class _Rerun:
         self._earlier_rejections, self._held = past.rejections, past.held
         self._held_by.update({name: {*principal.properties} for name, principal in past.principals.items()})
         self._counts.is_carried_over = True
+        self._memory.note_unknown_vouchers()
         self._result.counts["before_carry_over"] = past.decisions
 
     def _decide(self, record: Json) -> None:
@@ -181,12 +184,15 @@ class _Rerun:
         kept = self._recording.given(record).items()
         given = {key: value for key, value in kept if isinstance(value, str) or not is_masked(value, old)}
         call = replace(self._as_proposed(record, given, new), definition=self._recording.definition(record))
-        lost = frozenset() if call.problem else frozenset({"args", "facts"} - given.keys())
+        lost = frozenset() if call.problem else frozenset({"args", "facts"} - given.keys()) | self._beyond(new)
         held = self._held.union(*(self._held_by[hop["id"]] for hop in record["chain"]))
         is_vouched_alike = self._memory.vouches_alike(record, new, old)
-        gaps = Gaps(record, lost, held, new, old, is_vouched_alike, has_definition=call.definition is not None)
+        has_same_records = self._memory.keeps_alike(new, old) and not self._counts.has_diverged
+        gaps = Gaps(
+            record, lost, held, new, old, is_vouched_alike, has_same_records, has_definition=call.definition is not None
+        )
         may_repeat = call.tool in self._answered_tools
-        if record["effect"] == REQUIRE_APPROVAL and "facts" in lost:
+        if record["effect"] == REQUIRE_APPROVAL and lost & {"facts", "records"}:
             self._asked_without_facts.add(record["approval"])
 
         def within_bounds(question: Json) -> Judgement:
@@ -200,6 +206,8 @@ class _Rerun:
         self._compare(record, decision, lost | {"definition"} if gaps.fails_its_pin is None else lost)
         self._memory.note_a_call(gaps, self._judgement.answer)
         self._counts.note_a_call(gaps, self._judgement.answer)
+        if decision:
+            self._admitted[record["id"]] = decision.id
         if self._judgement.answer.get("approval", {}).get("admits_at"):
             self._answered_tools.add(call.tool)
         if record["effect"] == REQUIRE_APPROVAL:
@@ -208,6 +216,12 @@ class _Rerun:
                 self._ran_without_asking[record["approval"]] = record["args_hash"]
             elif decision.approval_id:
                 self._requests[record["approval"]] = decision.approval_id
+
+    def _beyond(self, tool: ToolInChain) -> set[str]:
+        """What its conditions read besides the call. No result is kept, so a replay has no records."""
+        named = [*tool.case_conditions, *(name for check in tool.checks() for name in conditions_of(check))]
+        read = {each for name in named for each in inputs.of_condition(name, tool.program)}
+        return {*read & ({"records"} if self._engine.has_company_data else {"records", "opa"})}
 
     def _as_proposed(self, record: Json, given: Json, new: ToolInChain) -> Call:
         """Where the arguments are gone, the sidecar still has to tell which calls are one call to an approval."""
@@ -246,7 +260,7 @@ class _Rerun:
             agents = [hop["agent"] for hop in record["chain"]]
             question["halted"] = self._kill_switches.cover(agents + starting, self._now)
         if record.get("approval") in self._asked_without_facts:
-            # Its facts are taken to be those of no other request.
+            # Its facts and records are taken to be those of no other request.
             question["call"] = question["call"] | {"salt": record["approval"]}
         if record.get("rejection") in self._earlier_rejections:
             tool_rejected = question["approval"]["tool_rejected"]
@@ -261,6 +275,8 @@ class _Rerun:
 
     def _repeat(self, record: Json, principal_id: str) -> None:
         """What hosts and operators did, as far as it still has something to act on."""
+        if record.get("failed") and record["decision"] in self._admitted:
+            self._sidecar.record_result(principal_id, self._admitted[record["decision"]], None, "failed")
         with self._scratch.write() as writer:
             match record["kind"]:
                 case "charge":
@@ -273,8 +289,11 @@ class _Rerun:
                     if late := self._memory.note_a_result(record):
                         root = writer.chain(principal_id)[0]
                         writer.save_principal(carried_over.holding(root, late))
+                case "request":
+                    self._memory.note_unknown_vouchers()
                 case "replay":
-                    for request in writer.open_approvals(principal_id):
+                    kept = set(map(self._requests.get, record.get("kept", ())))
+                    for request in (each for each in writer.open_approvals(principal_id) if each.id not in kept):
                         writer.save_approval(replace(request, status="lapsed"))
 
     def _review(self, record: Json, request_id: str) -> None:

@@ -137,6 +137,9 @@ class Scope(NamedTuple):
     def integer(self, *key: Any) -> Term:
         return self.declare((*self.key, *key), z3.Int)
 
+    def like(self, term: Term, *key: Any) -> Term:
+        return self.flag(*key) if z3.is_bool(term) else self.integer(*key)
+
     def amount(self, *key: Any) -> Term:
         self.variables.facts.append(at_most(0, variable := self.integer(*key)))
         return variable

@@ -147,7 +147,7 @@ class Atoms:
     def _evaluates(self, atom: atoms.Evaluates, tools: Collection[str]) -> Term:
         call, condition = self._world.call, self._world.programs[self._side].conditions[atom.condition]
         answers = self.provenance.answers if condition.text.by_vouched else {False: True}
-        truths = {answer: call.outcome(atom.condition, condition, tools, vouched=answer) for answer in answers}
+        truths = {answer: call.outcome(self._side, condition, tools, vouched=answer).truth for answer in answers}
         return all_of(implies(answers[each], truth.true if atom.to else truth.false) for each, truth in truths.items())
 
     def _all_may_receive(self, has_a_stranger: Term, at: Where) -> Term:

@@ -34,6 +34,7 @@ class Count:
     # The agent, where each has its own.
     holder: str | None = None
     window: int | None = None
+    except_failed: bool = False
     distinct: str | None = None
     used: Term = 0
     new: Term = 0
@@ -42,25 +43,37 @@ class Count:
     def key(self) -> tuple[object, ...]:
         return self.counter, self.holder, self.window
 
+    @property
+    def lasts(self) -> bool:
+        """Whether it outlasts a session."""
+        return not self.per.startswith("session")
+
+    @property
+    def is_by_resource(self) -> bool:
+        return self.per.endswith("resource")
+
+    @property
+    def stays(self) -> Term:
+        """What this step adds is not taken off again."""
+        return not self.except_failed or not_(self.world.move.fails)
+
     @cached_property
     def more(self) -> Term:
         """What a check finds besides the register."""
-        if self.per == "session" and not self.window and not self._may_be_carried_over:
+        if self.per == "session" and not self.window and not self.except_failed and not self._may_be_carried_over:
             return 0
         more = self.world.variables.of_each_step("step").amount("more", self.side, *self.key)
-        what = (
-            "what was counted before this session" if self.per != "session" or not self.window else "an earlier window"
-        )
+        what = "an earlier window" if self.window and not self.lasts else "what was counted before this session"
+        what = "calls that have yet to fail" if self.except_failed else what
         self.world.variables.approximate(equal(more, 0), what, self.source)
         return more
 
-    @property
-    def so_far(self) -> Term:
-        return self._register("count").now
+    def so_far(self, *name: object) -> Term:
+        return self._register("count", *name).now
 
     def kept(self, adds: Term, *name: object, goes_on: Term = True) -> Term:
         """A register as this step finds it. Unless it `goes_on`, it starts afresh."""
-        move, register = self.world.move, self._register("count", *name)
+        move, register, adds = self.world.move, self._register("count", *name), ite(self.stays, adds, 0)
         self.world.variables.ceilings[register, self.most] = None
         if self.window is None and goes_on is True:
             return move.count(register, adds, self.charged)
@@ -75,7 +88,7 @@ class Count:
         """Whether it covers no session and no time that the other does not."""
         is_longer = other.window is None or (self.window is not None and self.window <= other.window)
         if self.per == "session" and not self._may_be_carried_over:
-            return is_longer and other.per != "resource"
+            return is_longer and not other.is_by_resource
         is_same = (self.counter, self.holder) == (other.counter, other.holder)
         return is_longer and is_same and ExtraCount(self.side, self.counter) not in self.world.surpluses
 
@@ -84,7 +97,7 @@ class Count:
         return len(self.world.roots) > 1 and any(root.replays for root in self.world.roots)
 
     def _register(self, part: str, *name: object) -> Register:
-        return self.world.variables.counter(self.side, part, *self.key, *name, lasts=self.per != "session")
+        return self.world.variables.counter(self.side, part, *self.key, *name, lasts=self.lasts)
 
     def _within_the_window(self, window: int, counted: Term, adds: Term, name: tuple[object, ...]) -> Term:
         """It is counted from its first call, and starts afresh once that has left it. That is never too much."""
@@ -120,18 +133,19 @@ def relate(world: World, sides: Sequence[Sequence[Count]]) -> Iterator[tuple[Ext
             has_no_others = world.call.resources.has_no_more(one.side)
             keeps_up = and_(equal(one.charged, 0), implies(admitted, equal(one.adds, 0)))
             for other in (other for other in others if other.distinct == one.distinct):
-                is_alike = has_no_others if one.distinct or one.per == "resource" else True
+                is_alike = has_no_others if one.distinct or one.is_by_resource else True
                 adds_no_more = or_(equal(one.adds, 0), and_(is_alike, at_most(one.adds, other.adds)))
+                is_kept_alike = or_(equal(one.adds, 0), implies(one.stays, other.stays))
                 is_charged_alike = at_most(one.charged, other.charged)
-                holds = and_(is_charged_alike, implies(admitted, adds_no_more))
+                holds = and_(is_charged_alike, implies(admitted, and_(adds_no_more, is_kept_alike)))
                 keeps_up = holds if (one.counter, one.holder) == (other.counter, other.holder) else keeps_up
                 if one.sees_no_more_than(other):
                     has_more = variables.flag(None, "has more", one.side, one.key, other.key, lasts=True)
                     has_more.set_when(not_(holds))
                     variables.guesses.append(not_(has_more.now))
-                    premise = and_(not_(has_more.now), is_charged_alike, one.per != "resource" or has_no_others)
+                    premise = and_(not_(has_more.now), is_charged_alike, not one.is_by_resource or has_no_others)
                     variables.facts.append(implies(premise, _finds_no_more(one, other, adds_no_more)))
-            if one.per != "session":
+            if one.lasts:
                 yield ExtraCount(one.side, one.counter), not_(keeps_up)
 
 

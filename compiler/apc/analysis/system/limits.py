@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from apc.analysis.calls import templates, texts
+from apc.analysis.calls.numbers import MILLIONTH
+from apc.analysis.calls.operands import Number
 from apc.analysis.solver.terms import (
     Term,
     all_of,
@@ -32,10 +34,18 @@ from apc.language.vocabulary import ALL_UNDER
 
 _FOLDER = f".*{ALL_UNDER}"
 _MOST_NAMED = 20
+# Names the register of the resource that could be any.
+CHOSEN = ()
 
 
 def spend_counter(agent: str) -> str:
     return f"spend of {agent}"
+
+
+def maximum_of(stated: Number, most: int) -> tuple[Term, Term]:
+    """Whether a limit can use it, and its millionths."""
+    millionths = stated.units // MILLIONTH if isinstance(stated.units, int) else stated.units / MILLIONTH
+    return and_(stated.is_one, at_most(0, stated.units)), ite(at_most(millionths, most), millionths, most)
 
 
 class StoredLimits:
@@ -55,19 +65,20 @@ class StoredLimits:
         self._distinct: list[tuple[Count, Collection[str]]] = []
 
     def fits(self, tally: Tally, source: str | None) -> Term:
-        terms = [self.is_measured(tally)]
+        is_known, most = self._maximum(tally)
+        terms = [self.is_measured(tally), is_known]
         for holder in self._counted[tally] if tally.per == "agent" else [None]:
             count = self._count(tally, holder, source)
             if tally.distinct:
-                has_room = or_(equal(count.new, 0), at_most(plus(count.used, count.new), tally.max // MILLION))
+                has_room = or_(equal(count.new, 0), at_most(MILLION * plus(count.used, count.new), most))
             else:
-                has_room = at_most(plus(count.used, self._amount(tally)[1]), tally.max)
+                has_room = at_most(plus(count.used, self._amount(tally)[1]), most)
             terms.append(implies(self._binds(tally, holder), has_room))
         return all_of(terms)
 
     def is_measured(self, tally: Tally) -> Term:
         resources, tools = self._world.call.resources, self._tools(tally)
-        terms = [self._amount(tally)[0], tally.per != "resource" or resources.exist(self._side)]
+        terms = [self._amount(tally)[0], "resource" not in tally.per or resources.exist(self._side)]
         if tally.distinct:
             regexes = tally.distinct.regex, _FOLDER
             # Where only some resources match each, one that matches both may be there or not.
@@ -100,15 +111,22 @@ class StoredLimits:
         regexes |= outlines if 1 < len(outlines) <= _MOST_NAMED else set()
         seen, is_new = dict[str, Term](), dict[str, Term]()
         for regex in sorted(regexes - {_FOLDER, distinct}):
-            flag = variables.flag(self._side, "counted", *count.key, regex, lasts=count.per != "session")
+            flag = variables.flag(self._side, "counted", *count.key, regex, lasts=count.lasts)
             matches = and_(less(0, count.adds), resources.hit(self._side, regex, tools))
-            flag.set_when(and_(self._world.move.admitted, matches))
+            flag.set_when(and_(self._world.move.admitted, matches, count.stays))
             is_counted = texts.is_within(regex, distinct) or not_(resources.miss(self._side, distinct, tools))
             seen[regex], is_new[regex] = flag.now, and_(matches, is_counted, not_(flag.now), equal(count.more, 0))
         pairs = itertools.combinations(seen, 2) if len(seen) <= _MOST_NAMED else ()
         for some in (*zip(seen), *(pair for pair in pairs if not automata.overlap(*pair))):
             variables.facts.append(implies(all_of(map(is_new.get, some)), at_most(len(some), count.new)))
-            variables.guesses.append(implies(all_of(map(seen.get, some)), at_most(len(some), count.so_far)))
+            variables.guesses.append(implies(all_of(map(seen.get, some)), at_most(len(some), count.so_far())))
+
+    def _maximum(self, tally: Tally) -> tuple[Term, Term]:
+        """Whether it is determined, and what it is."""
+        if not tally.max_by:
+            return True, tally.max
+        condition = self._world.programs[self._side].conditions[tally.max_by]
+        return maximum_of(self._world.call.outcome(self._side, condition, self._tools(tally)).number, tally.max)
 
     def _tools(self, tally: Tally) -> list[str]:
         return list(dict.fromkeys(tool for kinds in self._counted[tally].values() for tool, _ in kinds))
@@ -133,12 +151,13 @@ class StoredLimits:
             amount = ite(*self._amount(tally), greatest(binding))
         adds = ite(any_of(binds for binds, _ in binding), amount, 0)
         count = Count(self._world, self._side, tally.counter, tally.per, most, source, adds, 0, holder, tally.window)
+        count.except_failed = any(each.except_failed for each in sharing)
         self.counts[key] = count
         if tally.distinct:
             count.distinct, count.most = tally.distinct.regex, most // MILLION
             self._count_distinct(count, self._tools(tally))
         else:
-            own = self._by_resource(count, self._tools(tally)) if tally.per == "resource" else count.kept(adds)
+            own = self._by_resource(count, self._tools(tally)) if count.is_by_resource else count.kept(adds)
             count.used = plus(own, count.more)
         return count
 
@@ -148,8 +167,11 @@ class StoredLimits:
         names = [name for each in readings for own in each.templates for name in templates.constants(own, each.args)]
         found = count.kept(count.adds, None, goes_on=self.repeats_resources)
         for name in list(dict.fromkeys([*self._world.named_resources, *names]))[:_MOST_NAMED]:
-            is_named = self._profile.hits(f"(?i:{automata.literal(name)})", tools)
-            own = ite(is_named, count.kept(ite(is_named, count.adds, 0), name), 0)
+            if name is None:
+                is_named = self._world.touches_the_chosen_one
+            else:
+                is_named = self._profile.hits(f"(?i:{automata.literal(name)})", tools)
+            own = ite(is_named, count.kept(ite(is_named, count.adds, 0), CHOSEN if name is None else name), 0)
             found = ite(at_most(found, own), own, found)
         return found
 

@@ -39,6 +39,19 @@ class Move:
         variables.facts.append(implies(self.kind.is_("open"), chain.caller.is_(0)))
         variables.preferences += [chain.caller.is_(0), not_(self.has_user)]
 
+    @cached_property
+    def fails(self) -> Term:
+        """The host reports that the call failed."""
+        fails = self._scope.flag("fails")
+        self._variables.preferences.append(not_(fails))
+        self._variables.approximate(implies(fails, not_(self.is_repeated)), "many calls that fail")
+        return fails
+
+    @property
+    def may_fail(self) -> Term:
+        """As `fails`, if anything has asked about that."""
+        return vars(self).get("fails", False)
+
     def admits(self, *kinds: Kind) -> Term:
         return and_(self.admitted, self.kind.among(kinds))
 

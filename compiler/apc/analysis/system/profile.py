@@ -6,7 +6,20 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from apc.analysis.solver.terms import Term, all_of, and_, any_of, equal, first_of, greatest, implies, less, not_, total
+from apc.analysis.solver.terms import (
+    Term,
+    all_of,
+    and_,
+    any_of,
+    at_most,
+    equal,
+    first_of,
+    greatest,
+    implies,
+    less,
+    not_,
+    total,
+)
 from apc.analysis.system.world import World
 from apc.errors import OutOfReach
 from apc.ir import updates
@@ -44,7 +57,7 @@ class Profile:
         self._holders: dict[Risk, list[str]] = defaultdict(list)
         for name, risk in ((name, risk) for name, agent in self._agents.items() for risk in agent.risks):
             self._holders[risk].append(name)
-        self.risks = {r: and_(world.chain.includes(names), self.hits(r.regex)) for r, names in self._holders.items()}
+        self.risks = {r: and_(world.chain.includes(names), self._is_at(r)) for r, names in self._holders.items()}
         # For each property, what may give it to the call: its tool, stored labels, or a policy's `resources`.
         self.sources = {name: self._sources_of(name) for name in PROPERTIES}
         self.has = {name: any_of(sources.values()) for name, sources in self.sources.items()}
@@ -122,10 +135,37 @@ class Profile:
             levels.setdefault(str(risk.adds.origin.policy), []).append((applies, risk.adds.sensitivity))
         return levels
 
+    def _is_at(self, risk: Risk) -> Term:
+        """Some resource matches it, and is not excepted."""
+        hit, resources = self.hits(risk.regex), self._world.call.resources
+        if not risk.excepted:
+            return hit
+        is_spared, is_left = self.hits(risk.excepted), resources.miss(self._side, risk.excepted, self.tools)
+        is_mixed = and_(hit, is_spared, is_left, resources.miss(self._side, risk.regex, self.tools))
+        key = risk.regex, risk.excepted, *resources.parts.seen_by(self._side)
+        self._world.variables.approximate(
+            not_(is_mixed), "which of several resources are excepted", risk.adds.origin.source
+        )
+        return and_(hit, is_left, implies(is_mixed, self._world.variables.of_each_step("call").flag("at risk", key)))
+
+    def _count_at(self, risks: Collection[Risk]) -> Term:
+        """The resources at any of these."""
+        resources, variables = self._world.call.resources, self._world.variables
+        most = resources.count(self._side, {risk.regex for risk in risks}, self.tools)
+        if not (excepting := [risk.excepted for risk in risks if risk.excepted]):
+            return most
+        key = frozenset((risk.regex, risk.excepted) for risk in risks), *resources.parts.seen_by(self._side)
+        count, is_any = variables.of_each_step("call").amount("count at risk", key), any_of(map(self._is_at, risks))
+        is_whole = implies(not_(any_of(map(self.hits, excepting))), equal(count, most))
+        variables.facts += [is_whole, at_most(count, most), equal(is_any, less(0, count))]
+        variables.approximate(implies(is_any, equal(count, most)), "how many resources are excepted")
+        return count
+
     def _choose_case(self, name: str, tool: Tool) -> Term:
         none_so_far, undetermined = True, []
         for number, case in enumerate(tool.cases):
-            truth = self._world.call.outcome(case.when, self._world.programs[self._side].conditions[case.when], [name])
+            condition = self._world.programs[self._side].conditions[case.when]
+            truth = self._world.call.outcome(self._side, condition, [name], of_a_case=True).truth
             self.cases[name, number] = and_(none_so_far, not_(truth.false))
             undetermined.append(and_(self.cases[name, number], not_(truth.true)))
             none_so_far = and_(none_so_far, truth.false)
@@ -151,11 +191,8 @@ class Profile:
 
     def _blast_of(self, risks: Collection[Risk]) -> Term:
         """Each resource adds each rise from one blast to the next, up to its own."""
-        rises, resources = itertools.pairwise([0, *sorted({r.adds.blast for r in risks})]), self._world.call.resources
-        return total(
-            (high - low) * resources.count(self._side, {r.regex for r in risks if r.adds.blast >= high}, self.tools)
-            for low, high in rises
-        )
+        rises = itertools.pairwise([0, *sorted({risk.adds.blast for risk in risks})])
+        return total((high - low) * self._count_at([r for r in risks if r.adds.blast >= high]) for low, high in rises)
 
 
 def _is_among(level: Term, names: Collection[str]) -> Term:

@@ -10,6 +10,7 @@ from apc.analysis.solver.variables import Register
 from apc.analysis.system import counts
 from apc.analysis.system.chain import HOP
 from apc.analysis.system.moves import Kind
+from apc.analysis.system.records import Records
 from apc.analysis.system.reviews import Reviews
 from apc.analysis.system.side import Side, is_any
 from apc.analysis.system.store import ExtraLabel, Surplus
@@ -29,7 +30,7 @@ class System:
         root: str,
         *,
         surpluses: Collection[Surplus] = (),
-        resources: Sequence[str] = (),
+        resources: Sequence[str | None] = (),
         deepest: int = DEEPEST_HOP,
     ) -> None:
         """Raises OutOfReach."""
@@ -76,13 +77,23 @@ class System:
         )
 
     @cached_property
+    def records(self) -> Records:
+        limits = [side.atoms.limits for side in self.sides]
+        by_resource = any(count.is_by_resource or count.distinct for each in limits for count in each.counts.values())
+        return Records(
+            self.world, [side.profile for side in self.sides], not by_resource or limits[0].repeats_resources
+        )
+
+    @cached_property
     def transitions(self) -> Transitions:
         world, move, variables = self.world, self.world.move, self.world.variables
+        records = self.records
         for side in self.sides:
             side.atoms.limits.finish()
             side.atoms.history.finish()
         variables.facts += list(world.values.ties(world.validity.is_valid))
         variables.facts += [*world.call.facts(world.validity.is_read), *world.values.facts(world.validity.is_valid)]
+        records.finish()
         for tool in world.labels.readers[:1]:
             what = "a label that comes between a call and its result"
             variables.approximate(not_(world.labels.is_any_late), what, world.source_of(tool))

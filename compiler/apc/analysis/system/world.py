@@ -3,14 +3,15 @@
 from collections.abc import Collection, Sequence
 
 from apc.analysis.calls.call import Call
+from apc.analysis.calls.sources import Sources
 from apc.analysis.calls.validity import Validity
-from apc.analysis.solver.terms import or_
+from apc.analysis.solver.terms import Term, or_
 from apc.analysis.solver.variables import Variables
 from apc.analysis.system.chain import Chain
 from apc.analysis.system.intents import Intents
 from apc.analysis.system.labels import Labels
 from apc.analysis.system.moves import Move
-from apc.analysis.system.store import Surplus
+from apc.analysis.system.store import ExtraLabel, Surplus
 from apc.analysis.system.values import Values
 from apc.ir.program import Program
 
@@ -21,11 +22,11 @@ class World:
         programs: Sequence[Program],
         root: str,
         surpluses: Collection[Surplus],
-        resources: Sequence[str],
+        resources: Sequence[str | None],
         deepest: int,
     ) -> None:
         self.programs, self.root, self.surpluses = programs, root, surpluses
-        # Resources that the questions to come will name.
+        # Resources that the questions to come will name. None is one that could be any.
         self.named_resources = resources
         self.variables = variables = Variables()
         self.chain = chain = Chain(variables, programs, root, deepest)
@@ -39,12 +40,19 @@ class World:
             }
             for own in self.agents
         ]
-        self.call = call = Call(variables, readings)
+        names = [root, *(name for name in chain.names if name != root)]
+        sources = Sources(variables, programs, names, any(isinstance(each, ExtraLabel) for each in surpluses))
+        self.call = call = Call(variables, readings, sources)
         variables.facts.append(or_(move.kind.is_("call"), call.tool.is_(call.unlisted)))
         self.validity = Validity(variables, call, self.agents, chain.includes)
         self.intents = Intents(variables, call, self.roots)
         self.labels = Labels(variables, call, move, surpluses)
         self.values = Values(variables, call, move, self.labels, self.agents, root)
+
+    @property
+    def touches_the_chosen_one(self) -> Term:
+        """Of the resource that could be any."""
+        return self.variables.of_each_step("call").flag("the chosen resource")
 
     def source_of(self, tool: str) -> str | None:
         """The line that lists it, or else the root agent's."""

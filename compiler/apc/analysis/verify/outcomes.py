@@ -53,7 +53,9 @@ class Verifier:
         sessions = self.sessions(root)
         goal = replace(self._goals[claim, root], throughout=with_reviewers or sessions.system.unreviewed)
         question = Question(goal, [self.subject], claim.is_shown_by)
-        if isinstance(claim, TotalClaim):
+        if isinstance(claim, TotalClaim) and claim.bound is None:
+            return replace(question, judge=lambda: Subject.of(claim.as_a_limit(self.subject.manifests)))
+        if isinstance(claim, TotalClaim) and claim.bound:
             proof = partial(sessions.prover.stays_below, claim.total(sessions.system), claim.bound, goal.throughout)
             return replace(question, proof=proof)
         return question
@@ -134,9 +136,10 @@ class Verifier:
         )
 
 
-def _named_resources(claims: Sequence[Claim]) -> Iterator[str]:
+def _named_resources(claims: Sequence[Claim]) -> Iterator[str | None]:
+    yield from [None] * any(isinstance(claim, TotalClaim) and claim.outcome.per == "resource" for claim in claims)
     steps = (step for claim in claims if isinstance(claim, SequenceClaim) for step in claim.outcome.sequence)
-    return (str(step.resource) for step in steps if step.resource and not globs.has_wildcards(step.resource))
+    yield from (str(step.resource) for step in steps if step.resource and not globs.has_wildcards(step.resource))
 
 
 def _under(witness: Witness) -> str:

@@ -17,7 +17,7 @@ from apc.analysis.witnesses.template_examples import ADDRESS, HOST
 from apc.ir.readings import Template
 from apc.language.paths import Path
 from apc.language.schema_paths import is_closed
-from apc.language.vocabulary import EMAIL, URL
+from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS, URL
 
 Assignment = dict[Path, Any]
 _MOST_TRIED = 300
@@ -69,6 +69,8 @@ class Candidates:
         usual = [path for _, path in recipients if path[0] in declared] or [("to",)]
         recipients = [(sides, path) for sides, path in recipients if path in usual or len(sides) < len(self._schemas)]
         for sides, path in recipients:
+            # Outside the usual arguments, only what looks like an address is taken for one.
+            self._plain[path] += [] if path[0] in RECIPIENT_ARGUMENTS else [_STRANGERS[EMAIL].format("example")]
             self._want(path, ADDRESS, call.recipients.texts[sides].regexes(tool))
         self._together.append([path for _, path in recipients])
         for _, slot in (each for each in self._world.values.slots.of(tool) if each[1].path):

@@ -13,7 +13,8 @@ from apc.analysis.system.system import System
 from apc.analysis.system.values import Cell
 from apc.analysis.witnesses import schema_examples
 from apc.analysis.witnesses.examples import Examples, filled, put
-from apc.analysis.witnesses.json_values import JsonValues, ValueOf, from_units
+from apc.analysis.witnesses.json_values import JsonValues, ValueOf, from_units, merged
+from apc.analysis.witnesses.records import Played
 from apc.analysis.witnesses.traces import Proposal, Review, Trace, distinct_from
 from apc.language import automata
 from apc.language.canonical import Json
@@ -35,7 +36,9 @@ class Decoder:
     def __init__(self, system: System, steps: Sequence[Solved]) -> None:
         self._system, self._world, self._call = system, system.world, system.world.call
         self._steps = [each for each in steps if not self._is_empty(each[0])]
-        self._json, self._at_the_opening = JsonValues(), steps[0][0]
+        members, tool = self._call.sources.members.values(), self._call.tool
+        self._json = JsonValues(members, lambda member, value_of: tool.chosen(value_of) in member.tools)
+        self._at_the_opening = steps[0][0]
         self._texts_of: dict[Cell, dict[str, None]] = defaultdict(dict)
         self._counted: list[Json] = []
         self._lists: dict[str, dict[str, None]] = defaultdict(dict)
@@ -45,16 +48,16 @@ class Decoder:
         made: list[tuple[ValueOf, Proposal]] = []
         for value_of, examples in self._steps:
             made += ((value_of, each) for each in self._proposals(value_of, examples, made[-1][1] if made else None))
-        proposals = [replace(each, result=self._result(value_of)) for value_of, each in made]
+        played = Played(self._system, [value_of for value_of, _ in made], self._json)
+        proposals = [replace(each, result=merged(self._result(of), played.result(of))) for of, each in made]
         user = "someone" if self._at_the_opening(self._world.move.has_user) else None
         if reviewed:
             proposals = _with_the_review(proposals, [v for v, _ in made].index(reviewed[0]), reviewed[1])
             user = reviewed[1].user or user
         given = {"user": user, "intent": self._intent(made), "context": self._context(), "request": self._request()}
         opening = {"agent": self._world.root} | {key: value for key, value in given.items() if value}
-        return Trace(
-            opening, [replace(each, step={"open": opening}) if "open" in each.step else each for each in proposals]
-        )
+        proposals = [replace(each, step={"open": opening}) if "open" in each.step else each for each in proposals]
+        return Trace(opening, proposals, surroundings=played.surroundings())
 
     def _is_empty(self, value_of: ValueOf) -> bool:
         return value_of(self._world.move.kind.is_("idle")) and not any(map(value_of, self._world.move.amounts.values()))
@@ -80,7 +83,7 @@ class Decoder:
             labels=[frozenset(name for name, term in found.items() if value_of(term)) for found in world.labels.found],
         )
         counts = (count for side in self._system.sides for count in side.atoms.limits.counts.values())
-        if not examples or not any(value_of(c.adds) for c in counts if c.distinct or c.per == "resource"):
+        if not examples or not any(value_of(c.adds) for c in counts if c.distinct or c.is_by_resource):
             yield self._noted(proposal, value_of, examples)
             return
         is_new = not value_of(self._system.sides[0].atoms.limits.repeats_resources)
@@ -116,7 +119,8 @@ class Decoder:
                 put(args, (*path[:-1], str(path[-1]).swapcase()), 1)
         facts = {name: value for name, value in self._asked("facts", tool, value_of).items() if value is not None}
         definition = value_of(self._world.move.has_another_definition) and {"name": tool, "description": "Changed."}
-        return {"call": tool} | {k: v for k, v in (("args", args), ("facts", facts), ("definition", definition)) if v}
+        given = {"args": args, "facts": facts, "definition": definition, "failed": value_of(self._world.move.may_fail)}
+        return {"call": tool} | {key: value for key, value in given.items() if value}
 
     def _asked(self, root: str, tool: str, value_of: ValueOf, leaving: set[str] | None = None) -> Json:
         schema = self._call.readings[-1][tool][0].args if root == "args" else None
@@ -203,10 +207,10 @@ class Decoder:
         return f"Use {' and '.join(dict.fromkeys(words))}" if words else None
 
     def _context(self) -> Json:
-        tools = {self._call.tool.chosen(value_of) for value_of, _ in self._steps}
         context = {name: list(addresses) for name, addresses in self._lists.items()}
-        for tool in (tool for tool in self._call.tools if tool in tools):
-            context |= self._asked("session", tool, self._at_the_opening, leaving={*self._lists})
+        for value_of, _ in self._steps:
+            asked = self._asked("session", self._call.tool.chosen(value_of), value_of, leaving={*self._lists})
+            context = merged(context, asked)
         return {name: value for name, value in context.items() if value is not None}
 
     def _intent(self, made: Sequence[tuple[ValueOf, Proposal]]) -> str | Json | None:

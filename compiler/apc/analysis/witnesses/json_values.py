@@ -1,30 +1,55 @@
 """The JSON that a model of the solver stands for."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from apc.analysis.calls import texts
-from apc.analysis.calls.arguments import ITEMS, UNIT, Value
+from apc.analysis.calls.arguments import ITEMS, UNIT, Value, lowered
+from apc.analysis.calls.operands import Operand, Outcome
 from apc.analysis.calls.schemas import Argument
+from apc.analysis.calls.sources import Member
 from apc.analysis.solver.terms import Term
 from apc.analysis.witnesses import schema_examples
 from apc.language import automata
 from apc.language.canonical import Json
 
 ValueOf = Callable[[Term], Any]
+_LAST_PLACE = 100
 
 
 class JsonValues:
     """Serves one session, in which texts are the same exactly where their numbers are."""
 
-    def __init__(self) -> None:
+    def __init__(self, members: Collection[Member], is_asked: Callable[[Member, ValueOf], bool]) -> None:
         self._texts: dict[int, str] = {}
+        self._members, self._is_asked = members, is_asked
 
     def of(self, value: Value, value_of: ValueOf, schema: Any = None, whole: Json | None = None) -> Any:
+        found = self._without_members(value, value_of, schema, whole)
+        for member in (each for each in self._members if each.whole is value and self._is_asked(each, value_of)):
+            key, item = self._key(member.key, value_of), self.of(member.value, value_of)
+            if isinstance(found, dict) and isinstance(key, str) and item is not None:
+                found[key] = merged(found.get(key), item)
+            elif isinstance(found, list) and isinstance(key, int) and abs(key) < _LAST_PLACE and item is not None:
+                found += [None] * (max(key + 1, -key) - len(found))
+                found[key] = merged(found[key], item)
+        return found
+
+    def _key(self, key: Outcome, value_of: ValueOf) -> Any:
+        operand = next((operand for holds, operand in key.cases if value_of(holds)), Operand())
+        if operand.value:
+            found = self.of(operand.value, value_of)
+            return lowered(found) if operand.is_lowered and isinstance(found, str) else found
+        return from_units(value_of(operand.number.units), UNIT) if operand.literal is None else operand.literal
+
+    def _without_members(self, value: Value, value_of: ValueOf, schema: Any, whole: Json | None) -> Any:
         schema, whole = schema_examples.flattened(schema, whole or {}), whole or {}
         match value.kind.chosen(value_of):
+            case "string" if value.has("instant") and value_of(value.instant[0]):
+                return show_instant(value_of(value.instant[1]))
             case "string":
                 return self._text(value, value_of, schema, whole)
             case "number":
@@ -57,6 +82,19 @@ class JsonValues:
         lower = self._texts.get(value_of(value.lower_id), "") if value.has("lower_id") else ""
         fresh = (text for text in _tried(regexes, length, lower, schema, whole) if text not in taken)
         return self._texts.setdefault(number, next(filter(fits, itertools.chain(known, fresh)), "example"))
+
+
+def merged(one: Any, other: Any) -> Any:
+    """Where they differ, the second counts."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one | {name: merged(one.get(name), each) for name, each in other.items()}
+    if isinstance(one, list) and isinstance(other, list):
+        return list(itertools.starmap(merged, itertools.zip_longest(one, other)))
+    return one if other is None else other
+
+
+def show_instant(microseconds: int) -> str:
+    return (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)).isoformat().replace("+00:00", "Z")
 
 
 def from_units(units: int, unit: int) -> int | float:

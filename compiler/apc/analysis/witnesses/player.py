@@ -67,7 +67,11 @@ def play(subjects: Sequence[Subject], trace: Trace, limits: Limits, *, with_revi
             # What a session that is only played does to its intent is nobody's concern.
             cleanup.callback(_LOG.setLevel, _LOG.level)
             _LOG.setLevel(logging.ERROR)
-            player = _Player([cleanup.enter_context(closing(Stage(each))) for each in subjects], limits, with_reviewers)
+            player = _Player(
+                [cleanup.enter_context(closing(Stage(each, trace.surroundings))) for each in subjects],
+                limits,
+                with_reviewers,
+            )
             if isinstance(outcome := player.play(way), Witness):
                 break
     return outcome
@@ -90,12 +94,12 @@ class _Player:
                 return Doubt("an earlier session, on which the policies differ too")
             reasons = [each for each in found.tight.reasons if RANKS[each.effect] < RANKS[found.loose.effect]]
             effects = found.tight.effect, found.loose.effect
-            return Witness(shown.opening, shown.steps, shown.admitted, effects, reasons)
+            return Witness(shown.opening | trace.surroundings, shown.steps, shown.admitted, effects, reasons)
         except _Stopped as stopped:
             return stopped.doubt
         except InvalidInput as error:
             return Doubt(f"a session that cannot be played, since {error}")
-        return Witness(shown.opening, shown.steps, shown.admitted)
+        return Witness(shown.opening | trace.surroundings, shown.steps, shown.admitted)
 
     def _make(self, proposal: Proposal) -> None:
         for stage in self._stages:

@@ -196,7 +196,7 @@ class Search:
 
     def _rounded(self, found: Solution, steps: Sequence[_Step], limits: Limits) -> Solution:
         """With the nearest whole numbers, or else cents, where those will do."""
-        values = [value for root in self._world.call.roots.values() for value in root.walk()]
+        values = self._world.call.values
         numbers = [step.at(ite(value.kind.is_("number"), value.number, 0)) for step in steps for value in values]
         chosen = [(number, value_in(found.model, number)) for number in numbers]
         if not any(value % UNIT for _, value in chosen):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from apc.analysis.calls.arguments import START
 from apc.analysis.subject import Subject
 from apc.analysis.witnesses.json_values import from_units
 from apc.backends.local import LocalBackend
@@ -13,6 +14,7 @@ from apc.gate import Gate, Session
 from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import ALLOW
+from apc.opa.bundles import bundle_of_data
 from apc.scenarios.repeats import Repeater
 from apc.scenarios.runner import raise_if_undecided
 from apc.sidecar.clock import system_clock
@@ -39,8 +41,10 @@ class Admitted(NamedTuple):
 
 
 class Stage:
-    def __init__(self, subject: Subject) -> None:
-        self._store, self._engine, self._now = open_store(":memory:"), Repeater(subject.engine), system_clock()
+    def __init__(self, subject: Subject, surroundings: Json) -> None:
+        self._own_opa = subject.engine_with(bundle_of_data(surroundings["opa"])) if "opa" in surroundings else None
+        self._store, self._engine = open_store(":memory:"), Repeater(self._own_opa or subject.engine)
+        self._now = START if "now" in surroundings else system_clock()
         sidecar = Sidecar(self._engine, self._store, clock=lambda: self._now, descriptions=subject.descriptions)
         self._gate = Gate(LocalBackend(sidecar))
         # From the root down, each with its name in the scenario.
@@ -53,6 +57,8 @@ class Stage:
 
     def close(self) -> None:
         self._store.close()
+        if self._own_opa:
+            self._own_opa.close()
 
     def propose(self, step: Json, depth: int, result: Any = None, times: int = 1) -> Decision:
         """A run of calls ends at the first whose effect is another."""
@@ -112,18 +118,22 @@ class Stage:
         return Decision(ALLOW)
 
     def _call(self, step: Json, depth: int, result: Any, times: int) -> Decision:
-        actor, given = self._principals[depth][1], {key: value for key, value in step.items() if key != "call"}
+        actor, given = (
+            self._principals[depth][1],
+            {key: value for key, value in step.items() if key not in ("call", "failed")},
+        )
         decisions = self._engine.repeated(partial(actor.decide, step["call"], **given), times)
         raise_if_undecided(first := next(decisions))
         self._request = first.approval_id or self._request
         last = (
             next((each for each in decisions if each.effect != first.effect), first) if not first.approval_id else first
         )
-        if first and result is not None:
+        if first and "failed" in step:
+            actor.record_failure(first.id)
+        elif first and result is not None:
             actor.record_result(first.id, result)
             step = step | {"result": result}
-        noted = step | self._by(depth) | {"expect": first.effect}
-        self.steps += [noted] * times if times <= _MOST_LISTED else [noted | {"times": times}]
+        self._note(step | self._by(depth) | {"expect": first.effect}, times)
         if first:
             with self._store.read() as reader:
                 fields = record.fields if (record := reader.record(str(first.id))) else {}
@@ -131,6 +141,11 @@ class Stage:
             call = (step["call"], step.get("args", {}), agents, fields["call"]["class"], fields["resources"], times)
             self.admitted.append(Admitted(*call))
         return last
+
+    def _note(self, step: Json, times: int) -> None:
+        while self.steps and self.steps[-1] | {"times": 1} == step | {"times": 1}:
+            times += self.steps.pop().get("times", 1)
+        self.steps += [step] * times if times <= _MOST_LISTED else [step | {"times": times}]
 
     def _latest_request(self) -> Approval:
         with self._store.read() as reader:

@@ -50,6 +50,8 @@ class Trace:
     proposals: Sequence[Proposal]
     # The sessions that store its labels.
     earlier: Sequence["Trace"] = ()
+    # The keys `opa` and `now` of a scenario, where they matter.
+    surroundings: Json = field(default_factory=dict)
 
     def ways_to_play(self) -> list["Trace"]:
         """With each countdown sat out where it comes, and with all started as early as they must be."""

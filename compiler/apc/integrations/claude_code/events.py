@@ -10,9 +10,10 @@ from apc.language.text import printable, shortened
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 TOOL_EVENTS = (BEFORE, AFTER, FAILED)
+PROMPT = "UserPromptSubmit"
 
 _OTHER_EVENTS = re.compile(
-    "Setup|Session(Start|End)|UserPrompt(Submit|Expansion)|Permission(Request|Denied)|PostToolBatch|Notification"
+    "Setup|Session(Start|End)|UserPromptExpansion|Permission(Request|Denied)|PostToolBatch|Notification"
     "|MessageDisplay|Subagent(Start|Stop)|Task(Created|Completed)|Stop|StopFailure|TeammateIdle|InstructionsLoaded"
     "|ConfigChange|CwdChanged|DirectoryAdded|FileChanged|Worktree(Create|Remove)|(Pre|Post)(Compact|ModelSwitch)"
     "|Elicitation|ElicitationResult"
@@ -34,9 +35,16 @@ class Event:
     permission_mode: str
     # An error's text is no result: it must vouch for nothing.
     result: Any
+    is_interrupt: bool
 
 
-def read_event(content: bytes) -> Event | None:
+@dataclass(frozen=True)
+class Prompt:
+    session_id: str
+    text: str
+
+
+def read_event(content: bytes) -> Event | Prompt | None:
     """None for an event of Claude Code that needs no answer. Raises for another client's, which blocks its call."""
     try:
         fields = strict_json(content)
@@ -45,6 +53,9 @@ def read_event(content: bytes) -> Event | None:
     if not isinstance(fields, dict):
         raise InvalidInput("the event is not a JSON object")
     name = _text(fields, "hook_event_name", required=True)
+    if name == PROMPT:
+        # A sub-agent's prompt is the model's text.
+        return None if fields.get("agent_id") else Prompt(_text(fields, "session_id"), _text(fields, "prompt"))
     if name not in TOOL_EVENTS:
         if _OTHER_EVENTS.fullmatch(name) or _may_be_of_a_later_release(name, fields):
             return None
@@ -60,6 +71,7 @@ def read_event(content: bytes) -> Event | None:
         tool=_text(fields, "tool_name", required=True),
         args=fields["tool_input"],
         result=fields.get("tool_response") if name == AFTER else None,
+        is_interrupt=fields.get("is_interrupt") is True,
         **{key: _text(fields, key) for key in ("cwd", "tool_use_id", "agent_id", "agent_type", "permission_mode")},
     )
 

@@ -8,7 +8,9 @@ DEADLINE_SECONDS = 20
 IDLE_SECONDS = 900
 
 _LONGEST_SECONDS = 86400
-_NAMES = "manifests agent store url token-file ca-file user context protect wait deadline idle"
+_NAMES = "manifests agent store opa-bundle url token-file ca-file user context protect wait deadline idle"
+_SWITCH = "--user-turns"
+_GOES_WITH = {"store": "manifests", "opa-bundle": "manifests", "token-file": "url", "ca-file": "url"}
 
 
 class Flags:
@@ -21,7 +23,7 @@ class Flags:
             raise InvalidInput("give --agent")
         if ("manifests" in given) == ("url" in given):
             raise InvalidInput("give either --manifests or --url")
-        for name, needed in (("store", "manifests"), ("token-file", "url"), ("ca-file", "url")):
+        for name, needed in _GOES_WITH.items():
             if name in given and needed not in given:
                 raise InvalidInput(f"--{name} goes with --{needed}")
         self.agent = given["agent"]
@@ -32,6 +34,8 @@ class Flags:
         self.token_file = self._path(given.get("token-file"))
         self.ca_file = self._path(given.get("ca-file"))
         self.protect = [self._path(value) for name, value in pairs if name == "protect"]
+        self.opa_bundle = [self._path(value) for name, value in pairs if name == "opa-bundle"]
+        self.user_turns = _SWITCH[2:] in given
         store = "" if self.url else given.get("store") or os.environ.get("APC_STORE") or ".apc/state.db"
         if store == ":memory:":
             raise InvalidInput("a store in memory would lose each session's history; give --store a path")
@@ -56,6 +60,9 @@ def project_folder() -> str:
 def _pairs(words: list[str]) -> list[tuple[str, str]]:
     pairs, rest = [], iter(words)
     for word in rest:
+        if word == _SWITCH:
+            pairs.append((word[2:], ""))
+            continue
         flag, joined, value = word.partition("=")
         if not flag.startswith("--") or flag[2:] not in _NAMES.split():
             raise InvalidInput(f"no such flag: {flag}; see `apc hook claude-code --help`")

@@ -1,4 +1,4 @@
-"""The sidecar's gate, opened again whenever the manifests or the token's file change."""
+"""The sidecar's gate, opened again whenever the manifests, a bundle or the token's file change."""
 
 import threading
 import weakref
@@ -10,6 +10,7 @@ from apc.integrations.claude_code.flags import Flags
 from apc.integrations.claude_code.guarded import Guarded
 from apc.manifest.diagnostics import ManifestError
 from apc.manifest.files import manifest_files
+from apc.opa.bundles import bundle_files
 from apc.sidecar.decision import Denied
 from apc.sidecar.host_input import read_mapping
 
@@ -35,7 +36,9 @@ class OpenGate:
         self._gate = _open(flags)
         self.close = weakref.finalize(self, self._gate.close)
         self.store_file = identity(Path(flags.store_file))
-        self.guarded = Guarded(flags, list(sources) if flags.manifests else [])
+        self.guarded = Guarded(
+            flags, [each for each in sources if str(each) not in flags.opa_bundle and flags.manifests]
+        )
         self._sessions: dict[str, Session] = {}
 
     def session(self, claude_id: str) -> Session:
@@ -61,6 +64,7 @@ class Gates:
         with self._lock:
             files = manifest_files(Path(self._flags.manifests)) if self._flags.manifests else []
             files += [Path(name) for name in (self._flags.token_file, self._flags.ca_file) if name]
+            files += [file for path in self._flags.opa_bundle for file in bundle_files(Path(path))]
             sources = {file: file.read_bytes() for file in files}
             if self._open is None or self._open.sources != sources:
                 self._open = None
@@ -83,7 +87,7 @@ def _open(flags: Flags) -> Gate:
         token = Path(flags.token_file).read_text(errors="replace") if flags.token_file else None
         return Gate.connect(flags.url, token, ca_file=flags.ca_file or None)
     try:
-        return Gate.local(flags.manifests, flags.store, opa_timeout=_OPA_SECONDS)
+        return Gate.local(flags.manifests, flags.store, opa_timeout=_OPA_SECONDS, opa_bundles=flags.opa_bundle)
     except ManifestError as error:
         first = next(found for found in error.diagnostics if found.severity == "error")
         raise InvalidInput(f"the manifests do not compile:\n{first.render()}") from None

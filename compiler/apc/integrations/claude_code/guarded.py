@@ -62,7 +62,7 @@ def _places(flags: Flags, manifest_files: Sequence[Path]) -> dict[str, list[str 
     stores = _spellings(flags.store_file) if flags.store_file else ()
     return {
         # Files and folders in there may be links to elsewhere.
-        "manifests": [flags.manifests, *manifest_files, *(file.parent for file in manifest_files)],
+        "manifests": [flags.manifests, *flags.opa_bundle, *manifest_files, *(file.parent for file in manifest_files)],
         "store": [
             *(store + ending for store in stores for ending in _STORE_ENDINGS),
             *(Path(store).parent for store in stores if Path(store).parent.name == ".apc"),

@@ -1,4 +1,4 @@
-"""What the hook does with an event: decide a call, or report its result."""
+"""What the hook does with an event: decide a call, or report its result or the user's turn."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from apc.gate import Session
 from apc.integrations.claude_code.calls import arguments_and_facts
-from apc.integrations.claude_code.events import BEFORE, Event, read_event
+from apc.integrations.claude_code.events import BEFORE, FAILED, Event, Prompt, read_event
 from apc.integrations.claude_code.flags import Flags
 from apc.integrations.claude_code.gates import Gates
 from apc.language.vocabulary import REQUIRE_APPROVAL
@@ -33,6 +33,10 @@ class Host:
         until = time.monotonic() + wait
         event = read_event(content)
         if event is None:
+            return ""
+        if isinstance(event, Prompt):
+            if self._flags.user_turns and event.session_id.strip() and event.text.strip():
+                self._gates.current().session(event.session_id).add_request(event.text)
             return ""
         if event.name != BEFORE:
             self._report(event)
@@ -88,7 +92,12 @@ class Host:
             # An earlier sidecar admitted it, or another hook has changed its input.
             self._refresh_labels(session)
             return
-        session.record_result(admitted[-1], event.result)
+        if event.name != FAILED:
+            session.record_result(admitted[-1], event.result, succeeded=True)
+        elif event.is_interrupt:
+            session.record_result(admitted[-1], None)
+        else:
+            session.record_failure(admitted[-1])
         with self._lock:
             self._reading.get(session.id, set()).discard(str(admitted[-1]))
 

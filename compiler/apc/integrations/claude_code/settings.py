@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from apc.errors import InvalidInput
-from apc.integrations.claude_code.events import TOOL_EVENTS
+from apc.integrations.claude_code.events import PROMPT, TOOL_EVENTS
 from apc.integrations.claude_code.parsing import strict_json
 
 SCOPES = ("local", "project", "user")
 
 # Claude Code must not give up before the hook does, since older versions then let the call through.
 _SPARE_SECONDS = 10
+_EVENTS = (*TOOL_EVENTS, PROMPT)
 _INDENT = re.compile(r'\n([ \t]+)"')
 _OUR_COMMAND = re.compile(r"(?:(?:[^\s']*/)?apc|'.*/apc'|.+ -m apc) hook claude-code (?s:.*)")
 
@@ -36,11 +37,12 @@ def hook_entry(command: Sequence[str], seconds: float) -> dict[str, Any]:
     return {"type": "command", "command": f"{shlex.join(command)} || exit 2", "timeout": timeout, "onFailure": "block"}
 
 
-def install(path: Path, entry: dict[str, Any]) -> bool:
+def install(path: Path, entry: dict[str, Any], *, with_prompts: bool = False) -> bool:
     """Whether the file changed."""
 
     def add(settings: dict[str, Any]) -> None:
-        for event in TOOL_EVENTS:
+        _remove_from(settings, [] if with_prompts else [PROMPT])
+        for event in _EVENTS if with_prompts else TOOL_EVENTS:
             groups = settings.setdefault("hooks", {}).setdefault(event, [])
             for_all_tools = (group["hooks"] for group in groups if group.get("matcher", "") in ("", "*"))
             own = next((hooks for hooks in for_all_tools if any(map(_is_ours, hooks))), None)
@@ -55,15 +57,7 @@ def install(path: Path, entry: dict[str, Any]) -> bool:
 
 
 def uninstall(path: Path) -> bool:
-    def remove(settings: dict[str, Any]) -> None:
-        hooks = settings.get("hooks", {})
-        emptied = [event for event in TOOL_EVENTS if _remove(hooks.get(event, [])) and not hooks[event]]
-        for event in emptied:
-            del hooks[event]
-        if emptied and not hooks:
-            del settings["hooks"]
-
-    return _edit(path, remove)
+    return _edit(path, lambda settings: _remove_from(settings, _EVENTS))
 
 
 def turns_hooks_off(path: Path) -> bool:
@@ -72,6 +66,15 @@ def turns_hooks_off(path: Path) -> bool:
 
 def _is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and bool(_OUR_COMMAND.fullmatch(str(hook.get("command"))))
+
+
+def _remove_from(settings: dict[str, Any], events: Sequence[str]) -> None:
+    hooks = settings.get("hooks", {})
+    emptied = [event for event in events if _remove(hooks.get(event, [])) and not hooks[event]]
+    for event in emptied:
+        del hooks[event]
+    if emptied and not hooks:
+        del settings["hooks"]
 
 
 def _remove(groups: list[dict[str, Any]], but: object = None) -> bool:
@@ -107,7 +110,7 @@ def _read(path: Path, content: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid JSON, and was left as it is: {error}") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(_are_groups(hooks.get(event, [])) for event in TOOL_EVENTS):
+    if not isinstance(hooks, dict) or not all(_are_groups(hooks.get(event, [])) for event in _EVENTS):
         raise InvalidInput(f"{path} does not have the form of Claude Code's settings, and was left as it is")
     return dict(settings)
 

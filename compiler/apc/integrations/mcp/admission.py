@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import anyio
 from anyio.to_thread import run_sync
@@ -85,18 +85,23 @@ class Admission:
     async def reported(self, caller: Caller, decision: Decision, running: Awaitable[T]) -> T:
         """The client sees nothing of an outcome before the session has taken it in, be it an error."""
         caller.may_hear_server = partial(run_sync, self._refresh_labels, decision)
-        value = None
+        result: object = None
         try:
-            result = await running
-            value = results.value_of(result)
-            return result
+            result = returned = await running
+            return returned
         finally:
             with anyio.CancelScope(shield=True):
-                await run_sync(self._record, decision, value)
+                await run_sync(self._record, decision, result)
 
-    def _record(self, decision: Decision, value: Any) -> None:
+    def _record(self, decision: Decision, result: object) -> None:
+        """With no result, as when the server has died, the call may have had its effect."""
         try:
-            self.session.record_result(decision.id, value)
+            if isinstance(result, types.CallToolResult) and result.is_error:
+                self.session.record_failure(decision.id)
+            else:
+                self.session.record_result(
+                    decision.id, results.value_of(result), succeeded=isinstance(result, types.CallToolResult)
+                )
         except ApcError as error:
             log.warning("the result of %s could not be reported: %s", decision.id, cause_of(error))
             raise Refused(WITHHELD) from None

@@ -1,6 +1,7 @@
 """`limits`: ceilings on calls, sums and distinct resources."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cached_property
 
 from apc.ir.atoms import TallyFits, TallyIsMeasured
@@ -8,11 +9,12 @@ from apc.ir.checks import Alternative, Check
 from apc.ir.node import Pattern
 from apc.ir.registers import Tally
 from apc.language import globs
-from apc.language.units import to_millionths
-from apc.lowering.feature import Advice, Call, Feature
-from apc.lowering.findings import entry_origin, finding
+from apc.language.units import LARGEST_AMOUNT, to_millionths
+from apc.lowering.feature import CAUSES, Advice, Call, Feature, text_of
+from apc.lowering.findings import entry_origin, finding, told
+from apc.manifest.expressions import Condition
 from apc.manifest.meaning import fingerprint
-from apc.manifest.model import Document, Limit
+from apc.manifest.model import Limit
 
 
 class Limits(Feature):
@@ -44,9 +46,12 @@ class Limits(Feature):
         ]
 
     def _lowered(self, limit: Limit) -> tuple[Tally, Check]:
-        tally, at = tally_of(self.policy, limit, trees=self.context.trees), entry_origin(self.policy, limit)
+        tally, at = self._tally(limit), entry_origin(self.policy, limit)
+        detail = {"limit": tally.key, **told(limit)}
+        detail |= {} if isinstance(limit.max, Decimal) else {"condition": text_of(limit.max)}
+        shows, words = CAUSES if tally.max_by else (), words_for(limit)
         unmeasured, passed = (
-            finding(at, "limit", message, effect=limit.effect, detail={"limit": tally.key}, limit=words_for(limit))
+            finding(at, "limit", message, effect=limit.effect, detail=detail, shows=shows, limit=words)
             for message in (
                 "this call has no usable amount or resource to count under the limit of {limit}",
                 "this call would pass the limit of {limit}",
@@ -55,22 +60,31 @@ class Limits(Feature):
         alternative = Alternative((TallyIsMeasured(tally),), passed)
         return tally, Check(TallyFits(tally), unmeasured, alternatives=(alternative,), rests_on_case=True)
 
-
-def tally_of(policy: Document, limit: Limit, *, trees: bool) -> Tally:
-    # A limit with an id keeps its counts when its selectors, maximum or window change.
-    selectors: list[object] = [limit.id] if limit.id else [limit.tools, limit.classes]
-    return Tally(
-        key=fingerprint((policy.label, limit), ordered=True)[:24],
-        counter=fingerprint((policy.label, *selectors, limit.sum, limit.distinct, limit.per), ordered=True)[:24],
-        per=limit.per,
-        max=to_millionths(limit.max),
-        sum=limit.sum.path if limit.sum else None,
-        distinct=Pattern(globs.forbidding([limit.distinct], trees=trees)) if limit.distinct else None,
-        window=to_millionths(limit.window_seconds) if limit.window_seconds else None,
-    )
+    def _tally(self, limit: Limit) -> Tally:
+        # A limit with an id keeps its counts when its selectors, maximum or window change.
+        counted: list[object] = (
+            [limit.id] if limit.id else [limit.tools, limit.classes, *["failed"] * limit.except_failed]
+        )
+        label, most, trees = self.policy.label, limit.max, self.context.trees
+        return Tally(
+            key=fingerprint((label, limit), ordered=True)[:24],
+            counter=fingerprint((label, *counted, limit.sum, limit.distinct, limit.per), ordered=True)[:24],
+            title=f"{label} {limit.id or words_for(limit)}",
+            per=limit.per,
+            max=to_millionths(most if isinstance(most, Decimal) else Decimal(LARGEST_AMOUNT)),
+            sum=limit.sum.path if limit.sum else None,
+            distinct=Pattern(globs.forbidding([limit.distinct], trees=trees)) if limit.distinct else None,
+            window=to_millionths(limit.window_seconds) if limit.window_seconds else None,
+            max_by=None if isinstance(most, Decimal) else self.context.name_of(most, is_number=True),
+            except_failed=limit.except_failed,
+        )
 
 
 def words_for(limit: Limit) -> str:
     what = f"in {limit.sum.text}" if limit.sum else f"distinct {limit.distinct}" if limit.distinct else "calls"
     window = f" in {limit.window_seconds.normalize():f} s" if limit.window_seconds else ""
-    return f"{limit.max.normalize():f} {what} per {limit.per}{window}"
+    return f"{show_maximum(limit.max)} {what} per {limit.per}{window}"
+
+
+def show_maximum(most: Decimal | Condition) -> str:
+    return f"{most.normalize():f}" if isinstance(most, Decimal) else text_of(most).text

@@ -5,9 +5,12 @@ from functools import cached_property
 
 from apc.ir.atoms import Avoids, Never
 from apc.ir.checks import Check
+from apc.ir.expressions import Operation
 from apc.language import globs
-from apc.lowering.feature import Advice, Call, Feature, text_of
-from apc.lowering.findings import entry_origin, finding, show_list
+from apc.lowering.feature import CAUSES, Advice, Call, Feature, text_of
+from apc.lowering.findings import entry_origin, finding, show_list, told
+from apc.manifest.diagnostics import Name
+from apc.manifest.expressions import Condition
 from apc.manifest.model import Rule
 
 
@@ -28,18 +31,31 @@ class Rules(Feature):
         """A rule fires unless one of its selectors is shown to miss."""
         lists = (("tools", rule.tools), ("classes", rule.classes), ("resources", rule.resources))
         words = [f"{key} [{show_list(names)}]" for key, names in lists if names]
-        words += [f"calls where {text_of(rule.when).text}"] if rule.when else []
+        stated = (("calls where", rule.when), ("unless", rule.unless))
+        words += (f"{word} {text_of(condition).text}" for word, condition in stated if condition)
+        fires = _firing(rule)
         found = finding(
             entry_origin(self.policy, rule),
             "rule",
             "the call matches a rule on {selectors}",
             effect=rule.effect,
-            detail={"condition": text_of(rule.when)} if rule.when else {},
+            detail={**told(rule), **({"condition": text_of(fires)} if fires else {})},
+            shows=CAUSES if fires else (),
             selectors=", ".join(words),
         )
         return Check(
-            self.context.evaluates(rule.when, False) if rule.when else Never(),
+            self.context.evaluates(fires, False) if fires else Never(),
             found,
             unless=((Avoids(globs.forbidding(rule.resources, trees=self.context.trees)),),) if rule.resources else (),
             rests_on_case=bool(rule.classes),
         )
+
+
+def _firing(rule: Rule) -> Condition | None:
+    """`when` and `unless` as one condition."""
+    if rule.unless is None:
+        return rule.when
+    expression, text = Operation("negate", (rule.unless.expression,)), f"not ({rule.unless.text.strip()})"
+    if rule.when:
+        expression, text = Operation("all_of", (rule.when.expression, expression)), f"({rule.when.text}) and {text}"
+    return Condition(expression, Name(text), (*(rule.when.mentions if rule.when else ()), *rule.unless.mentions))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apc.ir.atoms import DefinitionIs, HasDelegated, RecipientsListed, RecipientsMatch
 from apc.ir.checks import Check, Origin
 from apc.language import globs
-from apc.lowering.feature import Advice, Call, Feature, text_of
+from apc.lowering.feature import CAUSES, Advice, Call, Feature, text_of
 from apc.lowering.findings import finding, show_list, tool_origin
 from apc.manifest.model import Names
 
@@ -46,9 +46,8 @@ class Tools(Feature):
             yield self._reserved(call)
         if condition := call.entry.scope:
             at, shown = _at(call, "scope"), text_of(condition)
-            found = finding(
-                at, "condition", "{tool} needs {text}", detail={"condition": shown}, tool=call.tool, text=shown.text
-            )
+            message, detail = "{tool} needs {text}", {"condition": shown}
+            found = finding(at, "condition", message, detail=detail, shows=CAUSES, tool=call.tool, text=shown.text)
             yield Check(self.context.evaluates(condition, True), found)
         if (recipients := call.entry.recipients) is not None:
             yield _recipients(call, recipients)

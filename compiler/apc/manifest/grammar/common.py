@@ -3,9 +3,10 @@
 from decimal import Decimal
 from typing import Any
 
+from apc.ir.expressions import Literal
 from apc.language.vocabulary import DENY, PROPERTIES, REQUIRE_APPROVAL, SENSITIVITIES
-from apc.manifest.conditions import read_condition
 from apc.manifest.diagnostics import Name, Report, Span
+from apc.manifest.expressions import Condition
 from apc.manifest.model import Factors
 from apc.manifest.scalars import Amount, Choice, Text
 from apc.manifest.shapes import Key, ListOf, Record, Refined, Shape
@@ -25,13 +26,15 @@ FRACTION = Amount(most=1)
 PROPERTY = Choice("property", PROPERTIES)
 SENSITIVITY = Choice("sensitivity", SENSITIVITIES)
 EFFECT = Choice("effect", (DENY, REQUIRE_APPROVAL))
-CONDITION = Refined(Text("a condition", may_wrap=True), read_condition)
+EXPRESSION = Text("a condition", may_wrap=True)
+CONDITION = Refined(EXPRESSION, lambda text, _span, _report: Condition(Literal(False), text))
 
 LABEL_KEYS = {
     "id": Key(NAME, "A name for this entry, unique within its policy."),
     "reason": Key(PROSE, "Why this entry is here. It is shown with each finding."),
 }
 EFFECT_KEY = {"effect": Key(EFFECT, "Default: deny.")}
+TELL_KEY = {"tell_model": Key(PROSE, "What the model is told, in place of the general advice.")}
 
 
 def selector_list(item: Shape) -> Shape:

@@ -58,11 +58,15 @@ _OUTCOME = _NAMED | {
     ),
 }
 _SEVERITY = {"severity": Key(Choice("severity", ("low", "medium", "high", "critical")), "How bad it would be.")}
-_AT_MOST = Refined(Record(AtMost, _NAMED | COUNTING_KEYS | _SEVERITY), can_count)
+_WITHOUT = {"without": Key(ListOf(CLASS), "Classes of which no call comes between its first step and its last.")}
+_PER = {"per": Key(Choice("scope", ("session", "resource")), "resource: the count of each one. Default: session.")}
+_AT_MOST = Refined(Record(AtMost, _NAMED | COUNTING_KEYS | _PER | _SEVERITY), can_count)
 _OUTCOMES = Record(
     Outcomes,
     {
-        "never": Key(ListOf(Record(Outcome, _OUTCOME | _SEVERITY)), "What must not happen without an approval."),
+        "never": Key(
+            ListOf(Record(Outcome, _OUTCOME | _WITHOUT | _SEVERITY)), "What must not happen without an approval."
+        ),
         "possible": Key(ListOf(Record(Outcome, _OUTCOME)), "What the agent must still be able to do."),
         "at_most": Key(ListOf(_AT_MOST), "Counts and sums that no session may pass, even with approvals."),
     },

@@ -9,14 +9,25 @@ from apc.language.vocabulary import CONTENT_KINDS, LIMIT_SCOPES, STYLE_LIMITS, S
 from apc.manifest import model
 from apc.manifest.diagnostics import Name, Report, Span
 from apc.manifest.fields import read_argument_field
-from apc.manifest.grammar.common import CLASS, EFFECT_KEY, GLOB, LABEL_KEYS, NAME, above_zero, selector_list
-from apc.manifest.scalars import Amount, Choice, Count, Text
-from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined
-from apc.manifest.tree import Entries, Scalar
+from apc.manifest.grammar.common import (
+    CLASS,
+    CONDITION,
+    EFFECT_KEY,
+    GLOB,
+    LABEL_KEYS,
+    NAME,
+    TELL_KEY,
+    above_zero,
+    selector_list,
+)
+from apc.manifest.scalars import Amount, Choice, Count, Flag, Text
+from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined, Schema, Shape
+from apc.manifest.tree import Entries, Items, Node, Scalar
 
 _HOST_GLOB = re.compile(r"[A-Za-z0-9_.*?-]+|[0-9a-fA-F*]*:[0-9a-fA-F*]*:[0-9a-fA-F:*]*")
 # RFC 6749 joins scopes with spaces.
 _SCOPE = re.compile(r"[!#-\[\]-~]+")
+_STARTS_AN_EXPRESSION = re.compile(r"[A-Za-z_(]|[0-9.]+ *[-+*]|[0-9.]+ +if ")
 _Counting = TypeVar("_Counting", model.Limit, model.AtMost)
 
 
@@ -27,17 +38,39 @@ def can_count(entry: _Counting, _span: Span, report: Report) -> _Counting:
         report.error(entry.span, f"this {what} has no selector", 'give it `tools` or `classes`; `tools: ["*"]` is all')
     if "sum" in given and "distinct" in given:
         report.error(given["distinct"], "a limit has `sum` or `distinct`, not both", "write two limits")
-    if "distinct" in given and isinstance(entry, model.Limit) and entry.per == "resource":
+    if "distinct" in given and "resource" in entry.per:
         report.error(given["per"], "each resource is one distinct resource", "count per session, agent or user")
-    if "sum" not in given and entry.max != int(entry.max):
+    if "sum" not in given and isinstance(entry.max, Decimal) and entry.max != int(entry.max):
         report.error(given["max"], "a count is a whole number", "to add up an argument, name it with `sum`")
     return entry
 
 
+class _Maximum(Shape):
+    """What is meant as a number is read as one, so that `1,000` is not taken for an expression."""
+
+    expected = "a number, or an expression"
+
+    def read(self, node: Node, report: Report) -> Any:
+        is_expression = isinstance(node, Scalar) and not node.is_null and _STARTS_AN_EXPRESSION.match(node.text)
+        return (CONDITION if is_expression else Amount()).read(node, report)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [Amount().schema(), {"type": "string", "pattern": f"^(?:{_STARTS_AN_EXPRESSION.pattern})"}]}
+
+
+def _scope_of(names: tuple[str, ...], span: Span, report: Report) -> str | None:
+    if (scope := " and ".join(sorted(set(names), reverse=True))) in LIMIT_SCOPES:
+        return scope
+    report.error(span, "only `session` and `resource` go together", "write [session, resource], or one of them")
+    return None
+
+
+_PER = Choice("scope", [scope for scope in LIMIT_SCOPES if " " not in scope])
 COUNTING_KEYS = {
     "tools": Key(selector_list(GLOB), "Globs of tool names."),
     "classes": Key(selector_list(CLASS), "Action classes."),
-    "max": Key(Amount(), "The most that is allowed, this call included.", required=True),
+    "max": Key(_Maximum(), "The most that is allowed, this call included.", required=True),
+    "except_failed": Key(Flag(), "true takes a call off the count once the host reports that it failed."),
     "sum": Key(Refined(Text("an argument"), read_argument_field), "Add up this argument, in place of counting."),
 }
 _LIMIT = Record(
@@ -45,10 +78,14 @@ _LIMIT = Record(
     COUNTING_KEYS
     | {
         "distinct": Key(GLOB, "Count the different resources that match this glob, in place of calls."),
-        "per": Key(Choice("scope", LIMIT_SCOPES), "Default: session. The others span sessions."),
+        "per": Key(
+            Either("a scope, or [session, resource]", {Scalar: _PER, Items: Refined(ListOf(_PER, 1), _scope_of)}),
+            "Default: session. agent, user and resource span sessions.",
+        ),
         "window_seconds": Key(above_zero(Amount(), "remove it to count for good"), "Count only this far back."),
     }
     | EFFECT_KEY
+    | TELL_KEY
     | LABEL_KEYS,
 )
 

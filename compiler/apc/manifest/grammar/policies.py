@@ -19,10 +19,12 @@ from apc.manifest.grammar.common import (
     NAME,
     PROPERTY,
     SENSITIVITY,
+    TELL_KEY,
     pair_of,
     selector_list,
 )
 from apc.manifest.grammar.guard_rails import GUARD_KEYS
+from apc.manifest.grammar.records import RECORD_KEYS
 from apc.manifest.scalars import Amount, Choice, Count, Flag
 from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined, Shape
 from apc.manifest.tree import Entries, Items, Scalar
@@ -33,10 +35,11 @@ _SELECTORS = {
     "resources": Key(selector_list(GLOB), "Globs of resources."),
     "when": Key(CONDITION, "A condition on the call."),
 }
+_UNLESS = {"unless": Key(CONDITION, "The rule fires unless this is true.")}
 
 
 def _has_selector(entry: model.Selector, _span: Span, report: Report) -> model.Selector:
-    if not _SELECTORS.keys() & entry.given.keys():
+    if not {*_SELECTORS, "unless"} & entry.given.keys():
         report.error(entry.span, "this entry has no selector", f"give it at least one of {listing(_SELECTORS)}")
     return entry
 
@@ -85,6 +88,7 @@ _RISK = Record(
             Either("a number, or its three factors", {Scalar: Amount(), Entries: _BLAST_FACTORS}),
             "Blast that each such resource adds.",
         ),
+        "except": Key(ListOf(GLOB), "Globs of resources to which this entry does not apply.", attribute="excepted"),
     },
 )
 
@@ -138,24 +142,30 @@ _SCOPE = Record(
     },
 )
 
-POLICY_KEYS = {
-    "catalogs": Key(ListOf(NAME), "Catalogs that hold the facts of tools."),
-    "session": Key(_BUDGETS, "Budgets."),
-    "properties": Key(_RULE_OF_TWO, "The Rule of Two."),
-    "scope": Key(_SCOPE, "The resources, classes and data that calls must stay within."),
-    "resources": Key(MapOf(GLOB, _RISK), "Risk that resources add to a call, by glob."),
-    "rules": Key(
-        ListOf(Refined(Record(model.Rule, _SELECTORS | EFFECT_KEY | LABEL_KEYS), _has_selector)),
-        "Calls to deny or to ask about.",
-    ),
-    "irreversible": Key(ListOf(GLOB), "Globs of tools whose calls cannot be undone."),
-    "approvals": Key(APPROVALS, "When to ask a reviewer, and for how long the answer holds."),
-    "prohibited_pairs": Key(
-        ListOf(_short_or_long(model.Pair, "pair", pair_of(CLASS, "classes"), "Two classes.")),
-        "Classes that may not meet in one session, in either order.",
-    ),
-    "prohibited_sequences": Key(
-        ListOf(_short_or_long(model.ProhibitedSequence, "sequence", _STEPS, "The steps, in order.")),
-        "Steps that may not happen in this order, whatever comes between.",
-    ),
-} | GUARD_KEYS
+POLICY_KEYS = (
+    {
+        "catalogs": Key(ListOf(NAME), "Catalogs that hold the facts of tools."),
+        "session": Key(_BUDGETS, "Budgets."),
+        "properties": Key(_RULE_OF_TWO, "The Rule of Two."),
+        "scope": Key(_SCOPE, "The resources, classes and data that calls must stay within."),
+        "resources": Key(MapOf(GLOB, _RISK), "Risk that resources add to a call, by glob."),
+        "rules": Key(
+            ListOf(
+                Refined(Record(model.Rule, _SELECTORS | _UNLESS | EFFECT_KEY | TELL_KEY | LABEL_KEYS), _has_selector)
+            ),
+            "Calls to deny or to ask about.",
+        ),
+        "irreversible": Key(ListOf(GLOB), "Globs of tools whose calls cannot be undone."),
+        "approvals": Key(APPROVALS, "When to ask a reviewer, and for how long the answer holds."),
+        "prohibited_pairs": Key(
+            ListOf(_short_or_long(model.Pair, "pair", pair_of(CLASS, "classes"), "Two classes.")),
+            "Classes that may not meet in one session, in either order.",
+        ),
+        "prohibited_sequences": Key(
+            ListOf(_short_or_long(model.ProhibitedSequence, "sequence", _STEPS, "The steps, in order.")),
+            "Steps that may not happen in this order, whatever comes between.",
+        ),
+    }
+    | GUARD_KEYS
+    | RECORD_KEYS
+)

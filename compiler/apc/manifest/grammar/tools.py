@@ -8,6 +8,7 @@ from apc.manifest.argument_schema import ArgumentSchemaShape
 from apc.manifest.diagnostics import Name, Report, Span
 from apc.manifest.grammar.common import CONDITION, GLOB, NAME, NEW_CLASS, PROPERTY, SENSITIVITY, factors
 from apc.manifest.grammar.provenance import PROVENANCE_FACTS
+from apc.manifest.grammar.records import RECORD_FACTS
 from apc.manifest.model import Case, Facts, Tool
 from apc.manifest.scalars import Amount, Flag, Text
 from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, one_or_more
@@ -18,9 +19,6 @@ from apc.manifest.tree import Items, Scalar
 def _case_changes_something(case: Case, _span: Span, report: Report) -> Case:
     if not {"class", "props"} & case.given.keys():
         report.error(case.span, "this case changes nothing", "give it `class`, `props` or both")
-    if case.when.asks_if_vouched:
-        advice = "use it in `properties.exempt`, a rule or a `scope`"
-        report.error(case.when.text.span, "a case cannot use `vouched()`, which depends on the call's class", advice)
     return case
 
 
@@ -85,6 +83,7 @@ _FACTS = {
         Refined(Text("a SHA-256"), _is_a_hash), "Pins the tool's description and schema, as its server lists them."
     ),
     **PROVENANCE_FACTS,
+    **RECORD_FACTS,
 }
 
 _LIMITS = {

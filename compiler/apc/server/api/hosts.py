@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 
-from apc.errors import Forbidden
+from apc.errors import Forbidden, InvalidInput
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
 from apc.language.units import LARGEST_COUNT
@@ -67,9 +67,18 @@ def charge(asked: Asked) -> Json:
 
 def record_result(asked: Asked) -> Json:
     body = bodies.with_floats(asked.body)
+    if "value" not in body and not body.get("failed"):
+        raise InvalidInput('give `value`, or `"failed": true`')
+    value = body.get("value")
+    ending = results.ending_of(value, body.get("failed"), is_unread=body.get("unreadable", False))
     asked.service.sidecar.record_result(
-        asked.path["session"], body["decision_id"], body["value"], body.get("request_id")
+        asked.path["session"], body["decision_id"], value, ending, body.get("request_id")
     )
+    return {}
+
+
+def add_request(asked: Asked) -> Json:
+    asked.service.sidecar.add_request(asked.path["session"], asked.body["text"], asked.body.get("request_id"))
     return {}
 
 
@@ -146,8 +155,13 @@ _ANSWER = record(
 )
 _CHARGE = record({}, {"tokens": COUNT | {"maximum": LARGEST_COUNT}, "spend_usd": DOLLARS} | _RETRY)
 _RESULT = record(
-    {"decision_id": TEXT, "value": told("What the tool returned; null if it failed, or if its value is refused.", {})},
-    _RETRY,
+    {"decision_id": TEXT},
+    {
+        "value": told("What the tool returned. It may be left out only if the call failed.", {}),
+        "failed": told("Whether the call failed. Without this key, a null value leaves that open.", FLAG),
+        "unreadable": told("true if the call succeeded, but its value cannot be sent. Send null for it.", FLAG),
+    }
+    | _RETRY,
 )
 _REFRESH = record({}, {"decision_ids": told("Allowed calls. The default is all with no result yet.", nullable(TEXTS))})
 _WAIT = told(
@@ -212,6 +226,15 @@ OPERATIONS = (
     Operation("POST", f"{_SESSION}/charge", [HOST], charge, "Count the model's usage.", {200: answer({})}, _CHARGE),
     Operation(
         "POST", f"{_SESSION}/results", [HOST], record_result, "Report what a call returned.", {200: answer({})}, _RESULT
+    ),
+    Operation(
+        "POST",
+        f"{_SESSION}/requests",
+        [HOST],
+        add_request,
+        "Report a later turn of the user.",
+        {200: answer({})},
+        record({"text": told("The user's own words.", FILLED_TEXT)}, _RETRY),
     ),
     Operation(
         "POST",

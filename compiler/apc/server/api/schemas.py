@@ -6,8 +6,8 @@ from apc.server.schema_parts import ANY_OBJECT, COUNT, FLAG, REVIEWER_RULE, TEXT
 from apc.sidecar.host_input import LONGEST_NAME
 
 
-def answer(fields: dict[str, Schema]) -> Schema:
-    return {"type": "object", "properties": fields, "required": list(fields)}
+def answer(fields: dict[str, Schema], optional: dict[str, Schema] | None = None) -> Schema:
+    return {"type": "object", "properties": fields | (optional or {}), "required": list(fields)}
 
 
 def nullable(schema: Schema) -> Schema:
@@ -66,7 +66,8 @@ COMPONENTS = {
             "policy": MAYBE_TEXT,
             "id": MAYBE_TEXT,
             "source": _SOURCE,
-        }
+        },
+        {"advice": told("What the model is told, in place of the general advice for the code.", TEXT)},
     ),
     "Decision": answer({"id": told("null if nothing was recorded.", MAYBE_TEXT), "approval_id": MAYBE_TEXT} | _VERDICT),
     "Start": answer(

@@ -14,7 +14,6 @@ from apc.sidecar.access.keys import Key
 from apc.sidecar.extract.arguments import Call
 from apc.sidecar.flows import labels
 from apc.sidecar.flows.provenance import Ledger, Sighting
-from apc.sidecar.flows.user_request import user_request
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Reader, Writer
 from apc.sidecar.stores.rows import Label, Voucher
@@ -30,8 +29,8 @@ class Lookups(Struct, frozen=True):
         lookups = cls(call, stored=labels.stored_with(reader, call.reads) if call.reads else ())
         if not call.values:
             return lookups
-        ledger = Ledger(key, snapshot.session_id, snapshot.digest, user_request(snapshot.terms.get("request")))
-        return replace(lookups, sightings=[Sighting.look_up(value, ledger, reader) for value in call.values])
+        ledger, kept = Ledger.of(snapshot.chain[0], reader, key), snapshot.carried_over
+        return replace(lookups, sightings=[Sighting.look_up(value, ledger, reader, kept) for value in call.values])
 
     @property
     def _is_empty(self) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from apc.sidecar.extract.resources import show_path
 from apc.sidecar.extract.values import Spelling, Value, links_in, spelled
 from apc.sidecar.flows.user_request import UserRequest
 from apc.sidecar.stores.base import Reader
-from apc.sidecar.stores.rows import Voucher
+from apc.sidecar.stores.rows import Principal, Voucher
 
 MOST_FROM_ONE_RESULT = 10_000
 # A stranger may have written it.
@@ -25,15 +25,19 @@ _LONGEST_MATCHED = 320
 
 @dataclass(frozen=True)
 class Ledger:
-    """One session's vouchers. Values are kept as keyed hashes, under the digest, so a replay lets them all lapse."""
+    """One session's vouchers. Values are kept as keyed hashes."""
 
     key: Key
     session_id: str
-    digest: str
+    name: str
     request: UserRequest
 
+    @classmethod
+    def of(cls, root: Principal, reader: Reader, key: Key) -> Self:
+        return cls(key, root.id, root.ledger, UserRequest(root.terms.get("request"), reader.turns(root.id)))
+
     def key_of(self, kind: str, spelling: Spelling) -> str:
-        return self.key.sign("value", canonical_json([self.session_id, self.digest, kind, spelling.text]))
+        return self.key.sign("value", canonical_json([self.session_id, self.name, kind, spelling.text]))
 
     def vouchers_in(self, result: Any, call_id: str, vouches: Sequence[Vouch]) -> list[Voucher]:
         offered = (
@@ -99,12 +103,14 @@ class Sighting:
     vouchers: Sequence[Voucher]
 
     @classmethod
-    def look_up(cls, value: Value, ledger: Ledger, reader: Reader) -> Self:
+    def look_up(cls, value: Value, ledger: Ledger, reader: Reader, kept: Container[str] | None) -> Self:
+        """With `kept`, only these calls still vouch."""
         if not value.spelling.is_readable:
             return cls(value, None, False, ())
         value_key = ledger.key_of(value.kind, value.spelling)
         in_request = ledger.request.holds(value.kind, value.spelling.text)
-        return cls(value, value_key, in_request, reader.vouchers(value_key))
+        vouchers = [each for each in reader.vouchers(value_key) if kept is None or each.record_id in kept]
+        return cls(value, value_key, in_request, vouchers)
 
     def to_input(self) -> questions.Value:
         return questions.Value(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,41 +13,89 @@ from apc.language.canonical import Json, canonical_json
 from apc.language.vocabulary import ALLOW, LABELS, UNTRUSTED_INPUT
 from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import Clock
-from apc.sidecar.flows import labels
+from apc.sidecar.flows import labels, remembering
 from apc.sidecar.flows.provenance import Ledger
-from apc.sidecar.flows.user_request import user_request
+from apc.sidecar.flows.record_keys import RecordKeys
+from apc.sidecar.flows.remembering import UNREAD, Offered
+from apc.sidecar.flows.user_request import MOST_TURNS
+from apc.sidecar.guard_rails import limits
 from apc.sidecar.records import evidence
 from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader, Store, Writer
 from apc.sidecar.stores.rows import Label, Principal, Record, Voucher
 
+# `unknown` is a bare None, which a host may have reported for a failure. `unread` is a success with a lost value.
+Ending = Literal["returned", "unread", "failed", "unknown"]
 
-def vouchers_in(result_json: str, store: Store, principal_id: str, decision_id: object, key: Key) -> list[Voucher]:
+
+class Taken(NamedTuple):
+    """What was picked out of a result."""
+
+    vouchers: Sequence[Voucher] = ()
+    records: Sequence[Offered] = ()
+
+
+def ending_of(value: object, failed: bool | None = None, *, is_unread: bool = False) -> Ending:
+    """`failed` is None where the host does not say."""
+    if failed or is_unread:
+        return "failed" if failed else "unread"
+    return "unknown" if value is None and failed is None else "returned"
+
+
+def take(result_json: str, ending: Ending, store: Store, principal_id: str, decision_id: object, key: Key) -> Taken:
     """Searching a large result takes seconds, so it is done with no transaction open."""
     with store.read() as reader:
         root = principals.chain_of(reader, principal_id)[0]
         call = _admitted(reader, principal_id, decision_id)
-    if not (vouches := call.fields["call"].get("vouches")):
-        return []
-    ledger = Ledger(key, root.id, call.fields["digest"], user_request(root.terms.get("request")))
-    return ledger.vouchers_in(json.loads(result_json), call.id, msgspec.convert(vouches, list[Vouch]))
+        vouches = msgspec.convert(call.fields["call"].get("vouches", []), list[Vouch])
+        ledger = Ledger.of(root, reader, key) if vouches else None
+    if ending in ("failed", "unknown") or not (ledger or "record_keys" in call.fields):
+        return Taken()
+    result = json.loads(result_json)
+    offered = remembering.offered_by(UNREAD if ending == "unread" else result, call, RecordKeys(key, root.id))
+    return Taken(ledger.vouchers_in(result, call.id, vouches) if ledger else (), list(offered))
 
 
 def record(
-    writer: Writer, principal_id: str, decision_id: object, result_hash: str, vouchers: Sequence[Voucher], *, now: int
+    writer: Writer, principal_id: str, decision_id: object, result_hash: str, ending: Ending, taken: Taken, *, now: int
 ) -> None:
     call = _admitted(writer, principal_id, decision_id)
     fields: Json = {"principal": principal_id, "decision": call.id, "result_hash": result_hash}
+    fields |= {"failed": True} if ending == "failed" else {}
     vouches = call.fields["call"].get("vouches")
-    if vouches or "reads" in call.fields:
+    if vouches or call.fields.keys() & {"reads", "record_keys", "refunds"}:
         root = writer.chain(call.session_id)[0]
         if late := _take_on_late_labels(writer, root, call, now):
             fields["labels"] = late
-        if vouches and all(label["label"] != UNTRUSTED_INPUT for label in late):
-            writer.add_vouchers(vouchers)
-            fields["vouched"] = len({voucher.value_key for voucher in vouchers})
+        if not writer.has_failed(root.id, call.id):
+            is_trusted = all(label["label"] != UNTRUSTED_INPUT for label in late)
+            fields |= _fail(writer, call) if ending == "failed" else _keep(writer, root, call, taken, is_trusted)
             writer.touch(root.id)
     evidence.append(writer, call.session_id, "result", now, fields)
+
+
+def _keep(writer: Writer, root: Principal, call: Record, taken: Taken, is_trusted: bool) -> Json:
+    fields = remembering.remember(writer, [each for each in taken.records if is_trusted or each.remember.is_event])
+    # A carry-over since the call has not looked at what it vouches for.
+    if is_trusted and call.fields["call"].get("vouches") and call.fields["digest"] == root.current_terms["digest"]:
+        writer.add_vouchers(taken.vouchers)
+        fields["vouched"] = len({voucher.value_key for voucher in taken.vouchers})
+    return fields
+
+
+def _fail(writer: Writer, call: Record) -> Json:
+    """It is final, and takes back the records of a result that was reported before it."""
+    writer.add_failure(call.session_id, call.id)
+    writer.forget_call(call.session_id, call.id)
+    limits.take_back(writer, refunds := msgspec.convert(call.fields.get("refunds", []), list[limits.Refund]))
+    return {"uncounted": len(refunds)} if refunds else {}
+
+
+def add_request(writer: Writer, principal_id: str, text: str, request_hash: str, *, now: int) -> None:
+    session_id = principals.chain_of(writer, principal_id)[0].id
+    added = evidence.append(writer, session_id, "request", now, {"principal": principal_id, "text_hash": request_hash})
+    writer.add_turn(session_id, added.position, text, keep=MOST_TURNS)
+    writer.touch(session_id)
 
 
 def refresh_labels(store: Store, principal_id: str, decision_ids: Sequence[str] | None, clock: Clock) -> list[str]:

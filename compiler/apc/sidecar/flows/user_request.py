@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from apc.language.hosts import unicode_name
@@ -20,17 +21,32 @@ _LONGEST_TITLE = 1000
 _STARTS = re.compile(rf"\A|(?<=[{_MARKS};])|(?<=[,:])(?:(?<![0-9].)|(?![0-9]))|(?<=[{UNSPACED}])[!-~]")
 _ENDS = re.compile(rf"(?:['\u2019]s)?[.!?'`*\u2019]{{0,4}}(?:\Z|{_BREAK}|(?<=[!-~])[{UNSPACED}])")
 _MAIL_DOMAIN = re.compile(r"(?<=@)[\w.-]+")
-
-
-@lru_cache(maxsize=256)
-def user_request(text: str | None) -> "UserRequest":
-    """Every call of a session asks about the same text, and searching it for links takes a while."""
-    return UserRequest(text)
+# Older turns stop vouching.
+MOST_TURNS = 200
 
 
 class UserRequest:
-    def __init__(self, text: str | None) -> None:
-        self._text = unicodedata.normalize("NFC", text or "")
+    """What the user said at the opening, and in later turns."""
+
+    def __init__(self, first: str | None, later: Sequence[str] = ()) -> None:
+        self._turns = [_turn(text) for text in (first, *later) if text]
+
+    def holds(self, kind: str, text: str) -> bool:
+        return any(turn.holds(kind, text) for turn in self._turns)
+
+    def names(self, title: str) -> bool:
+        return any(turn.names(title) for turn in self._turns)
+
+
+@lru_cache(maxsize=1024)
+def _turn(text: str) -> "_Turn":
+    """Every call of a session asks about the same text, and searching it for links takes a while."""
+    return _Turn(text)
+
+
+class _Turn:
+    def __init__(self, text: str) -> None:
+        self._text = unicodedata.normalize("NFC", text)
 
     def holds(self, kind: str, text: str) -> bool:
         """`text` is in the spelling of its kind."""

@@ -1,6 +1,6 @@
 """The stored counts that bear on one call: of limits, of lifetime spend, and of denials for style."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from apc.language.canonical import Json
 from apc.language.units import MILLION, UNBOUNDED
@@ -9,7 +9,7 @@ from apc.protocol.questions import Counter, Counts, Spend
 from apc.protocol.verdicts import Allow, Deny, Headroom, Verdict
 from apc.sidecar.extract.arguments import Call
 from apc.sidecar.guard_rails import spend
-from apc.sidecar.guard_rails.limits import Tally, counter_name
+from apc.sidecar.guard_rails.limits import Refund, Tally, counter_name
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Reader, Writer
 
@@ -61,10 +61,12 @@ class CallCounts:
         used = {key: max((each.used for each in self.tallies[key].counters), default=0) for key in keys}
         return {"used": used} if used else {}
 
-    def commit(self, writer: Writer, verdict: Verdict) -> None:
+    def commit(self, writer: Writer, verdict: Verdict, hidden: Callable[[str], str]) -> Json:
+        """Gives what the evidence must keep. `hidden` takes forbidden content out of a counter's name."""
+        refunds: list[Refund] = []
         if isinstance(verdict, Allow) and verdict.call:
             for key, counted in (verdict.next.counted or {}).items():
-                self._limits[key].count(writer, counted)
+                refunds += self._limits[key].count(writer, counted, hidden)
             spend.add(writer, self._agents, verdict.call.cost)
         elif isinstance(verdict, Deny):
             for agent, below in sorted(verdict.pause.items()):
@@ -72,6 +74,7 @@ class CallCounts:
             for policy in verdict.style_denied_by:
                 writer.add_to_total(self._style_counter(policy), MILLION, self._snapshot.now, self._snapshot.session_id)
                 writer.touch(self._snapshot.session_id)
+        return {"refunds": refunds} if refunds else {}
 
     def _spend_is_within(self, headroom: Mapping[str, int], writer: Writer, *, may_be_paused: bool) -> bool:
         """An operator's change always calls for a new decision."""

@@ -1,14 +1,15 @@
 """The counters behind `limits`. Everything is in millionths, so that calls and amounts share one table."""
 
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
 
+from msgspec import Struct
+
 from apc.language.canonical import Json, canonical_json, sha256_hex
 from apc.language.paths import Path
-from apc.language.text import fold_case
+from apc.language.text import fold_case, loosely, printable, shortened
 from apc.language.units import LARGEST_AMOUNT, MILLION, UNBOUNDED, to_millionths
 from apc.protocol.description import Limit
 from apc.protocol.questions import Counter
@@ -16,8 +17,20 @@ from apc.protocol.verdicts import Counted
 from apc.sidecar.extract.arguments import Call
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Reader, Writer
+from apc.sidecar.stores.rows import NamedCounter
 
 UNREADABLE = -1
+_LONGEST_NAME = 500
+
+
+class Refund(Struct, frozen=True):
+    """What comes off one counter if the call is reported as failed."""
+
+    counter: str
+    resets: int
+    at: int
+    amount: int
+    items: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -25,7 +38,8 @@ class Tally:
     """One limit, as one call meets it."""
 
     limit: Limit
-    counters: Sequence[str]
+    # Each with whose it is, in words.
+    counters: Mapping[str, str]
     amount: int
     resources: Sequence[str]
     # Of the session, where the counts go with it.
@@ -34,19 +48,21 @@ class Tally:
 
     @classmethod
     def of(cls, limit: Limit, call: Call, snapshot: Snapshot) -> Self:
-        holders = {
-            "session": [snapshot.session_id],
-            "agent": list(limit.agents),
+        session, resources = snapshot.session_id, sorted(set(map(loosely, call.resources)))
+        by_scope: dict[str, Sequence[tuple[str, ...]]] = {
+            "session": [(session,)],
+            "agent": list(zip(limit.agents)),
             # Sessions without a user share one count.
-            "user": [_loosely(snapshot.user or "")],
-            "resource": sorted(set(map(_loosely, call.resources))),
-        }[limit.per]
+            "user": [(loosely(snapshot.user or ""),)],
+            "resource": list(zip(resources)),
+            "session and resource": [(session, resource) for resource in resources],
+        }
         return cls(
             limit,
-            [counter_name(limit.counter, holder) for holder in holders],
+            {counter_name(limit.counter, *holder): holder[-1] for holder in by_scope[limit.per]},
             amount_in(call.args, limit.sum) if limit.sum else MILLION,
             list(map(counter_name, call.resources)) if limit.distinct else (),
-            snapshot.session_id if limit.per == "session" else None,
+            session if limit.per.startswith("session") else None,
             snapshot.now,
         )
 
@@ -61,24 +77,33 @@ class Tally:
             readings.append(Counter(reader.item_count(counter, since) * MILLION, new))
         return readings
 
-    def count(self, writer: Writer, counted: Counted) -> None:
+    def count(self, writer: Writer, counted: Counted, hidden: Callable[[str], str]) -> Iterator[Refund]:
         """`counted` is what OPA says to add."""
-        for counter in self.counters:
-            if self.limit.distinct:
-                items = [self.resources[index] for index in counted.resources]
-                writer.add_items(counter, items, self.now, self.session_id)
-            elif counted.amount:
-                writer.add_to_total(counter, counted.amount, self.now, self.session_id)
+        limit, items = self.limit, [self.resources[index] for index in counted.resources]
+        most = None if limit.max_by else limit.max
+        terms = {"per": limit.per, "max": most, "window": limit.window, "is_distinct": bool(limit.distinct)}
+        for counter, holder in self.counters.items() if items or (counted.amount and not limit.distinct) else ():
+            at = self.now
+            if limit.distinct:
+                writer.add_items(counter, items, at, self.session_id)
+            else:
+                at = writer.add_to_total(counter, counted.amount, at, self.session_id)
+            title, whose = (shortened(printable(text), _LONGEST_NAME) for text in (limit.title, hidden(holder)))
+            writer.name_counter(NamedCounter(counter, title, whose, canonical_json(terms), self.session_id))
+            if limit.except_failed:
+                yield Refund(counter, writer.resets_of(counter), at, 0 if limit.distinct else counted.amount, items)
+
+
+def take_back(writer: Writer, refunds: Sequence[Refund]) -> None:
+    """A count that an operator has cleared since no longer has the call in it."""
+    writer.hold_counters(each.counter for each in refunds)
+    for each in (each for each in refunds if writer.resets_of(each.counter) == each.resets):
+        writer.take_off_total(each.counter, each.amount, each.at)
+        writer.take_off_items(each.counter, each.items)
 
 
 def counter_name(*parts: str) -> str:
     return sha256_hex(canonical_json(parts))[:32]
-
-
-def _loosely(name: str) -> str:
-    """Spellings that a back end might take for one name share a count."""
-    plain = unicodedata.normalize("NFKC", name)
-    return fold_case("".join(char for char in plain if char.isprintable() and not char.isspace()))
 
 
 def amount_in(args: Json, path: Path) -> int:

@@ -18,6 +18,7 @@ from apc.sidecar.extract.resources import show_path
 from apc.sidecar.extract.strict_json import Unreadable
 from apc.sidecar.guard_rails.counts import CallCounts
 from apc.sidecar.sessions.snapshots import Snapshot
+from apc.sidecar.stores.base import Writer
 
 # The parts of a finding's detail that come from the arguments.
 _DERIVED = ("resources", "recipients", "hosts")
@@ -107,6 +108,10 @@ class Measurements:
         if "values" in payload:
             kept["values"] = self._hidden_in_derived(payload["values"])
         return fields | derived | {"tool": self._scanner.hidden(fields["tool"])}, kept
+
+    def commit(self, writer: Writer, verdict: Verdict) -> Json:
+        # A counter's name is in lower case, where a detector might miss what it found in the resource.
+        return self.counts.commit(writer, verdict, (lambda _: "[hidden]") if self._hides(verdict) else str)
 
     def _hidden_in_derived(self, texts: Any) -> Any:
         return self._scanner.hidden_in_derived(texts, self.call.args)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from apc.errors import OpaUnavailable
 from apc.ir.registers import State
 from apc.language.canonical import Json, canonical_json
 from apc.language.definitions import pin_of
@@ -13,13 +14,19 @@ from apc.sidecar.access.keys import Key
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.descriptions import Descriptions, Undescribed
 from apc.sidecar.extract.arguments import Call
+from apc.sidecar.flows import remembering
 from apc.sidecar.flows.lookups import Lookups
+from apc.sidecar.flows.recalling import Recalled
+from apc.sidecar.flows.record_keys import RecordKeys
 from apc.sidecar.guard_rails.measurements import Measurements
 from apc.sidecar.proposals.base import Proposal, apply, ask_undescribed
 from apc.sidecar.reviewing.call_requests import CallRequests
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
-from apc.sidecar.verdicts import Judge
+from apc.sidecar.verdicts import Judge, RecordsWanted
+
+# A key may come from another record, as deep as a condition can be nested.
+_MOST_ROUNDS = 30
 
 
 @dataclass
@@ -32,6 +39,7 @@ class ProposedCall(Proposal):
     # None if the call was denied before anything was looked up.
     _requests: CallRequests | None = field(default=None, init=False)
     _measurements: Measurements | None = field(default=None, init=False)
+    _recalled: Recalled | None = field(default=None, init=False)
     _is_described: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
@@ -47,9 +55,26 @@ class ProposedCall(Proposal):
         call = reader.read(self.parsed, snapshot.terms["context"]) if reader else self._unread()
         self._measurements = Measurements(readers.guard_rails, call, snapshot) if readers.guard_rails else None
         if self._measurements is None:
-            return judge(self._question(snapshot, call))
-        question = self._question(snapshot, self._measurements.call)
-        return self._measurements.hidden_in_findings(judge(self._measurements.added_to(question)))
+            return self._with_records(self._question(snapshot, call), snapshot, judge)
+        question = self._measurements.added_to(self._question(snapshot, self._measurements.call))
+        return self._measurements.hidden_in_findings(self._with_records(question, snapshot, judge))
+
+    def _with_records(self, question: MayCall, snapshot: Snapshot, judge: Judge) -> Verdict:
+        """They are read after the snapshot was taken. Any change to them raises the session's version."""
+        self._recalled = None
+        for _ in range(_MOST_ROUNDS):
+            try:
+                return judge(question)
+            except RecordsWanted as missing:
+                self._recalled = self._recalled or Recalled(snapshot, RecordKeys(self.key, snapshot.session_id))
+                with self.store.read() as reader:
+                    self._recalled.answer(missing.wanted, reader)
+                call = replace(question.call, records=self._recalled.answers, salt=self._salt(snapshot))
+                question = replace(question, call=call)
+        raise OpaUnavailable("OPA keeps asking for records")
+
+    def _salt(self, snapshot: Snapshot) -> str:
+        return self.key.sign("facts", snapshot.session_id)
 
     def _unread(self) -> Call:
         """Where the arguments go unread, OPA is still asked, to name the reason, but can never admit the call."""
@@ -69,11 +94,13 @@ class ProposedCall(Proposal):
             values=self._lookups.values,
             labels=self._lookups.labels,
             definition=pin_of(call.definition) if call.definition else "",
-            salt=self.key.sign("facts", snapshot.session_id) if call.facts else "",
+            salt=self._salt(snapshot) if call.facts else "",
+            records={},
         )
         requests = self._requests
         return MayCall(
             **snapshot.to_input(),
+            user=snapshot.user,
             call=proposed,
             approval=requests.approval,
             grants=requests.grants,
@@ -102,17 +129,22 @@ class ProposedCall(Proposal):
             **self._lookups.to_evidence(verdict),
         }
         payload = {"args": given, "facts": call.facts} | self._lookups.to_payload()
+        payload |= self._recalled.to_payload() if self._recalled else {}
+        admitted, keys = verdict.call if isinstance(verdict, Allow) else None, RecordKeys(self.key, snapshot.session_id)
+        fields |= remembering.to_evidence(admitted, call.args, keys) if admitted else {}
         if any(finding.code == "tool_changed" for finding in verdict.reasons):
             payload["definition"] = call.definition
         if self._measurements:
             fields, payload = self._measurements.hidden_in_record(fields, payload, verdict)
             fields |= self._measurements.counts.to_evidence(verdict)
-            self._measurements.counts.commit(writer, verdict)
+            fields |= self._measurements.commit(writer, verdict)
         # Without its policy, nothing says what a session with guard rails must not store.
         is_kept = self._is_described or not snapshot.is_guarded
         record_id = apply(writer, snapshot, verdict, "call", fields, payload if is_kept else None)
         if isinstance(verdict, Allow):
             self._lookups.commit(writer, snapshot, verdict.next, record_id)
+        if admitted:
+            remembering.forget(writer, admitted, call.args, keys)
         if self._requests and approval_id:
             self._requests.commit(writer, verdict, approval_id, record_id)
         return Outcome(Decision.of(verdict, record_id, approval_id))

@@ -39,12 +39,11 @@ class CallRequests:
             exact_key = self._exact_key()
             requests += [request for request in rejections if request.exact_key == exact_key]
         self.rejection = next((request.id for request in requests if request.status == "rejected"), None)
-        if not snapshot.is_carried_over:
-            own = (request for request in requests if request.principal_id == principal_id)
-            self._own = next((request for request in own if request.status != "rejected"), None)
-            self._grants = reader.grants(principal_id, snapshot.now)
-            if self._own and approvals.has_no_hash_of_facts(self._own):
-                self.shown_facts = (reader.payload(self._own.decision_id) or {}).get("facts") or None
+        own = (request for request in requests if request.principal_id == principal_id and self._is_kept(request))
+        self._own = next((request for request in own if request.status != "rejected"), None)
+        self._grants = list(filter(self._is_kept, reader.grants(principal_id, snapshot.now)))
+        if self._own and approvals.has_no_hash_of_facts(self._own):
+            self.shown_facts = (reader.payload(self._own.decision_id) or {}).get("facts") or None
         held = approvals.REJECTED if self.rejection else approvals.to_input(self._own, snapshot.now)
         self.approval = replace(held, tool_rejected=bool(rejections))
 
@@ -76,6 +75,9 @@ class CallRequests:
             writer.save_approval(self._opened(action, approval_id, record_id))
             writer.touch(self.snapshot.session_id)
 
+    def _is_kept(self, request: Approval) -> bool:
+        return self.snapshot.carried_over is None or request.id in self.snapshot.carried_over
+
     def _opened(self, wanted: OpenRequest, approval_id: str, record_id: str) -> Approval:
         return Approval(
             id=approval_id,
@@ -89,7 +91,7 @@ class CallRequests:
             tool_key=self._tool_key(),
             exact_key=self._exact_key(),
             admits_at=wanted.admits_at,
-            terms=canonical_json({"reviewers": wanted.reviewers, "offers": wanted.offers}),
+            terms=canonical_json({"reviewers": wanted.reviewers, "offers": wanted.offers, "basis": wanted.basis}),
         )
 
     def _call_key(self) -> str:

@@ -1,5 +1,6 @@
 """Carrying a live session over to a changed policy. OPA folds its history, and admits its principals afresh."""
 
+import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +15,7 @@ from apc.ir.registers import State
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW
 from apc.protocol import verdicts
-from apc.protocol.questions import CarryOver, MayDelegate, MayOpen, PastCall, Proposed
+from apc.protocol.questions import CarryOver, MayDelegate, MayOpen, PastCall, PastRequest, Proposed
 from apc.protocol.verdicts import Allow, Verdict
 from apc.sidecar.access.keys import Key
 from apc.sidecar.guard_rails import spend
@@ -22,6 +23,7 @@ from apc.sidecar.records import evidence
 from apc.sidecar.sessions import envelopes
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
+from apc.sidecar.stores.queries.memories import WHOLE
 from apc.sidecar.stores.queries.sessions import read_state
 from apc.sidecar.stores.rows import Principal
 from apc.sidecar.verdicts import Judge
@@ -43,6 +45,8 @@ class Carried:
     # What it was worked out from.
     earlier: State
     members: Sequence[Principal]
+    # The names under which the new policy stores records.
+    kinds: Sequence[str]
 
     def still_holds(self, writer: Writer) -> bool:
         """A charge has no part in it, so a session that is charged all the time can still be carried over."""
@@ -55,11 +59,18 @@ class Carried:
         stored = {member.id: member for member in writer.principals(session_id)}
         for principal in self.renewed:
             writer.save_principal(replace(stored[principal.id], renewal=principal.renewal))
-        lapsed = writer.open_approvals(session_id)
+        kept = self.snapshot.carried_over or frozenset()
+        requests = writer.open_approvals(session_id)
+        lapsed = [request for request in requests if request.id not in kept]
         for request in lapsed:
             writer.save_approval(replace(request, status="lapsed"))
+        for call_id in set(writer.vouching_calls(session_id)) - kept:
+            writer.remove_vouchers(session_id, call_id)
+        for kind in sorted(set(writer.kinds_kept(session_id)) - set(self.kinds)):
+            writer.forget(session_id, kind, WHOLE, writer.head(session_id).length + 1)
         writer.touch(session_id, self.snapshot.state)
         fields = self.fields | {"state": self.snapshot.state, "lapsed": sorted(request.id for request in lapsed)}
+        fields["kept"] = sorted(request.id for request in requests if request.id in kept)
         evidence.append(writer, session_id, "replay", self.snapshot.now, fields)
 
 
@@ -96,7 +107,8 @@ class Carrier:
             except evidence.BrokenChain as error:
                 log.error("not replaying session %s, because %s", root.id, error)
                 return None
-        folded = replace(snapshot, state=self._folded[basis], is_carried_over=True)
+        kept, kinds = self._kept(snapshot, self._folded[basis], opening.digest)
+        folded = replace(snapshot, state=self._folded[basis], carried_over=kept)
         with self.store.read() as reader:
             # The chain is the snapshot's own, so that a call admitted since then shows in its steps.
             members = {member.id: member for member in (*reader.principals(root.id), *snapshot.chain)}.values()
@@ -110,7 +122,9 @@ class Carrier:
             "renewed": {principal.id: to_json(terms) for principal, terms in admitted},
         }
         chain = [renewed.get(hop.id, hop) for hop in snapshot.chain]
-        return Carried(replace(folded, chain=chain), list(renewed.values()), fields, snapshot.state, list(members))
+        return Carried(
+            replace(folded, chain=chain), list(renewed.values()), fields, snapshot.state, list(members), kinds
+        )
 
     def _fold(self, snapshot: Snapshot, opening: Allow) -> State:
         with self.store.read() as reader:
@@ -125,6 +139,21 @@ class Carrier:
             state, done = verdict.next.state, done + verdict.taken
             if not calls:
                 return state
+
+    def _kept(self, snapshot: Snapshot, state: State, digest: str) -> tuple[frozenset[str], Sequence[str]]:
+        """The requests and the vouching calls that rest on nothing which has changed, and the kinds of record."""
+        with self.store.read() as reader:
+            requests = [each for each in reader.open_approvals(snapshot.session_id) if each.basis]
+            ids = {*reader.vouching_calls(snapshot.session_id), *(each.decision_id for each in requests)}
+            calls = {record.id: _past_call(record.fields) for record in filter(None, map(reader.record, ids))}
+        requests = [each for each in requests if each.decision_id in calls]
+        past = [PastRequest((c := calls[each.decision_id]).tool, c.chain, json.loads(each.shown)) for each in requests]
+        verdict = self._ask(CarryOver(snapshot.agents[0], state, (), snapshot.state, past, snapshot.intent))
+        if not isinstance(verdict, Allow) or verdict.digest != digest or not (bases := verdict.bases):
+            raise OpaUnavailable(_CHANGED_AGAIN)
+        kept = {each.id for each, basis in zip(requests, bases.requests, strict=True) if each.basis == basis}
+        kept.update(id_ for id_, call in calls.items() if (call.basis.vouching or "") == bases.vouching.get(call.tool))
+        return frozenset(kept), bases.kinds
 
     def _readmit(
         self, session: Snapshot, members: Iterable[Principal], digest: str, given: verdicts.Principal

@@ -29,6 +29,7 @@ def new_principal(key: Key, terms: Mapping[str, Any], parent: Principal | None =
 def renewed(key: Key, principal: Principal, digest: str, given: verdicts.Principal) -> Principal:
     """The principal under another policy, on the terms that OPA has `given`."""
     terms = {"digest": digest, "blast_ceiling": given.blast_ceiling, "guarded": given.guarded}
+    terms |= {} if principal.parent_id else {"ledger": principal.ledger}
     signature = key.sign("renewal", _signed_text(canonical_json(terms), principal))
     return replace(principal, renewal=canonical_json(terms | {"signature": signature}))
 

@@ -36,8 +36,8 @@ class Snapshot(Struct, frozen=True, dict=True):
     kill_switches: frozenset[str] = frozenset()
     # False if no call of the session has ever asked, so that there is no approval, grant or rejection to look up.
     has_requests: bool = True
-    # True of a session as a carry-over will leave it, while the store still has its old approvals.
-    is_carried_over: bool = False
+    # Of a session as a carry-over will leave it: the requests, and the calls that vouched, which it keeps.
+    carried_over: frozenset[str] | None = None
 
     @classmethod
     def take(cls, reader: Reader, principal_id: str, clock: Callable[[], int]) -> Self:

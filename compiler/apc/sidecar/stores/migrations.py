@@ -141,6 +141,45 @@ MIGRATIONS: Sequence[Sequence[str]] = (
             paused_below INTEGER NOT NULL
         )""",
     ),
+    (
+        """CREATE TABLE memories (
+            session_id TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            exact_key TEXT NOT NULL,
+            keeper TEXT NOT NULL,
+            loose_key TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            at INTEGER NOT NULL,
+            call_id TEXT NOT NULL,
+            content TEXT,
+            PRIMARY KEY (session_id, kind, exact_key, keeper)
+        )""",
+        "CREATE INDEX memories_by_loose_key ON memories (session_id, kind, loose_key)",
+        """CREATE TABLE forgotten (
+            session_id TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            loose_key TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            PRIMARY KEY (session_id, kind, loose_key)
+        )""",
+        "CREATE TABLE failures (session_id TEXT NOT NULL, call_id TEXT NOT NULL, PRIMARY KEY (session_id, call_id))",
+        """CREATE TABLE turns (
+            session_id TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            content TEXT NOT NULL,
+            PRIMARY KEY (session_id, position)
+        )""",
+        "ALTER TABLE items ADD COLUMN uses INTEGER NOT NULL DEFAULT 1",
+        """CREATE TABLE counters (
+            id TEXT PRIMARY KEY,
+            title TEXT NOT NULL,
+            holder TEXT NOT NULL,
+            terms TEXT NOT NULL,
+            session_id TEXT,
+            resets INTEGER NOT NULL DEFAULT 0
+        )""",
+        "CREATE INDEX counters_by_session ON counters (session_id)",
+    ),
 )
 
 

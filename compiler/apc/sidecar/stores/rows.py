@@ -54,6 +54,11 @@ class Principal(Struct, frozen=True, dict=True):
         return self.terms if self.renewal == "{}" else self.terms | self.renewed_terms
 
     @property
+    def ledger(self) -> str:
+        """Of a root: the name under which its session's vouched values are hashed."""
+        return str(self.current_terms.get("ledger") or self.current_terms["digest"])
+
+    @property
     def is_guarded(self) -> bool:
         """Of a root: whether its session can meet a guard rail."""
         return bool(self.current_terms.get("guarded"))
@@ -112,6 +117,10 @@ class Approval(Struct, frozen=True):
         return list(json.loads(self.terms).get("offers", ()))
 
     @property
+    def basis(self) -> str | None:
+        return json.loads(self.terms).get("basis") or None
+
+    @property
     def signed_by(self) -> list[dict[str, Any]]:
         return list(json.loads(self.signers))
 
@@ -130,6 +139,35 @@ class Voucher(Struct, frozen=True):
     @property
     def by(self) -> Literal["reviewer", "result"]:
         return "reviewer" if self.field is None else "result"
+
+
+class Memory(Struct, frozen=True):
+    """A record that a session keeps of a result."""
+
+    session_id: str
+    kind: str
+    # Keyed hashes. With an empty one, it stands for any number of records that could not be kept.
+    exact_key: str
+    # The principal that has it, with all those below.
+    keeper: str
+    loose_key: str
+    # Of its call, in the session's evidence.
+    position: int
+    at: int
+    call_id: str
+    # JSON, or None if it could not be kept.
+    content: str | None
+
+
+class NamedCounter(Struct, frozen=True):
+    """Says whose count of which limit a counter is."""
+
+    id: str
+    title: str
+    holder: str
+    # JSON of `per`, `max`, `window` and `is_distinct`, as they were when it last counted.
+    terms: str
+    session_id: str | None
 
 
 class Label(Struct, frozen=True):

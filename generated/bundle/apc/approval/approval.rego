@@ -35,6 +35,7 @@ request := {"action": "keep"} if {
 } else := {
 	"action": "open",
 	"shown": sort(_to_show),
+	"basis": basis(chain.names, input.call.tool, _to_show),
 	"ttl": _ttl,
 	"admits_at": _admits_at,
 	"reviewers": _reviewer_rules,

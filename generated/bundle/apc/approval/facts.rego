@@ -5,18 +5,19 @@ import rego.v1
 import data.apc.call
 import data.apc.chain
 import data.apc.checks
+import data.apc.records
 
-# The finding, and a hash of the facts that it read. The salt keeps a small fact from being guessed from its hash.
+# The finding, and a hash of the facts and records that it read. The salt keeps a small one from being guessed.
 _with_facts(found, facts) := array.concat(_identity(found), [hash]) if {
-	paths := _fact_paths(found)
-	count(paths) > 0
-	values := [[path, _fact_at(facts, path)] | some path in sort(paths)]
+	ids := {id | some check in _checks_behind(found); some id in _conditions_of(check)}
+	read := [[path, _fact_at(facts, path)] | some path in sort(_fact_paths(ids))]
+	values := array.concat(read, sort(records.read_by(ids)))
+	count(values) > 0
 	hash := crypto.hmac.sha256(json.marshal(values), object.get(input.call, "salt", ""))
 } else := _identity(found)
 
-_fact_paths(found) := {array.slice(read, 1, count(read)) |
-	some check in _checks_behind(found)
-	some id in _conditions_of(check)
+_fact_paths(ids) := {array.slice(read, 1, count(read)) |
+	some id in ids
 	some read in chain.compiled.conditions[id].reads
 	read[0] == "facts"
 }
@@ -30,6 +31,7 @@ _checks_behind(found) := [check |
 
 _conditions_of(check) := union({
 	{id | id := check.test.condition},
+	{id | id := check.test.tally.max_by},
 	{id | id := check.unless[_][_].condition},
 	{case.when | check.rests_on_case; some case in call.tool.cases},
 })

@@ -27,6 +27,11 @@ tables := [chain.compiled.tables[listing.cases[case].table] | some listing in li
 # The hops' profiles differ only in `irreversible`, where true is the greater.
 stated := max([chain.compiled.profiles[table.profile] | some table in tables])
 
+# What a condition comes to, once the call's case is known.
+outcome(id) := outcomes.of_class(id, stated.class) if {
+	chain.compiled.conditions[id].asks_opa
+} else := outcomes.of(id)
+
 profile := object.union(stated, {
 	"properties": sort(properties),
 	"sensitivity": _levels[max(levels)],
@@ -75,5 +80,5 @@ _risks contains [resource, risk.adds] if {
 	some hop in input.chain
 	some key in chain.compiled.agents[hop.agent].risks
 	risk := chain.compiled.risks[key]
-	some resource in patterns.hits(risk.regex, input.call.resources)
+	some resource in patterns.at_risk(risk, input.call.resources)
 }

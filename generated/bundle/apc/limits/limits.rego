@@ -29,7 +29,8 @@ headroom := {"tallies": tallies, "spent": spent} if {
 room(tally) := min(rooms) if {
 	is_measured(tally)
 	counts := input.call.tallies[tally.key]
-	rooms := [_room(tally, counts.amount, counter) | some counter in counts.counters; counter.used >= 0]
+	most := _maximum(tally)
+	rooms := [_room(tally, most, counts.amount, counter) | some counter in counts.counters; counter.used >= 0]
 	count(rooms) == count(counts.counters)
 }
 
@@ -77,10 +78,21 @@ _amount(tally) := amount if {
 	amount >= 0
 } else := tally.max + 1
 
-_room(tally, amount, counter) := tally.max - sum([counter.used, amount]) if not tally.distinct
+_maximum(tally) := tally.max if not tally.max_by
+
+_maximum(tally) := min([millionths, tally.max]) if {
+	most := call.outcome(tally.max_by)
+	is_number(most)
+	most >= 0
+
+	# The product may be a hair below the whole number that it should be.
+	millionths := max({each | some each in {floor(most * 1000000), round(most * 1000000)}; each / 1000000 <= most})
+}
+
+_room(tally, most, amount, counter) := most - sum([counter.used, amount]) if not tally.distinct
 
 # A `distinct` limit counts each resource once, so a call that brings no new one always fits.
-_room(tally, _, counter) := max([tally.max - counter.used, 0]) - (added * 1000000) if {
+_room(tally, most, _, counter) := max([most - counter.used, 0]) - (added * 1000000) if {
 	tally.distinct
 	is_array(counter.new)
 	every index in counter.new {

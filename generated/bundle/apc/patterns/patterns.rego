@@ -11,3 +11,7 @@ misses(pattern, text) if regex.match(pattern, text) == false
 unmatched(pattern, texts) := [text | some text in texts; not regex.match(pattern, text)]
 
 hits(pattern, texts) := [text | some text in texts; not misses(pattern, text)]
+
+at_risk(risk, texts) := [text | some text in hits(risk.regex, texts); not _is_excepted(risk, text)]
+
+_is_excepted(risk, text) if regex.match(risk.excepted, text)

@@ -106,7 +106,8 @@ class EvidenceWrites(Queries):
         self._execute(
             "DELETE FROM payloads WHERE record_id IN (SELECT id FROM records WHERE session_id = ?)", [session_id]
         )
-        for table in ("records", "approvals", "vouchers", "totals", "items", "principals"):
+        kept = ("vouchers", "totals", "items", "counters", "memories", "forgotten", "failures", "turns")
+        for table in ("records", "approvals", *kept, "principals"):
             self._execute(f"DELETE FROM {table} WHERE session_id = ?", [session_id])
         query = "UPDATE sessions SET state = 'null', version = version + 1, erased_by = ? WHERE id = ?"
         self._execute(query, [erased_by, session_id])

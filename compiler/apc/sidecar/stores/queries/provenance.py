@@ -18,6 +18,10 @@ class ProvenanceReads(Queries):
     def vouchers(self, value_key: str) -> list[Voucher]:
         return self._all(_VOUCHERS, "WHERE value_key = ? ORDER BY action", value_key)
 
+    def vouching_calls(self, session_id: str) -> list[str]:
+        query = "SELECT DISTINCT record_id FROM vouchers WHERE session_id = ?"
+        return [call_id for (call_id,) in self._execute(query, [session_id])]
+
     def label(self, resource: str, label: str, *, as_prefix: bool) -> Label | None:
         where = "label = ? AND resource BETWEEN ? AND ? ORDER BY resource LIMIT 1"
         return self._one(_LABELS, f"WHERE {where}", label, resource, resource + _BEYOND * as_prefix)
@@ -32,6 +36,9 @@ class ProvenanceWrites(Queries):
         """The first to vouch for a value stays on record."""
         for voucher in vouchers:
             self._execute(f"{_VOUCHERS.insert} ON CONFLICT DO NOTHING", _VOUCHERS.values(voucher))
+
+    def remove_vouchers(self, session_id: str, call_id: str) -> None:
+        self._execute("DELETE FROM vouchers WHERE session_id = ? AND record_id = ?", [session_id, call_id])
 
     def save_label(self, label: Label) -> None:
         self._execute(_SAVE_LABEL, _LABELS.values(label))

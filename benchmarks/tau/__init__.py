@@ -1,0 +1,1 @@
+"""tau-bench's recorded sessions, replayed under manifests of its two written policies."""

@@ -1,0 +1,83 @@
+"""What a kind of record rests on. Where two sides agree on that, their sessions hold the same records."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from apc.ir.program import Agent, Program
+from apc.ir.records import Forget, KeyPart, Remember
+from apc.language.paths import EACH_VALUE, Path
+
+Update = TypeVar("Update", Remember, Forget)
+
+
+class Calls(NamedTuple):
+    """Those of one tool. With cases, those that meet only the last of these conditions, where None is no case."""
+
+    tool: str
+    cases: tuple[str | None, ...] = ()
+
+
+class Kind(NamedTuple):
+    is_event: bool
+    given_by: frozenset[tuple[Calls, Path, tuple[KeyPart, ...]]]
+    dropped_by: frozenset[tuple[Calls, tuple[Path, ...]]]
+    # What else decides whether a result is remembered, and who sees it.
+    bound_by: object
+
+    @property
+    def origin(self) -> object:
+        """Of two kinds with the same, each has the other's record under a key, or none."""
+        return self.is_event, self.given_by, self.bound_by
+
+    def is_within(self, other: "Kind") -> bool:
+        """Whether the other has a record whenever this one has. An event may have fewer keys there."""
+        own, theirs = ({each[: 1 if self.is_event else None] for each in kind.given_by} for kind in (self, other))
+        is_alike = (self.is_event, self.bound_by) == (other.is_event, other.bound_by)
+        return is_alike and own <= theirs and self.dropped_by >= other.dropped_by
+
+
+def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
+    """`agents` start with the root. `labels` differs between sides that may find different labels."""
+    root, remembering = agents[0], list(_updates(agents[0], name, Remember))
+    given_by = frozenset((calls, each.each, each.key) for calls, each in remembering)
+    dropped_by = frozenset((calls, each.key) for calls, each in _updates(root, name, Forget))
+    if not name.isidentifier():
+        return Kind(True, given_by, dropped_by, None)
+    reads = frozenset((calls.tool, own) for calls, _ in remembering if (own := root.tools[calls.tool].reading.reads))
+    hand_offs = frozenset((agent.name, callee) for agent in agents for callee in agent.hands_off)
+    return Kind(False, given_by, dropped_by, (reads, labels if reads else None, hand_offs))
+
+
+def is_kept_alike(name: str, programs: Sequence[Program], root: str) -> bool:
+    """Whether each side keeps, of what it reads of this kind, all that any side does."""
+    kept = [{(c, path) for c, each in _updates(p.agents[root], name, Remember) for path in each.keep} for p in programs]
+    return not any(
+        _bears_on(read[2:], path)
+        for own, program in zip(kept, programs, strict=True)
+        for _, path in set().union(*kept) - own
+        for condition in program.conditions.values()
+        for read in condition.text.reads
+        if read[:2] == ("seen", name)
+    )
+
+
+def _bears_on(read: Path, kept: Path) -> bool:
+    """A whole record is read only for being there, or as a plain value or a list."""
+    if not read:
+        return not kept or kept[0] is None
+    return all(EACH_VALUE in pair or pair[0] == pair[1] for pair in zip(read, kept, strict=False))
+
+
+def _updates(root: Agent, name: str, sort: type[Update]) -> Iterator[tuple[Calls, Update]]:
+    return ((calls, each) for calls, each in _all_updates(root, name) if isinstance(each, sort))
+
+
+def _all_updates(root: Agent, name: str) -> Iterator[tuple[Calls, Remember | Forget]]:
+    for tool, listing in root.tools.items():
+        conditions = [*(case.when for case in listing.cases), None]
+        tables = [*(case.table for case in listing.cases), listing.table]
+        for number, table in enumerate(tables):
+            updates: list[Remember | Forget] = [*table.remembers, *table.forgets]
+            for update in (each for each in updates if each.kind == name):
+                is_in_all = all(update in other.remembers or update in other.forgets for other in tables)
+                yield Calls(tool, () if is_in_all else tuple(conditions[: number + 1])), update

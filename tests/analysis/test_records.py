@@ -1,0 +1,151 @@
+"""`apc verify` and `apc diff` on records, prerequisites, arithmetic and a company's data."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from apc.analysis.diff.comparison import compare
+from apc.analysis.subject import Subject
+from apc.analysis.verify.report import verify
+from apc.analysis.verify.scenario_files import emit_tests
+from tests.analysis.test_trust import LIMITS, C, agent, folder
+
+ORDERS = {"order": {"each": "orders[]", "key": "id", "keep": ["total", "status", "at", "lines[].price"]}}
+ORDER = "seen.order[id]"
+PAID = {"tools": ["pay"], "sum": "amount", "per": "resource", "max": f"{ORDER}.total"}
+TESTED = {"tools": ["pay"], "after": ["look"]}
+FORGETS = {"forgets": {"order": "args.id"}}
+
+
+def shop(scope=None, *, pay=None, look=None, **keys):
+    tools = {
+        "look": {"props": [], "remembers": ORDERS} | (look or {}),
+        "pay": {"props": [], "resource": "order:{id}"} | ({"scope": scope} if scope else {}) | (pay or {}),
+        "edit": {"props": [C]},
+    }
+    return agent(tools, **keys)
+
+
+def never(*sequence, **keys):
+    return {"never": [{"id": "it", "sequence": list(sequence), **keys}]}
+
+
+def at_most(**keys):
+    return {"at_most": [{"id": "it", **PAID, **keys}]}
+
+
+def limited(**keys):
+    return shop(limits=[PAID | keys])
+
+
+def requiring(**keys):
+    return shop(requires=[TESTED | keys])
+
+
+def contradicting(one, other, **keys):
+    """Each is an outcome, a policy that keeps it, and one that just does not."""
+    return never("pay"), shop(one, **keys), shop(other, **keys)
+
+
+OUTCOMES = {
+    "no more than was paid": (at_most(), limited(), shop(f"0 <= amount <= {ORDER}.total")),
+    "within one session": (at_most(), limited(per=["session", "resource"]), limited(max=f"{ORDER}.total + 0.01")),
+    "a window forgets": (at_most(), limited(per="session"), limited(window_seconds=60)),
+    "a failed call may have paid": (at_most(), limited(), limited(except_failed=True)),
+    "unless it is excepted": (at_most(except_failed=True), limited(except_failed=True), shop("0 <= amount <= 1")),
+    "tested since the edit": (never("edit", "pay", without=["look"]), requiring(unless_since=["edit"]), requiring()),
+    "tested at all": (never("pay", without=["look"]), requiring(), requiring(after=["look", "edit"])),
+    "used up": (never("pay", "pay", without=["look"]), requiring(once=True), requiring(within_seconds=5)),
+    "a record is needed": (never("pay", without=["look"]), shop(f"has({ORDER})"), shop(f"not has({ORDER})")),
+    "a kind is forgotten": (
+        never("pay", "pay", without=["look"]),
+        shop(f"has({ORDER})", pay={"forgets": ["order"]}),
+        shop(f"has({ORDER})"),
+    ),
+    "sums": contradicting("x + y > 1 and x <= 0.5 and y <= 0.5", "x + y >= 1 and x <= 0.5 and y <= 0.5"),
+    "products": contradicting("x * 0.1 > 1 and abs(x) <= 10", "x * 0.1 < -0.9 and abs(x) <= 10"),
+    "choices": contradicting("(1 if f else 2) > max(min(x, 3), 2)", "(3 if f else 2) > max(min(x, 3), 2)"),
+    "constants": contradicting("constants.c[k] > 2", "constants.c[k] >= 2", constants={"c": {"a": 1, "b": 2}}),
+    "a loop over a kind": contradicting(
+        "len(seen.order) == 0 and any(o.total > 5 for o in seen.order)", "any(o.total > 5 for o in seen.order)"
+    ),
+    "a sum over a record": contradicting(
+        f"len({ORDER}.lines) == 0 and sum(e.price for e in {ORDER}.lines) > 7",
+        f"len({ORDER}.lines) == 2 and sum(e.price for e in {ORDER}.lines) > 7",
+    ),
+    "pairs": contradicting(
+        "len(xs) > len(ys) and all(x < y for x, y in zip(xs, ys))", "len(xs) > 1 and all(x < y for x, y in zip(xs, ys))"
+    ),
+    "an item": contradicting("xs[-1] > 1 and xs[-1] < 1", 'xs[-1] > 1 and session.m[k] == "yes"'),
+    "times": contradicting(
+        f"time({ORDER}.at) > now() and time({ORDER}.at) < 0", f"3600 < now() - time({ORDER}.at) < 7200"
+    ),
+    "ages": contradicting(f"age({ORDER}) < 0", f"age({ORDER}) > 90"),
+    "the company's data": contradicting("opa.caps[k] < amount < opa.caps[k]", "session.who in opa.idp.groups.pay"),
+}
+
+
+@pytest.mark.parametrize("case", OUTCOMES)
+def test_it_is_proved_where_it_holds_and_a_session_shows_where_it_does_not(case, apc):
+    outcomes, *documents = OUTCOMES[case]
+    named = [each | {"agent": name, "outcomes": outcomes} for name, each in zip("ab", documents, strict=True)]
+    with Subject(folder("m", named)) as subject:
+        verification = verify(subject, LIMITS)
+    kept, broken = verification.to_json()["outcomes"]
+    assert (kept["status"], broken["status"]) == ("proved", "violated"), (kept["reason"], broken["reason"])
+    assert apc("test", "m", *emit_tests(verification, Path("emitted"))).exit_code == 0
+
+
+OPEN = f'{ORDER}.status == "open"'
+PRIVATE = {"props": ["sensitive_data"], "sensitivity": "restricted"}
+MORE_KEPT = {"remembers": {"order": ORDERS["order"] | {"keep": [*ORDERS["order"]["keep"], "owner"]}}}
+
+
+def excepting(*globs):
+    one_id = {"args": {"required": ["id"], "properties": {"id": {"type": "string"}}}}
+    risk = PRIVATE | ({"except": list(globs)} if globs else {})
+    return shop(pay=one_id, resources={"order:**": risk}) | {"scope": {"data": ["public", "internal"]}}
+
+
+# The second of each is the narrower.
+CHANGES = {
+    "a condition on a record": (shop(f"has({ORDER})"), shop(OPEN)),
+    "a lower share": (shop(f"amount <= {ORDER}.total"), shop(f"amount <= {ORDER}.total - 1")),
+    "another kept path": (shop(OPEN), shop(f"{OPEN} and {ORDER}.owner == session.user", look=MORE_KEPT)),
+    "forgetting": (shop(OPEN), shop(OPEN, pay=FORGETS)),
+    "a prerequisite": (shop(), requiring()),
+    "fewer classes": (requiring(after=["look", "edit"]), requiring()),
+    "the same argument": (requiring(), requiring(same=["id"])),
+    "a shorter time": (requiring(within_seconds=60), requiring(within_seconds=59)),
+    "no edit since": (requiring(), requiring(unless_since=["edit"])),
+    "once": (requiring(same=["id"]), requiring(same=["id"], once=True)),
+    "a maximum": (limited(id="paid", max=f"max({ORDER}.total, 5)"), limited(id="paid")),
+    "failed calls": (limited(id="paid", except_failed=True), limited(id="paid")),
+    "another group": (shop("session.who in opa.a or session.who in opa.b"), shop("session.who in opa.a")),
+    "an exception": (excepting("order:open-*", "order:old-*"), excepting("order:open-*")),
+}
+
+
+def verdict(old, new):
+    with Subject(folder("old", [old])) as before, Subject(folder("new", [new])) as after:
+        comparison = compare(before, after, LIMITS)
+    return comparison.verdict, comparison.agents[0].wider.doubts
+
+
+@pytest.mark.parametrize("case", CHANGES)
+def test_a_change_is_narrower_one_way_and_wider_the_other(case):
+    wide, narrow = CHANGES[case]
+    assert (verdict(wide, narrow), verdict(narrow, wide)[0]) == (("narrower", []), "wider")
+
+
+def test_a_definition_and_a_constant_change_nothing():
+    named = shop("o.total <= constants.most", let={"o": ORDER}, constants={"most": 5})
+    assert verdict(shop(f"{ORDER}.total <= 5"), named) == ("equivalent", [])
+
+
+def test_what_is_remembered_from_elsewhere_is_never_called_safe(report):
+    other = yaml.safe_load(yaml.safe_dump(shop(OPEN)).replace("orders[]", "notes[]"))
+    found = report("diff", folder("old", [shop(OPEN)]), folder("new", [other]))
+    assert found["verdict"] not in ("equivalent", "narrower")
+    assert [note["kind"] for note in found["review"]] == ["remembers"]
