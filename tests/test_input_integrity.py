@@ -96,7 +96,7 @@ def test_no_corruption_of_a_refused_input_is_allowed(folder, version):
                 if (fault := (what_its_shape_rests_on(document, path), path, repr(replacement))) not in misshapen:
                     result = engine.query("decision", corrupted(document, path, replacement))
                     assert result["effect"] != "allow", (path, replacement, document)
-                    if result["reasons"][0]["code"] == "invalid_input":
+                    if [reason["code"] for reason in result["reasons"]] == ["invalid_input"]:
                         misshapen.add(fault)
 
 

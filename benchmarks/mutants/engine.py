@@ -7,7 +7,7 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,12 +33,15 @@ class Exchange:
 
 
 class SwitchedOpa:
-    def __init__(self, program: Path, archive: bytes, mutants: Mapping[int, Mutant]) -> None:
+    def __init__(self, program: Path, archive: bytes, others: Sequence[bytes], mutants: Mapping[int, Mutant]) -> None:
         self._exchanges: dict[tuple[str, str], Exchange] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="apc-mutants-")
         bundle, socket, log = (Path(self._folder.name, name) for name in ("bundle.tar.gz", "opa.sock", "opa.log"))
         bundle.write_bytes(Bundle(with_switches(_files_in(archive), mutants), "", {}, ()).archive())
         command = [str(program), "run", "--server", "--disable-telemetry", f"--addr=unix://{socket}", "-b", str(bundle)]
+        for number, other in enumerate(others):
+            (path := bundle.with_name(f"other-{number}.tar.gz")).write_bytes(other)
+            command += ["-b", str(path)]
         with log.open("wb") as output:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         self._log = log.open("rb")

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from benchmarks.mutants.removals import Mutant
 
 _IDLE_ENGINES = 4
 
-# The program and the bundle.
-_Setup = tuple[Path, bytes]
+# The program, the bundle and a company's bundles.
+_Setup = tuple[Path, bytes, tuple[bytes, ...]]
 
 
 class Hunt:
@@ -51,8 +51,8 @@ class Hunt:
     def serving(self) -> Iterator[None]:
         """Meanwhile, whoever starts an OPA in this process gets one with switches."""
 
-        def start(managed: Any, archive: bytes, *, timeout: float) -> None:
-            managed.timeout, managed.setup = timeout, (find_opa(), archive)
+        def start(managed: Any, archive: bytes, others: Sequence[bytes] = (), *, timeout: float) -> None:
+            managed.timeout, managed.setup = timeout, (find_opa(), archive, tuple(others))
 
         def query(managed: Any, rule: str, document: Any) -> Any:
             return self._answer(managed.setup, rule, encode(document).decode())

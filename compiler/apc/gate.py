@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec.structs import replace
 
 from apc.backends import Backend
+from apc.decorator.values import with_plain_values
 from apc.errors import Conflict, InvalidInput, NotFound
 from apc.explain import Explanation
 from apc.opa.client import DEFAULT_TIMEOUT
@@ -254,7 +255,8 @@ class Session:
         for nothing. If this raises, keep the output from the model: the session may lack a label of what was read.
         """
         try:
-            self._backend.record_result(self.id, decision_id, value, ending_of(value, False if succeeded else None))
+            ending = ending_of(value, False if succeeded else None)
+            self._backend.record_result(self.id, decision_id, with_plain_values(value), ending)
         except Exception as error:
             # Any error may be due to the value: a server or a proxy can hang up on a body that is too large.
             if value is None:

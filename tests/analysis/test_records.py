@@ -56,7 +56,8 @@ OUTCOMES = {
     "unless it is excepted": (at_most(except_failed=True), limited(except_failed=True), shop("0 <= amount <= 1")),
     "tested since the edit": (never("edit", "pay", without=["look"]), requiring(unless_since=["edit"]), requiring()),
     "tested at all": (never("pay", without=["look"]), requiring(), requiring(after=["look", "edit"])),
-    "used up": (never("pay", "pay", without=["look"]), requiring(once=True), requiring(within_seconds=5)),
+    "used up": (never("pay", "pay", without=["look"]), requiring(unless_since=["pay"]), requiring(once=True)),
+    "a key of the company's": contradicting("opa.m[7] and not opa.m[7]", "opa.xs[i] == 1 and i == -1"),
     "a record is needed": (never("pay", without=["look"]), shop(f"has({ORDER})"), shop(f"not has({ORDER})")),
     "a kind is forgotten": (
         never("pay", "pay", without=["look"]),
@@ -149,3 +150,18 @@ def test_what_is_remembered_from_elsewhere_is_never_called_safe(report):
     found = report("diff", folder("old", [shop(OPEN)]), folder("new", [other]))
     assert found["verdict"] not in ("equivalent", "narrower")
     assert [note["kind"] for note in found["review"]] == ["remembers"]
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        f"not any(has(r.owner) for r in [{ORDER}, seen.order[other]])",
+        f"not has(({ORDER} if first else seen.order[other]).owner)",
+        f"not has(({ORDER} if first else session.order).owner)",
+    ],
+)
+def test_a_path_that_is_no_longer_kept_is_never_called_safe(scope):
+    other = agent({"find": {"props": [], **MORE_KEPT}}, "other")
+    old, new = [shop(scope, look=MORE_KEPT), other], [shop(scope), other]
+    with Subject(folder("old", old)) as before, Subject(folder("new", new)) as after:
+        assert compare(before, after, LIMITS).verdict not in ("equivalent", "narrower")

@@ -21,6 +21,9 @@ tools:
     cases: [{when: amount > 100, class: large}]
   echo: {props: [], scope: opa.corp.keys == keys}
   clash: {props: [], scope: opa.corp.clash}
+  team: {props: [], scope: "session.user in opa.corp.teams[name].members"}
+  stock: {props: [], remembers: {shelf: {key: .}}}
+  take: {props: [], cases: [{when: "true", class: top}], scope: "has(seen.shelf[opa.corp.shelf])"}
   wipe: {props: [], scope: opa.corp.anything}
 rules:
   - {id: member, tools: [pay], unless: session.user in opa.idp.payers}
@@ -46,6 +49,8 @@ keys := concat(" ", sort(object.keys(input)))
 clash := 1 if input.tool
 clash := 2 if input.tool
 anything := true
+teams := {"red": {"members": {"ann"}}}
+shelf := input.class
 """
 CALL = "pay", {"to": "kim", "amount": 500}
 
@@ -69,6 +74,8 @@ def test_a_companys_rule_gets_its_input_and_lifts_nothing(gate_for, bundle, vers
     assert desk.decide("echo", {"keys": "agent args chain class context resources tool user"})
     assert codes(desk.decide("wipe")) == ["rule"]
     assert not desk.decide("clash")
+    desk.record_result(desk.decide("stock").id, "top")
+    assert all([desk.decide("team", {"name": "red"}), desk.decide("take")])
 
 
 def test_without_the_bundle_its_conditions_go_against_the_call(gate_for):

@@ -61,7 +61,7 @@ def test_times_are_read_as_iso_8601(ask, seed):
     expected = [Decimal((each - epoch) // timedelta(microseconds=1)).scaleb(-6) for each in moments]
     for texts in ([each.isoformat() for each in zoned], [str(each.replace(tzinfo=None)) for each in moments]):
         assert ask("instant", texts) == expected
-    assert ask("instant", ["1970-01-02", "1970-01-01T00:01Z"]) == [86400, 60]
+    assert ask("instant", ["1970-01-02", "19700101T0001Z", "1970-01-01T01"]) == [86400, 60, 3600]
     assert set(ask("instant", ["2023-02-29", "2024-13-01", "2024-05-15T25:00", "15/05/2024", "2024-05-15\n", 7])) == {
         None
     }

@@ -1,6 +1,9 @@
 """Records where scenarios do not reach: late results, limits, secrecy, carry-overs and what people are told."""
 
 import json
+import math
+from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -31,6 +34,10 @@ tools:
   send: {props: [], trusted_args: {to: email}}
   pay: {props: [], resource: "order:{id}"}
   hint: {props: []}
+  sort: {props: [], cases: [{when: 'seen.order[id].status == "open"', class: rush}]}
+  moot: {props: [], scope: "has(seen.order[id]) and amount < 5"}
+  place: {props: [state_change_or_egress], remembers: {order: {key: id}}}
+  cheap: {props: [], scope: "seen.order[id].note == 19.99"}
 rules:
   - {id: ask, tools: [escalate], when: 'seen.order[id].status == "open"', effect: require_approval}
   - {tools: [hint], tell_model: "Use {the} form."}
@@ -78,10 +85,17 @@ def test_a_test_that_was_running_during_an_edit_does_not_count(shop):
     assert codes(shop.check("deploy")) == ["prerequisite"]
 
 
+def test_money_and_dates_in_a_result_are_read(shop):
+    returns(shop, "list", [{"id": Decimal(7), "note": Decimal("19.990"), "day": date.today(), "rate": math.nan}])
+    assert shop.decide("cheap", {"id": 7})
+
+
 def test_only_a_call_that_is_known_to_have_succeeded_counts(shop):
     returns(shop, "test", None)
     assert not shop.check("deploy")
     shop.record_result(call := shop.decide("test").id, None, succeeded=True)
+    shop.record_result(later := shop.decide("test").id, "passed")
+    shop.record_failure(later)
     assert shop.check("deploy")
     shop.record_failure(call)
     shop.record_result(call, "passed")
@@ -131,6 +145,7 @@ PAST_A_LIMIT = {
     "a long result": ([{"id": n} for n in range(remembering.MOST_FROM_ONE_RESULT + 1)], "new", {"id": "other"}),
     "a long loop": ([{"id": n, "status": "ok"} for n in range(recalling.MOST_IN_A_LOOP + 1)], "loop", {}),
     "many look-ups": (OPEN, "each", {"ids": list(range(recalling.MOST_LOOK_UPS + 1))}),
+    "half a character": ([{"id": "A", "note": "\ud800"}], "new", {"id": "A"}),
     "a result that cannot be read": ({1.5j}, "new", {"id": "A"}),
 }
 
@@ -159,6 +174,8 @@ def test_records_stay_out_of_the_chain_and_of_messages_and_go_with_retention(gat
 
 def test_the_model_is_told_what_to_do(shop):
     assert "A call of list would give a record" in shop.decide("cancel", {"id": "A"}).message
+    assert "A call of list would" in shop.decide("sort", {"id": "A"}).message
+    assert ["list" in shop.decide("moot", {"id": "A", "amount": amount}).message for amount in (1, 9)] == [True, False]
     assert "A call of test must come first" in shop.decide("deploy").message
     assert shop.decide("hint").message.endswith("Use {the} form.")
     mistyped, missing = (shop.decide("big", args) for args in ({"amount": "9"}, {}))
@@ -175,7 +192,7 @@ def test_a_later_turn_vouches_in_its_own_session(gate, shop):
 
 CHANGES = {
     "nothing of theirs": ("max: 99", "max: 98", []),
-    "what is kept": ("status, note", "status", ["record", "request"]),
+    "what is kept": ("status, note", "status, note, more", ["record", "request"]),
     "the rule that asked": (
         'when: \'seen.order[id].status == "open"',
         'when: \'seen.order[id].status != "x"',

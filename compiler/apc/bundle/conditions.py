@@ -17,6 +17,7 @@ from apc.ir.expressions import (
     LoopItem,
     Operation,
     contains,
+    parts_of,
 )
 from apc.ir.program import Condition
 from apc.language import globs
@@ -120,9 +121,7 @@ class ConditionRules:
             case Operation("record" | "records" | "count_records" as operator):
                 return f"logic.{operator}({self._look_up(expression, depth)})"
             case Operation("index", (Lookup("opa", path), key)) if not isinstance(key, Literal):
-                # So that OPA fetches one member of a large document, and not all of it.
-                member = f"found := {self._document(path)}[key{depth}] with input as logic.request"
-                return f"logic.document([found | key{depth} := {self._term(key, depth + 1)}; {member}])"
+                return self._entry(self._document(path), key, depth)
         first, *rest = terms = [self._term(operand, depth) for operand in expression.operands] or [""]
         if expression.operator == "list":
             return f"[{', '.join(terms)}]"
@@ -131,6 +130,15 @@ class ConditionRules:
         if expression.operator in ("all_of", "any_of"):
             return f"logic.{expression.operator}([{', '.join(terms)}])"
         return f"logic.{expression.operator}({', '.join(terms)})"
+
+    def _entry(self, document: str, key: Expression, depth: int) -> str:
+        """For a text, OPA fetches one member of a large document, and not all of it."""
+        name = f"key{sum(isinstance(part, Lookup) for part in parts_of(key))}"
+        member, whole = (
+            f"[found | is_{kind}({name}); found := {document}{step} with input as logic.request]"
+            for kind, step in (("string", f"[{name}]"), ("number", ""))
+        )
+        return f"[logic.entry({name}, {member}, {whole}) | {name} := {self._term(key, depth)}][0]"
 
     def _document(self, path: tuple[str, ...]) -> str:
         """With its root written out, since Rego takes a computed one for recursion."""

@@ -42,9 +42,16 @@ def result_as_json(result: object) -> Any:
     return _convert(result, _result_leaf, ())
 
 
+def with_plain_values(result: object) -> Any:
+    """As `result_as_json`, but an object of an unknown class stays as it is."""
+    return _convert(result, lambda leaf: _result_leaf(leaf) if isinstance(leaf, Decimal | float) else leaf, ())
+
+
 def _result_leaf(value: object) -> object:
     if isinstance(value, Decimal):
-        return str(value)
+        if value.is_finite() and abs(value) < 2**63 and value == int(value):
+            return int(value)
+        return float(value) if value.is_finite() and Decimal(repr(float(value))) == value else str(value)
     return value if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)) else None
 
 

@@ -29,6 +29,7 @@ Operator = typing.Literal[
     "member",
     "field",
     "index",
+    "can_index",
     "choose",
     "zip",
     "if_keys",

@@ -30,9 +30,10 @@ class Forget(Node, frozen=True):
 
     kind: str
     key: Annotated[tuple[ArgumentPath, ...], doc("In the arguments. With none, the whole kind goes.")] = ()
-    is_event: _IsEvent = False
+    uses_up: Annotated[bool, doc("Only the newest event under the key goes, even if the key has no parts.")] = False
 
 
 class Kind(Node, frozen=True):
     stored_as: Annotated[str, doc("Its name, with a hash of all that remembers or forgets it.")]
     tools: Annotated[tuple[str, ...], doc("Those that remember it.")]
+    is_event: _IsEvent = False

@@ -67,7 +67,7 @@ class Context:
 def text_of(condition: Condition) -> ConditionText:
     reads = dict.fromkeys((root, *path) for root, path, _, _ in condition.mentions)
     # `files[].size` says more than the whole of `files`.
-    looped = {read[:index] for read in reads for index, step in enumerate(read) if step is None}
+    looped = {read[:index] for read in reads for index, step in enumerate(read) if step is None and read[0] != "seen"}
     text = " ".join(line.strip() for line in condition.text.strip().splitlines())
     parts = list(parts_of(condition.expression))
     return ConditionText(

@@ -1,9 +1,9 @@
 """Names in a policy that do not fit the arguments of the tools which it is about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from apc.manifest.diagnostics import Report, suggestion
+from apc.manifest.diagnostics import Name, Report, suggestion
 from apc.manifest.expressions import Condition
 from apc.manifest.linking import Manifests, classes_of, facts_of
 from apc.manifest.model import Document, Facts, Limit, Prerequisite, Selector
@@ -25,6 +25,7 @@ def concerns(entry: Selecting, name: str, facts: Facts, *, permits: bool = False
 
 def check_names(agent: Document, manifests: Manifests, report: Report) -> None:
     in_force = manifests.in_force(agent)
+    _check_definitions_elsewhere(agent, in_force, report)
     naming = [each for policy in in_force for each in conditions_of(policy) if each[1].names]
     sharing = [entry for policy in in_force for entry in policy.requires if entry.same]
     for name, facts in facts_of(agent).items():
@@ -41,3 +42,15 @@ def check_names(agent: Document, manifests: Manifests, report: Report) -> None:
                 if not schema.declares(first := str(argument.path[0])):
                     advice = suggestion(first, schema.names, "both calls must have each argument in `same`")
                     report.error(argument.text.span, f"`{name}` has no argument `{first}`", advice)
+
+
+def _check_definitions_elsewhere(agent: Document, in_force: Sequence[Document], report: Report) -> None:
+    """A name under another document's `let` would be read as an argument, which the model sets."""
+    defined = {name: policy for policy in in_force for name in policy.let}
+    scopes = [tool.scope for tool in agent.tools.values() if tool.scope] if defined else []
+    for condition in (*scopes, *(each for policy in in_force for _, each in conditions_of(policy) if defined)):
+        for mention in (each for each in condition.mentions if each.root == "args" and each.path[0] in defined):
+            name, written = str(mention.path[0]), condition.text.part(mention.start, mention.length)
+            if condition.text[mention.start :].startswith(name) and name not in condition.names:
+                message = f"`{name}` is under the `let` of {defined[Name(name)].label}, and holds only there"
+                report.error(written, message, f'define it here too, or write args["{name}"] for an argument')

@@ -88,7 +88,7 @@ class _Resolver:
         roots = {each.root for each in most.mentions} | most.names & {*SOURCES}
         if roots == {"args"}:
             advice = "write a number, or read it from a record, `constants`, `opa`, `session` or `facts`"
-            self._report.error(most.text.span, "this maximum would be an argument, which the model sets", advice)
+            self._report.warn(most.text.span, "this maximum reads only arguments, which the model sets", advice)
         if most.asks_if_vouched:
             self._report.error(most.text.span, "a maximum cannot use `vouched()`", "write a rule for that")
         return replace(entry, max=most)

@@ -186,6 +186,7 @@ class Wanted(_Closed, frozen=True):
     kind: str
     stored_as: str
     key: tuple[Any, ...]
+    is_event: Annotated[bool, doc("Each call has its own record under the key, and the newest is wanted.")] = False
 
 
 class LookUp(_Closed, frozen=True, tag_field="effect", tag="look_up"):

@@ -50,7 +50,9 @@ def explain_what_if(
                     _approve_as_needed(gate, decision)
                     decision = session.decide(tool, args, given_facts)
                 raise_if_undecided(decision)
-                if not decision:
+                if decision:
+                    session.record_result(decision.id, None, succeeded=True)
+                else:
                     codes = ", ".join(reason.code for reason in decision.reasons)
                     notes.append(f"--after {tool} got {decision.effect} ({codes}), so it is not in the history")
             decision = session.decide(*calls[-1], given_facts)

@@ -14,7 +14,7 @@ _ONCE_APPROVED = "Tell the user. Once it is approved, make exactly the same call
 # That a value is missing goes without saying.
 UNDETERMINED = {
     "type": "that is undetermined, because a value has the wrong type",
-    "limit": "that is undetermined, because the session's records are past a limit",
+    "limit": "that is undetermined, because a record is past a limit, or its result could not be read",
 }
 
 
@@ -74,9 +74,9 @@ class Reason:
 def _advice(finding: Finding) -> str | None:
     if told := finding.detail.get("tell_model"):
         return str(told)
-    if tools := finding.detail.get("look_up"):
+    if (tools := finding.detail.get("look_up")) and finding.detail.get("undetermined") != "limit":
         first = "must come first" if finding.code == "prerequisite" else "would give a record that it lacks"
-        return f"A call of {' or '.join(tools)} {first}. Make that call, and then try again."
+        return f"A call of {' or '.join(tools)} {first}. Make that call if the task needs it, and then try again."
     if finding.detail.get("undetermined") == "type":
         return "A value has the wrong type, such as text for a number. Correct that if you can, and try again."
     return None

@@ -6,6 +6,7 @@ import data.apc.call
 import data.apc.chain
 import data.apc.intent
 import data.apc.outcomes
+import data.apc.records
 
 # What keeps a call from reaching its tables. The first that applies is the only reason given.
 stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this tool", [agent.name]), {}) if {
@@ -17,9 +18,11 @@ stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this too
 	[_, check] := failed({count(input.chain) - 1: table})[0]
 } else := _denial(call.tool.origin, "invalid_arguments", input.call.problem, {}) if {
 	input.call.valid == false
-} else := _denial(case.origin, "invalid_arguments", message, {"condition": case.text}) if {
+} else := _denial(case.origin, "invalid_arguments", message, detail) if {
 	case := call.tool.cases[call.case]
 	outcomes.of(case.when) != true
+	lacking := {"look_up": tools | tools := records.tools_for(case.when); count(tools) > 0}
+	detail := object.union({"condition": case.text}, lacking)
 	message := "a value that decides what kind of call this is was missing or of the wrong type"
 }
 

@@ -50,9 +50,12 @@ request := {
 # The tool's own, while its cases are being decided. After that, outcomes.of_class replaces it.
 class := chain.compiled.profiles[chain.compiled.tables[chain.root.tools[input.call.tool].table].profile].class
 
-# `found` has the document, or nothing. A set is read as a list.
-document(found) := sort(found[0]) if {
-	is_set(found[0])
-} else := found[0] if {
+# `found` has the document, or nothing. JSON turns its sets into lists.
+document(found) := json.unmarshal(json.marshal(found[0])) if {
 	count(found) == 1
 } else := null
+
+# What a document has under a key, given its `member` under a text, or else the `whole` of it.
+entry(key, member, whole) := document(member) if {
+	is_string(key)
+} else := index(document(whole), key)

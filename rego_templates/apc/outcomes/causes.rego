@@ -27,6 +27,7 @@ _with_any_type(id, forced) := result if {
 		with logic.length as _length # regal ignore:with-outside-test-context,external-reference
 		with logic.number as _number # regal ignore:with-outside-test-context,external-reference
 		with logic.lowercase as _lowercase # regal ignore:with-outside-test-context,external-reference
+		with logic.can_index as _can_index # regal ignore:with-outside-test-context,external-reference
 		with logic.if_keys as _if_keys # regal ignore:with-outside-test-context,external-reference
 }
 
@@ -68,3 +69,15 @@ _number(value) := _or(logic.number(value), [value], 0)
 _lowercase(value) := _or(logic.lowercase(value), [value], "")
 
 _if_keys(key, result) := _or(logic.if_keys(key, result), key, guess)
+
+_can_index(value, key) := _or(logic.can_index(value, key), [value, key], true)
+
+# Whether the condition would come out as it does, even if what `has` misses were there.
+is_settled(id) if {
+	of(id) != null
+	of(id) != null with logic.has as _has_or_open # regal ignore:with-outside-test-context,external-reference
+}
+
+default _has_or_open(_) := null
+
+_has_or_open(value) if value != null

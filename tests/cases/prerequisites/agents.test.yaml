@@ -48,3 +48,12 @@ tests:
       - {call: test, result: ok, expect: allow}
       - {delegate: deployer, as: second}
       - {call: deploy, by: second, expect: allow}
+
+  - name: each earlier call serves once, and only for its very arguments
+    agent: ops
+    steps:
+      - {call: check, args: {to: ann, amount: 5}, result: ok, times: 2, expect: allow}
+      - {call: check, args: {to: ANN, amount: 5}, result: ok, expect: allow}
+      - {call: pay, args: {to: ann, amount: 5}, times: 2, expect: allow}
+      - {call: pay, args: {to: ann, amount: 5}, expect: deny}
+      - {call: pay, args: {to: ANN, amount: 5}, expect: allow}

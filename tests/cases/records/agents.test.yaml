@@ -28,6 +28,14 @@ tests:
       - {call: unknown, args: {id: [A]}, expect: deny}
       - {call: unknown, args: {id: 1.5}, expect: deny}
 
+  - name: a field is known to be missing only from a record that is there
+    agent: shop
+    steps:
+      - {call: ship, args: {id: B}, expect: deny}
+      - *list
+      - {call: ship, args: {id: B}, expect: allow}
+      - {call: ship, args: {id: A}, expect: deny}
+
   - name: a key may come from another record
     agent: shop
     steps:
@@ -158,9 +166,18 @@ tests:
   - name: the company's data decides, and a missing document goes against the call
     agent: shop
     user: ann
-    opa: {idp: {teams: {ann: [red]}}}
+    opa: {idp: {teams: {ann: [red], "7": []}, levels: [1, 2], deputy: {kim: ann}}}
     steps:
       - {call: grant, args: {team: red}, expect: allow}
       - {call: grant, args: {team: blue}, expect: deny, because: [rule]}
+      - {call: admit, args: {who: bob}, expect: allow}
+      - {call: admit, args: {who: ann}, expect: deny}
+      - {call: admit, args: {who: [ann]}, expect: deny}
+      - {call: admit, args: {who: 7}, expect: deny}
+      - {call: pick, args: {i: -1}, expect: allow}
+      - {call: pick, args: {i: 0}, expect: deny}
+      - {call: sign, args: {ns: [5, 5]}, expect: allow}
+      - {call: sign, args: {ns: [5], who: kim}, expect: allow}
+      - {call: sign, args: {ns: [5], who: bob}, expect: deny}
       - open: {agent: shop, user: bob}
       - {call: grant, args: {team: red}, expect: deny, because: [rule]}

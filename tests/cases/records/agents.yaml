@@ -49,6 +49,10 @@ tools:
   post: {props: [state_change_or_egress], resource: "repo:{repo}"}
   grant: {props: []}
   escalate: {props: []}
+  ship: {props: [], scope: not has(order.lines)}
+  admit: {props: [], scope: "not has(opa.idp.teams[who])"}
+  pick: {props: [], scope: "opa.idp.levels[i] == 2"}
+  sign: {props: [], scope: '"red" in opa.idp.teams["ann" if sum(n for n in ns) > 9 else opa.idp.deputy[who]]'}
 resources:
   "repo:**": {props: [sensitive_data], except: ["repo:public/*"]}
 rules:

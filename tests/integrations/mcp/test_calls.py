@@ -15,7 +15,10 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture
 def reported(monkeypatch):
     values, record = [], Session.record_result
-    monkeypatch.setattr(Session, "record_result", lambda *words: (values.append(words[2]), record(*words))[1])
+    monkeypatch.setattr(
+        Session, "record_result", lambda *words, **more: (values.append(words[2]), record(*words, **more))[1]
+    )
+    monkeypatch.setattr(Session, "record_failure", lambda *_: values.append("failed"))
     return values
 
 
@@ -124,7 +127,7 @@ async def test_a_servers_own_error_is_passed_on_and_reported(session, office, re
 
 
 async def test_a_result_that_cannot_be_reported_is_withheld(session, office, monkeypatch):
-    def broken(*_words):
+    def broken(*_words, **_more):
         raise StoreError("the disk is full")
 
     monkeypatch.setattr(Session, "record_result", broken)

@@ -40,8 +40,9 @@ class TextIds:
 
 
 class Value:
-    def __init__(self, scope: Scope, ids: TextIds) -> None:
-        self.scope, self.ids = scope, ids
+    def __init__(self, scope: Scope, ids: TextIds, *, is_loose: bool = False) -> None:
+        """OPA finds a field in a company's document even if that is a set or a list. Such a value `is_loose`."""
+        self.scope, self.ids, self.is_loose = scope, ids, is_loose
         self.kind = scope.choice(dict.fromkeys(KINDS.values()), "kind")
         self.flag, self.number, self.text_id = scope.flag("flag"), scope.integer("number"), scope.integer("text")
         self.texts = Texts(scope.below("texts"))
@@ -108,8 +109,12 @@ class Value:
 
     def field(self, name: str) -> "Value":
         if name not in self.fields:
-            self.fields[name] = Value(self.scope.below(name, None), self.ids)
-            self.scope.variables.facts.append(implies(self.fields[name].is_present, self.kind.is_("object")))
+            self.fields[name] = Value(self.scope.below(name, None), self.ids, is_loose=self.is_loose)
+            is_held = implies(self.fields[name].is_present, self.kind.is_("object"))
+            if self.is_loose:
+                self.scope.variables.approximate(is_held, "a set that is read as an object")
+            else:
+                self.scope.variables.facts.append(is_held)
         return self.fields[name]
 
     def at(self, path: Sequence[str | None]) -> "Value | None":

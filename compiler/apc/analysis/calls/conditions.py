@@ -9,7 +9,7 @@ from apc.analysis.calls import numbers
 from apc.analysis.calls.arguments import ITEMS, UNIT, Value, lowered
 from apc.analysis.calls.operands import NULL, Items, Number, Operand, Outcome, Truth
 from apc.analysis.calls.sources import Reader
-from apc.analysis.solver.terms import and_, at_most, equal, implies, ite, less, not_, or_
+from apc.analysis.solver.terms import Term, and_, at_most, equal, implies, ite, less, not_, or_
 from apc.analysis.solver.variables import Key, Scope, Variables
 from apc.ir.expressions import VOUCHED, Constant, Expression, Literal, Lookup, LoopItem, Operation, contains
 from apc.language import globs
@@ -74,6 +74,8 @@ class Conditions:
                 return first.field(*map(_text_of, given[1:]))
             case "index":
                 return first.then(lambda whole: self._member(whole, second, given[1], place))
+            case "can_index":
+                return _of_truth(Truth(first.has(lambda whole: _can_index(whole, second))))
             case "zip":
                 return first.then(lambda left: second.then(lambda right: _zipped(left, right)))
             case "choose":
@@ -162,8 +164,12 @@ class Conditions:
     def _member(self, whole: Operand, key: Outcome, written: Expression, place: _Place) -> Outcome:
         if whole.whole:
             member = place.reader.member(whole.whole, key, place.key_of(written), is_fixed=isinstance(written, Literal))
-            is_a_key = ite(whole.is_list, key.has(lambda each: each.number.is_one), key.has(lambda each: each.is_text))
-            return Outcome([(is_a_key, Operand.of(member))])
+            fits = _can_index(whole, key)
+            if whole.whole.is_loose:
+                self._variables.approximate(implies(member.is_present, fits), "a set that is read as an object")
+            return Outcome(
+                [(or_(fits, whole.whole.is_loose and key.has(lambda each: each.is_text)), Operand.of(member))]
+            )
         items = whole.items.listed
         named = [*(whole.members or {}).items(), *((n, items[n][1]) for n in range(-len(items), len(items)))]
         return Outcome.among((key.is_same_as(Outcome.of(Operand.stated(name))).true, each) for name, each in named)
@@ -239,6 +245,12 @@ def _chosen(truth: Truth, then: Outcome, otherwise: Outcome) -> Outcome:
 def _ordered(operator: str, left: Outcome, right: Outcome) -> Truth:
     one, other = left.number, right.number
     return Truth.of(and_(one.is_one, other.is_one), (less if operator == "less" else at_most)(one.units, other.units))
+
+
+def _can_index(whole: Operand, key: Outcome) -> Term:
+    is_object = whole.whole.kind.is_("object") if whole.whole else whole.members is not None
+    is_text, is_a_key = key.has(lambda each: each.is_text), key.has(numbers.is_a_key)
+    return or_(and_(is_object, is_text), and_(whole.is_list, is_a_key, not_(is_text)))
 
 
 def _in_lower_case(text: Operand) -> Outcome:

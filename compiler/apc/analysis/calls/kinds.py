@@ -20,7 +20,7 @@ class Calls(NamedTuple):
 class Kind(NamedTuple):
     is_event: bool
     given_by: frozenset[tuple[Calls, Path, tuple[KeyPart, ...]]]
-    dropped_by: frozenset[tuple[Calls, tuple[Path, ...]]]
+    dropped_by: frozenset[tuple[Calls, tuple[Path, ...], bool]]
     # What else decides whether a result is remembered, and who sees it.
     bound_by: object
 
@@ -40,7 +40,7 @@ def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
     """`agents` start with the root. `labels` differs between sides that may find different labels."""
     root, remembering = agents[0], list(_updates(agents[0], name, Remember))
     given_by = frozenset((calls, each.each, each.key) for calls, each in remembering)
-    dropped_by = frozenset((calls, each.key) for calls, each in _updates(root, name, Forget))
+    dropped_by = frozenset((calls, each.key, each.uses_up) for calls, each in _updates(root, name, Forget))
     if not name.isidentifier():
         return Kind(True, given_by, dropped_by, None)
     reads = frozenset((calls.tool, own) for calls, _ in remembering if (own := root.tools[calls.tool].reading.reads))
@@ -62,9 +62,6 @@ def is_kept_alike(name: str, programs: Sequence[Program], root: str) -> bool:
 
 
 def _bears_on(read: Path, kept: Path) -> bool:
-    """A whole record is read only for being there, or as a plain value or a list."""
-    if not read:
-        return not kept or kept[0] is None
     return all(EACH_VALUE in pair or pair[0] == pair[1] for pair in zip(read, kept, strict=False))
 
 

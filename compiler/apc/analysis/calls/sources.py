@@ -64,9 +64,9 @@ class Sources:
         """A short name for it."""
         return self._numbers.setdefault(thing, len(self._numbers))
 
-    def value(self, *key: object) -> Value:
+    def value(self, *key: object, is_loose: bool = False) -> Value:
         if key not in self.values:
-            self.values[key] = Value(self.scope.below(key), self.ids)
+            self.values[key] = Value(self.scope.below(key), self.ids, is_loose=is_loose)
         return self.values[key]
 
     def may_have(self, side: int, kind: str) -> Register:
@@ -138,7 +138,7 @@ class Reader:
 
     @property
     def documents(self) -> Value:
-        value = self.sources.value("opa", self._asking)
+        value = self.sources.value("opa", self._asking, is_loose=True)
         self.sources.variables.facts.append(value.kind.is_("object"))
         return value
 

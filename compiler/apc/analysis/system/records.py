@@ -10,7 +10,7 @@ from typing import NamedTuple
 from apc.analysis.calls.arguments import START, Value
 from apc.analysis.calls.operands import Operand, Outcome
 from apc.analysis.calls.sources import SOURCE, LookUp
-from apc.analysis.solver.terms import Term, all_of, and_, any_of, at_most, equal, implies, ite, not_, or_
+from apc.analysis.solver.terms import Term, all_of, and_, any_of, at_most, equal, implies, ite, less, not_, or_
 from apc.analysis.system.profile import Kind, Profile, tables_of
 from apc.analysis.system.world import World
 from apc.ir.records import Forget, Remember
@@ -56,19 +56,23 @@ class Records:
     def _follow(self, side: int, kind: str, look_ups: Sequence[LookUp], updates: Sequence[_Update]) -> None:
         move, variables = self._world.move, self._variables
         given = and_(move.admitted, any_of(each.is_made for each in updates if isinstance(each.stated, Remember)))
-        dropping = [(each.is_made, each.stated.key) for each in updates if isinstance(each.stated, Forget)]
-        emptied, dropped = (
-            and_(move.admitted, any_of(is_made for is_made, key in dropping if by_key or not key))
-            for by_key in (False, True)
+        dropping = [
+            (each.stated, and_(move.admitted, each.is_made)) for each in updates if isinstance(each.stated, Forget)
+        ]
+        emptied = any_of(is_made for each, is_made in dropping if not (each.key or each.uses_up))
+        dropped, used = (
+            any_of(is_made for each, is_made in dropping if each.uses_up == once) for once in (False, True)
         )
-        may_have, has = self._sources.may_have(side, kind), variables.flag(side, "has", kind)
+        may_have, held = self._sources.may_have(side, kind), variables.counter(side, "held", kind)
         may_have.assign(or_(given, and_(may_have.now, not_(emptied))))
-        has.assign(or_(is_kept := and_(given, self.is_reported, not_(move.may_fail)), and_(has.now, not_(dropped))))
+        is_kept, has = and_(given, self.is_reported, not_(move.may_fail)), less(0, held.now)
+        left = ite(dropped, 0, ite(and_(used, has), held.now - 1, held.now))
+        held.assign(ite(is_kept, 1 if used is False else left + 1, left))
         exact = [self._has_the_key(kind, each) for each in updates]
         since = self._age(side, kind, is_kept) if self._sources.reads_an_age else None
         for each in look_ups:
             is_it = all_of(part.is_same_as(self._key(kind, place)).true for place, part in enumerate(each.key or ()))
-            is_right = and_(equal(each.exists, and_(has.now, is_it)), *self._is_the_one(each, since))
+            is_right = and_(equal(each.exists, and_(has, is_it)), *self._is_the_one(each, since))
             exact.append(implies(self._world.call.tool.among(each.tools), is_right))
         source = next((self._world.source_of(each.kind[0]) for each in updates), None)
         variables.approximate(all_of(exact), _ONE_RECORD, source)

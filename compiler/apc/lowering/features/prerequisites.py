@@ -43,9 +43,9 @@ class Prerequisites(Feature):
             if call.profile.action in entry.after:
                 yield remember
             if call.profile.action in entry.unless_since:
-                yield Forget(remember.kind, is_event=True)
+                yield Forget(remember.kind)
             elif entry.once and call.is_selected(tools, entry.classes):
-                yield Forget(remember.kind, tuple(part.path for part in remember.key), is_event=True)
+                yield Forget(remember.kind, tuple(part.path for part in remember.key), uses_up=True)
 
     @cached_property
     def _entries(self) -> list[_Lowered]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from apc.ir.node import encode
-from apc.ir.program import Tool
+from apc.ir.program import Table, Tool
 from apc.ir.records import Forget, KeyPart, Kind, Remember
 from apc.language.canonical import canonical_json, sha256_hex
 from apc.lowering.feature import Call, Feature
@@ -29,15 +29,24 @@ class Records(Feature):
 def kinds_of(tools: Mapping[str, Tool]) -> dict[str, Kind]:
     """A kind that is stored under the same name means the same, so a carry-over can keep it."""
     declared, giving = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    events = {
+        update.kind for tool in tools.values() for each in _tables(tool) for update in each.remembers if update.is_event
+    }
     for name, tool in tools.items():
-        for number, table in enumerate((tool.table, *(case.table for case in tool.cases))):
+        for number, table in enumerate(_tables(tool)):
             updates: list[Remember | Forget] = [*table.remembers, *table.forgets]
             for update in updates:
                 basis = table.profile.basis
-                case = (number, basis.cases) if update.is_event else None
+                case = (number, basis.cases) if update.kind in events else None
                 declared[update.kind].add(encode((name, case, basis.reads, type(update).__name__, update)).decode())
                 giving[update.kind].update([name] if isinstance(update, Remember) else [])
     return {
-        str(kind): Kind(f"{kind}:{sha256_hex(canonical_json(sorted(own)))[:12]}", tuple(sorted(giving[kind])))
+        str(kind): Kind(
+            f"{kind}:{sha256_hex(canonical_json(sorted(own)))[:12]}", tuple(sorted(giving[kind])), kind in events
+        )
         for kind, own in declared.items()
     }
+
+
+def _tables(tool: Tool) -> list[Table]:
+    return [tool.table, *(case.table for case in tool.cases)]

@@ -177,14 +177,16 @@ class _Parser(References):
         operator, form = _FUNCTIONS[name]
         match name, None if node.keywords else node.args:
             case "has", [operand]:
-                found = self._value(operand)
+                found = self._whole(operand)
                 has = Operation("has", (found.expression,))
+                if found.premises:
+                    return Operation("choose", (Operation("all_of", found.premises), has, Literal(False)))
                 return Operation("if_keys", (Operation("list", found.keys), has)) if found.keys else has
             case "len", [operand]:
                 if (found := self._reference(operand)).kind:
                     return Operation("count_records", (Literal(found.kind),))
                 return Operation("length", (self._noted(operand, found).expression,))
-            case "age", [operand] if record := self._value(operand).record:
+            case "age", [operand] if record := self._whole(operand).record:
                 return Operation("age", (record,))
             case "matches", [_, ast.Constant(str(glob))]:
                 if mistake := foreign_syntax_in_text(glob):
@@ -231,12 +233,14 @@ class _Parser(References):
                     named = {name: Reference(LoopItem(self._loops, ("value",)), ("seen", (kind,)), item)}
                 else:
                     source, named = self._noted(listed, found).expression, {name: found.below(item, None)}
+                    if isinstance(source, Operation) and source.operator == "list":
+                        named = {name: self._one_of(item, source.operands)}
             case _:
                 advice = "write `for v in xs`, or `for a, b in zip(xs, ys)`"
                 return self._refuse(clause.target, "this is not a loop that conditions have", advice), {}
         for name in named.keys() & RESERVED:
             self._refuse(clause.target, f"`{name}` cannot name a loop variable", "choose another name")
-        return source, {name: each._replace(keys=()) for name, each in named.items()}
+        return source, {name: each._replace(premises=()) for name, each in named.items()}
 
 
 def _name(node: ast.expr) -> str | None:

@@ -4,7 +4,7 @@ import ast
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -35,11 +35,15 @@ class Reference(NamedTuple):
     record: Expression | None = None
     # If it is all records of a kind with a key: that kind.
     kind: str | None = None
-    # The key of the record that it is in.
+    # If it is a whole record: its key.
     keys: tuple[Expression, ...] = ()
+    # What must be true before `has` can say that it is missing.
+    premises: tuple[Expression, ...] = ()
 
     def below(self, expression: Expression, step: str | None) -> "Reference":
-        return Reference(expression, self.origin and (self.origin[0], (*self.origin[1], step)), keys=self.keys)
+        is_there = [Operation("can_index", (self.record, Literal("value")))] if self.record else []
+        origin = self.origin and (self.origin[0], (*self.origin[1], step))
+        return Reference(expression, origin, premises=(*self.premises, *is_there))
 
 
 class References(ABC):
@@ -49,6 +53,7 @@ class References(ABC):
         self.typos: list[Problem] = []
         self.problems: list[Problem] = []
         self.used: set[str] = set()
+        self._origins: dict[Expression, tuple[str, Path]] = {}
         # The loop variables in scope.
         self._bound: dict[str, Reference] = {}
         # The names under `let` that are being written out, from the one in the condition's own text on.
@@ -67,7 +72,17 @@ class References(ABC):
             return Reference(self._refuse(node, f"`{found.kind}` has a record for each key", advice))
         if found.origin:
             self.mentions.append(Mention(*found.origin, *self._extent(node)))
+            self._origins[found.expression] = found.origin
         return found
+
+    def _whole(self, node: ast.expr) -> Reference:
+        """For `has` and `age`, which read nothing in a whole record."""
+        return found if (found := self._reference(node)).record else self._noted(node, found)
+
+    def _one_of(self, expression: Expression, choices: Sequence[Expression]) -> Reference:
+        """Where all the choices are the same part of one kind, so is the one that is chosen."""
+        origin, *others = {self._origins.get(each) for each in choices} or {None}
+        return Reference(expression, origin if origin and origin[0] == "seen" and not others else None)
 
     def _reference(self, node: ast.expr) -> Reference:
         steps: list[ast.Attribute | ast.Subscript] = []
@@ -75,7 +90,11 @@ class References(ABC):
             steps.insert(0, node)
             node = node.value
         if not isinstance(node, ast.Name):
-            found = Reference(self._visit(node))
+            visited = self._visit(node)
+            is_a_choice = isinstance(visited, Operation) and visited.operator == "choose"
+            found = self._one_of(
+                visited, visited.operands[1:] if isinstance(visited, Operation) and is_a_choice else ()
+            )
         elif node.id in self._bound or node.id in self._names.let:
             found = self._bound.get(node.id) or self._defined(node)
         elif node.id in ROOTS or (node.id in SOURCES and steps and node.id not in self._names.arguments):
@@ -128,10 +147,15 @@ class References(ABC):
             return found.below(field_of(found.expression, name), name)
         assert isinstance(step, ast.Subscript)
         item = Operation("index", (found.expression, key := self._visit(step.slice)))
-        if isinstance(key, Literal) or (found.origin and found.origin[0] == "seen"):
-            return found.below(item, None if isinstance(key, Literal) else EACH_VALUE)
+        below = found.below(item, None if isinstance(key, Literal) else EACH_VALUE)
+        if isinstance(key, Literal):
+            return below
+        below = below._replace(premises=(*below.premises, Operation("can_index", (found.expression, key))))
+        if found.origin and found.origin[0] == "seen":
+            return below
         # Only a part of it is read, but not one that has a name.
-        return Reference(item, keys=self._noted(step.value, found).keys)
+        self._noted(step.value, found)
+        return below._replace(origin=None)
 
     def _keyed(self, kind: str, step: ast.Attribute | ast.Subscript) -> Reference:
         given = step.slice if isinstance(step, ast.Subscript) else None

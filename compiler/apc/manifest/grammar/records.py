@@ -51,6 +51,11 @@ def _key_part(text: Name, span: Span, report: Report) -> model.KeyPart | None:
     return model.KeyPart(source, of_arguments) if source and _is_one_value(source, span, report) else None
 
 
+def _shared(text: Name, span: Span, report: Report) -> Field | None:
+    part = _key_part(Name.at(_OF_ARGUMENTS + text.removeprefix(_OF_ARGUMENTS), span), span, report)
+    return part.source if part else None
+
+
 def _is_one_value(source: Field, span: Span, report: Report) -> Field | None:
     if {None, EACH_VALUE}.isdisjoint(source.path):
         return source
@@ -126,7 +131,7 @@ _PREREQUISITE = Record(
         "classes": Key(selector_list(CLASS), "Action classes."),
         "after": Key(ListOf(CLASS, 1), "A call of one of these classes must have had its result.", required=True),
         "same": Key(
-            ListOf(Refined(Refined(Text("an argument"), read_argument_field), _is_one_value)),
+            ListOf(Refined(Text("an argument"), _shared)),
             "Arguments that the two calls share.",
         ),
         "within_seconds": Key(above_zero(Amount(), "remove it for no time limit"), "How long the earlier call counts."),

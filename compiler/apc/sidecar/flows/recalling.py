@@ -49,7 +49,10 @@ class Recalled:
     def _one(self, wanted: Wanted, reader: Reader) -> tuple[list[Memory], int | None]:
         """A key of another type than the kind's is simply not found."""
         key = joined([self._keys.of_part(part, of_any_type=True) for part in wanted.key])
-        found = [self._memory(wanted, each, reader) for each in (WHOLE, *([key.exact] if key else []))]
+        if wanted.is_event:
+            found = [reader.event(self._keys.session_id, wanted.stored_as, key.exact) if key else None]
+        else:
+            found = [self._memory(wanted, each, reader) for each in (WHOLE, *([key.exact] if key else []))]
         newest = sorted(filter(None, found), key=lambda memory: memory.position)[-1:]
         return newest, len(newest)
 

@@ -1,5 +1,6 @@
 """What an admitted call, and later its result, does to the session's records. OPA has said what that is."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import msgspec
 from apc.ir.records import Remember
 from apc.language.canonical import Json, canonical_json
 from apc.language.paths import EACH_VALUE, Path
+from apc.language.text import has_surrogate
 from apc.protocol.verdicts import CallProfile
 from apc.sidecar.flows.record_keys import Hashes, RecordKeys, joined
 from apc.sidecar.stores.base import Writer
@@ -42,8 +44,12 @@ def to_evidence(call: CallProfile, args: Json, keys: RecordKeys) -> Json:
 def forget(writer: Writer, call: CallProfile, args: Json, keys: RecordKeys) -> None:
     """For the latest call in the session's evidence."""
     for each in call.forgets:
-        key = joined([keys.in_value(args, path, of_any_type=each.is_event) for path in each.key]) if each.key else None
-        writer.forget(keys.session_id, each.kind, key.loose if key else WHOLE, writer.head(keys.session_id).length)
+        position = writer.head(keys.session_id).length
+        key = joined([keys.in_value(args, path, of_any_type=each.uses_up) for path in each.key])
+        if not each.uses_up:
+            writer.forget(keys.session_id, each.kind, key.loose if key and each.key else WHOLE, position)
+        elif key and (event := writer.event(keys.session_id, each.kind, key.exact)):
+            writer.use_up(event, position)
 
 
 def offered_by(result: Any, call: Record, keys: RecordKeys) -> Iterator[Offered]:
@@ -51,6 +57,8 @@ def offered_by(result: Any, call: Record, keys: RecordKeys) -> Iterator[Offered]
     for remember, given in zip(listed, call.fields.get("record_keys", ()), strict=True):
         keeper = call.fields["chain"][0 if remember.is_event else call.fields["call"].get("keeper", 0)]["id"]
         found = _contents(remember, [each and Hashes(*each) for each in given], result, keys)
+        if remember.is_event:
+            found = [(Hashes(call.id, key.exact), text) for key, text in found]
         about = call.position, call.fields["at"], call.id
         rows = [Memory(call.session_id, remember.kind, k.exact, keeper, k.loose, *about, text) for k, text in found]
         yield Offered(remember, rows)
@@ -62,8 +70,12 @@ def remember(writer: Writer, offered: Sequence[Offered]) -> Json:
     for stated, memories in (each for each in offered if each.memories):
         first = memories[0]
         forgotten = writer.forgotten_since(first.session_id, first.kind, first.position)
-        memories = [each for each in memories if forgotten.isdisjoint((WHOLE, each.loose_key))]
-        new = len(memories) if stated.key else 0
+        memories = [
+            each
+            for each in memories
+            if forgotten.isdisjoint((WHOLE, each.loose_key, *[each.exact_key] * stated.is_event))
+        ]
+        new = len(memories) if stated.key and not stated.is_event else 0
         if new and writer.size_of_kind(first.session_id, first.kind, [first.keeper])[0] + new > MOST_OF_ONE_KIND:
             memories = [msgspec.structs.replace(first, exact_key=WHOLE, loose_key=WHOLE, content=None)]
         writer.remember(memories)
@@ -89,10 +101,16 @@ def _contents(
         if key:
             kept = _kept(record, remember.keep)
             text = canonical_json({} if kept is _ABSENT else kept)
-            found[key] = text if len(text) <= LONGEST_RECORD else None
+            # OPA could not be sent half a character.
+            is_usable = len(text) <= LONGEST_RECORD and not ("\\ud" in text and _has_surrogate(kept))
+            found[key] = text if is_usable else None
         if len(found) > MOST_FROM_ONE_RESULT:
             return [(unknown, None)]
     return list(found.items())
+
+
+def _has_surrogate(value: Any) -> bool:
+    return has_surrogate(json.dumps(value, ensure_ascii=False))
 
 
 def _each(value: Any, path: Path) -> Iterator[Any]:

@@ -154,7 +154,7 @@ MIGRATIONS: Sequence[Sequence[str]] = (
             content TEXT,
             PRIMARY KEY (session_id, kind, exact_key, keeper)
         )""",
-        "CREATE INDEX memories_by_loose_key ON memories (session_id, kind, loose_key)",
+        "CREATE INDEX memories_by_loose_key ON memories (session_id, kind, loose_key, position)",
         """CREATE TABLE forgotten (
             session_id TEXT NOT NULL,
             kind TEXT NOT NULL,

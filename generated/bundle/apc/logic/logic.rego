@@ -36,6 +36,18 @@ index(value, key) := value[((floor(key) % size) + size) % size] if {
 	floor(key) + size >= 0
 }
 
+default can_index(_, _) := null
+
+can_index(value, key) if {
+	is_object(value)
+	is_string(key)
+}
+
+can_index(value, key) if {
+	is_array(value)
+	_is_whole(key)
+}
+
 default zip(_, _) := null
 
 zip(lefts, rights) := [{"left": left, "right": rights[place]} | some place, left in lefts] if {

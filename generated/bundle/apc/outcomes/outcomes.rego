@@ -27,6 +27,11 @@ look_ups(id) := {look_up |
 	not null in look_up[2]
 }
 
+look_ups_of_class(id, class) := result if {
+	# regal ignore:with-outside-test-context
+	result := look_ups(id) with logic.class as class
+}
+
 # The gateway has passed one of its limits on records.
 is_past_a_limit(id) if {
 	chain.compiled.conditions[id].looks_up

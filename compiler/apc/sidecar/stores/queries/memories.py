@@ -27,6 +27,11 @@ class MemoryReads(Queries):
         found = self._all(_MEMORIES, f"{_seen_by(keepers)} AND exact_key = ?", session_id, kind, *keepers, exact_key)
         return max(found, key=lambda each: each.position, default=None)
 
+    def event(self, session_id: str, kind: str, key: str) -> Memory | None:
+        """The newest. Each has an exact key of its own, and the shared one as its loose key."""
+        newest = "WHERE session_id = ? AND kind = ? AND loose_key = ? ORDER BY position DESC LIMIT 1"
+        return next(iter(self._all(_MEMORIES, newest, session_id, kind, key)), None)
+
     def memories(self, session_id: str, kind: str, keepers: Sequence[str]) -> list[Memory]:
         found = self._all(_MEMORIES, f"{_seen_by(keepers)} ORDER BY position, exact_key", session_id, kind, *keepers)
         return sorted({each.exact_key: each for each in found}.values(), key=lambda each: each.position)
@@ -70,6 +75,11 @@ class MemoryWrites(Queries):
             self._execute(f"DELETE FROM {table} WHERE session_id = ? AND kind = ? {by_key}", [session_id, kind, *key])
         query = "INSERT INTO forgotten (session_id, kind, loose_key, position) VALUES (?, ?, ?, ?)"
         self._execute(query, [session_id, kind, loose_key, position])
+
+    def use_up(self, event: Memory, position: int) -> None:
+        where = [event.session_id, event.kind, event.exact_key]
+        self._execute("DELETE FROM memories WHERE session_id = ? AND kind = ? AND exact_key = ?", where)
+        self.forget(event.session_id, event.kind, event.exact_key, position)
 
     def add_failure(self, session_id: str, call_id: str) -> None:
         self._execute("INSERT INTO failures (session_id, call_id) VALUES (?, ?)", [session_id, call_id])
