@@ -18,7 +18,7 @@ test: $(VENV)/.dev
 	$(BIN)/python scripts/programs_for_tests.py
 	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
 
-# Races, crashes, deployments, MCP servers, the browser, random manifests, fuzzers and benchmarks.
+# Races, crashes, deployments, MCP servers, the browser, long analyses, random manifests, fuzzers and benchmarks.
 test-slow: $(VENV)/.dev
 	$(BIN)/python scripts/programs_for_tests.py
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow

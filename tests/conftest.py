@@ -16,6 +16,8 @@ from tests.support.serving import KEY, Served
 from tests.support.shared_opa import STARTERS, SharedOpas
 
 SLOW_FOLDERS = ("benchmarks", "deployment", "mcp", "page", "properties")
+# These compare many pairs of manifests.
+SLOW_ANALYSES = ("approvals", "guard_rails", "monitor", "records", "replay", "suspension", "trust")
 KEPT_SETTINGS = ("APC_OPA", "APC_PROPERTY_SEEDS")
 
 # The tests' OPAs run on busy cores. These settings spare them time at some cost in memory.
@@ -42,7 +44,8 @@ def pytest_collection_finish():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name in SLOW_FOLDERS:
+        is_a_slow_analysis = item.path.parent.name == "analysis" and item.path.stem[5:] in SLOW_ANALYSES
+        if item.path.parent.name in SLOW_FOLDERS or is_a_slow_analysis:
             item.add_marker("slow")
         if item.path.parent.name == "benchmarks":
             item.add_marker("own_opa")

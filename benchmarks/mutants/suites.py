@@ -23,7 +23,8 @@ SUITES = [
     REPOSITORY / "tests/compiler/test_tables.py",
     *sorted(REPOSITORY.glob("tests/library/test_*.py")),
     REPOSITORY / "tests/properties/test_conditions.py",
-    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in (*_SIDECAR, "records", "released_store")),
+    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in (*_SIDECAR, "operators", "records", "released_store")),
+    REPOSITORY / "tests/deployment/test_company_data.py",
     REPOSITORY / "tests/properties/test_arithmetic.py",
 ]
 

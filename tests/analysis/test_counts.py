@@ -122,7 +122,8 @@ def test_it_is_proved_up_to_the_edge_and_violated_beyond(verified, case):
 
 def test_a_long_counterexample_repeats_a_call(verified):
     steps = verified[1]["a/a ceiling of any size violated"]["witness"]
-    assert (len(steps) < 10, sum(step.get("times", 1) for step in steps)) == (True, 10**9 + 1)
+    paid = sum(step.get("times", 1) for step in steps if (step.get("call"), step.get("expect")) == ("pay", "allow"))
+    assert (len(steps) < 10, paid) == (True, 10**9 + 1)
 
 
 def test_a_total_that_is_passed_says_whether_that_takes_a_reviewer(verified):

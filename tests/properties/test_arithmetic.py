@@ -15,10 +15,10 @@ OPERATORS = {"add": operator.add, "subtract": operator.sub, "multiply": operator
 PROBE = """package apc.probe
 import rego.v1
 import data.apc.logic
-add := [json.marshal(logic.add(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input]
-subtract := [json.marshal(logic.subtract(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input]
-multiply := [json.marshal(logic.multiply(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input]
-instant := [json.marshal(logic.instant(text)) | some text in input]
+add := [json.marshal(logic.add(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input.given]
+subtract := [json.marshal(logic.subtract(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input.given]
+multiply := [json.marshal(logic.multiply(json.unmarshal(a), json.unmarshal(b))) | some [a, b] in input.given]
+instant := [json.marshal(logic.instant(text)) | some text in input.given]
 """
 
 
@@ -27,7 +27,9 @@ def ask(request, tmp_path_factory):
     bundle = compile_text(tmp_path_factory.mktemp("probe"), "agent: a")
     bundle.files["apc/probe/probe.rego"] = PROBE.encode()
     with closing(start_opa(bundle, request.param)) as engine:
-        yield lambda rule, given: [None if t == "null" else Decimal(t) for t in engine.query(f"probe/{rule}", given)]
+        yield lambda rule, given: [
+            None if t == "null" else Decimal(t) for t in engine.query(f"probe/{rule}", {"given": given})
+        ]
 
 
 def is_exact(number):

@@ -198,6 +198,8 @@ CHANGES = {
         'when: \'seen.order[id].status != "x"',
         ["request"],
     ),
+    "another rule": ("{tools: [hint],", "{tools: [hint, escalate], when: 'false',", []),
+    "a new layer": ("max: 99}", "max: 99}\n---\nglobal: g\nsession: {max_steps: 99}", []),
     "what vouches": ("field: .", "field: address", ["value"]),
     "what cancels a test": ("unless_since: [edit]", "unless_since: [edit, pay]", ["test"]),
 }
@@ -217,6 +219,12 @@ def test_a_carry_over_keeps_what_rests_on_nothing_that_changed(gate, gate_for, s
     calls["test"] = ("deploy", {})
     for ask in (moved.check, moved.decide):
         assert sorted(name for name, call in reversed(calls.items()) if not ask(*call)) == lost
+
+
+def test_a_request_lapses_with_its_tool(gate_for, shop):
+    request = shop.decide("escalate", {"id": "A"}).approval_id
+    moved = gate_for(SHOP.replace("escalate", "raise")).session(shop.id)
+    assert (bool(moved.decide("edit")), moved.wait(request, 0)) == (True, "lapsed")
 
 
 def test_a_pending_request_outlasts_an_unrelated_change(gate_for, shop):

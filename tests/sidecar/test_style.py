@@ -73,3 +73,8 @@ def test_without_a_profile_it_records_that_it_did_not_apply(gate_for):
     decision = session.decide("reply", {"body": text([70])})
     assert (decision.effect, codes(session.decide("think"))) == ("allow", [])
     assert "style noted: style did not apply" in str(gate.explain(decision.id))
+
+
+@pytest.mark.parametrize("args", ["{", {"body": "Hello", "BODY": "Hello"}])
+def test_a_call_that_cannot_be_read_is_denied_for_that(gate_for, args):
+    assert codes(gate_for(AGENT).open_session("a").check("reply", args)) == ["invalid_arguments"]

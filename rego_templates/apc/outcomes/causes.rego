@@ -54,10 +54,10 @@ default _over(_, _) := null
 
 _over(values, result) := result if values != null
 
-_parts(value) := logic.parts(value) if {
-	is_number(value)
+_parts(value) := found if {
+	found := logic.parts(value)
 } else := [0, 0] if {
-	value != null
+	not type_name(value) in {"null", "number"}
 }
 
 _instant(value) := _or(logic.instant(value), [value], 0)

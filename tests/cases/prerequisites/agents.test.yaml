@@ -57,3 +57,8 @@ tests:
       - {call: pay, args: {to: ann, amount: 5}, times: 2, expect: allow}
       - {call: pay, args: {to: ann, amount: 5}, expect: deny}
       - {call: pay, args: {to: ANN, amount: 5}, expect: allow}
+
+  - name: no tool has the earlier class
+    agent: alone
+    steps:
+      - {call: deploy, expect: deny, because: [prerequisite]}

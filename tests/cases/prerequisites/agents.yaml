@@ -22,3 +22,10 @@ tools:
   test: {props: []}
 requires:
   - {tools: [deploy], after: [test]}
+---
+agent: alone
+classes: [sign]
+tools:
+  deploy: {props: []}
+requires:
+  - {tools: [deploy], after: [sign]}

@@ -127,7 +127,8 @@ class _Root:
         objects: dict[Kind, Choice[Any]] = {"delegate": move.callee, "credential": move.token}
         choices: list[Choice[Any]] = [move.kind, objects.get(move.kind.chosen(value_of), system.world.call.tool)]
         stopping = [each.when for each in (*side.denials, *side.questions) if value_of(each.when)]
-        is_known = and_(*(each.is_(each.chosen(value_of)) for each in choices), any_of(stopping))
+        # A rejected call is stopped with no finding of a table.
+        is_known = and_(*(each.is_(each.chosen(value_of)) for each in choices), any_of(stopping or [True]))
         goal = replace(question.goal, result=and_(question.goal.result, not_(is_known)))
         return replace(question, goal=goal, shortest=len(found.run.steps))
 

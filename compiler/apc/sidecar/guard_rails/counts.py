@@ -21,7 +21,7 @@ class CallCounts:
         self._tool, self._snapshot = call.tool, snapshot
         self._limits = {limit.key: Tally.of(limit, call, snapshot) for limit in described.limits.get(call.tool, ())}
         self._agents = described.lifetime
-        self._styles = described.style if call.texts else ()
+        self._styles = described.style if call.texts or call.problem else ()
         self.tallies: Mapping[str, Counts] = {}
         self.spent: Mapping[str, Spend] = {}
         self.style_denials: Mapping[str, int] = {}

@@ -22,17 +22,13 @@ state := _folded if {
 } else := _merged
 
 # What the session has stored is kept where it rests on the same under this policy.
-bases["requests"] := [_basis(each) | some each in input.requests]
+bases["requests"] := [approval.basis(each.chain, each.tool, each.shown) | some each in input.requests]
 
 bases["vouching"] := _vouching
 
 bases["kinds"] := sort({kind.stored_as | some kind in chain.compiled.agents[input.agent].kinds})
 
 _vouching[name] := _profile(tool).basis.vouching if some name, tool in chain.compiled.agents[input.agent].tools
-
-default _basis(_) := ""
-
-_basis(request) := approval.basis(request.chain, request.tool, request.shown)
 
 _merged := updates.applied(input.state, object.union(object.remove(input.earlier, ["cursors"]), {
 	"blast": max([input.earlier.blast - input.state.blast, 0]),
