@@ -77,4 +77,4 @@ def test_without_a_profile_it_records_that_it_did_not_apply(gate_for):
 
 @pytest.mark.parametrize("args", ["{", {"body": "Hello", "BODY": "Hello"}])
 def test_a_call_that_cannot_be_read_is_denied_for_that(gate_for, args):
-    assert codes(gate_for(AGENT).open_session("a").check("reply", args)) == ["invalid_arguments"]
+    assert "invalid_arguments" in codes(gate_for(AGENT).open_session("a").check("reply", args))

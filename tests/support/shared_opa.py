@@ -10,8 +10,10 @@ import re
 import subprocess
 import tarfile
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from apc.errors import OpaUnavailable
 from apc.opa.binary import find_opa
 from apc.opa.client import OpaClient
 from apc.opa.endpoint import Endpoint
@@ -66,8 +68,8 @@ class Server:
         flags = ["--disable-telemetry", "--log-level=error", "--optimize-store-for-read-speed"]
         command = [program, "run", "--server", *flags, f"--addr=unix://{self.endpoint.socket_path}", *folder.iterdir()]
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        assert eventually(self.endpoint.socket_path.exists)
         self._client = OpaClient(self.endpoint, timeout=60)
+        assert eventually(self._is_up)
 
     def load(self, files, timeout):
         for name, text in files.items():
@@ -100,6 +102,12 @@ class Server:
         self._process.kill()
         self._process.wait()
         self._folder.cleanup()
+
+    def _is_up(self):
+        """The socket's file is there a moment before OPA listens on it."""
+        with suppress(OpaUnavailable):
+            return self._client.get("/health") is not None
+        return False
 
     def _put(self, path, body):
         status, reply = self._client._request("PUT", f"/v1/{path}", body)
