@@ -62,7 +62,7 @@ def unknown_rows(folder: Path, seeds: range) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.analysis", description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="of each timed command; 0 skips them")
-    parser.add_argument("--seeds", type=int, default=12, help="of each family of random manifests; 0 skips them")
+    parser.add_argument("--seeds", type=int, default=8, help="of each family of random manifests; 0 skips them")
     parser.add_argument("--first-seed", type=int, default=0)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -78,6 +78,12 @@ def test_a_companys_rule_gets_its_input_and_lifts_nothing(gate_for, bundle, vers
     assert all([desk.decide("team", {"name": "red"}), desk.decide("take")])
 
 
+def test_files_as_windows_saves_them_are_read(gate_for, bundle):
+    for path in (bundle / "corp/corp.rego", bundle / "idp/data.json"):
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert gate_for(DESK, opa_bundles=[bundle]).open_session("desk", user="ann").delegate("aide").decide(*CALL)
+
+
 def test_without_the_bundle_its_conditions_go_against_the_call(gate_for):
     assert codes(gate_for(DESK).open_session("desk", user="ann").decide(*CALL)) == ["rule", "rule"]
 

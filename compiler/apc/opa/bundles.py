@@ -1,5 +1,6 @@
 """A company's own bundles, for an OPA that apc starts."""
 
+import codecs
 import io
 import json
 import os
@@ -27,7 +28,7 @@ def read_bundles(paths: Sequence[str | os.PathLike[str]]) -> list[bytes]:
     archives = []
     for path in map(Path, paths):
         try:
-            archives.append(_archive(dict(_files(path))))
+            archives.append(_archive({name: text.removeprefix(codecs.BOM_UTF8) for name, text in _files(path)}))
         except (OSError, tarfile.TarError, EOFError, ValueError, yaml.YAMLError) as error:
             raise InvalidInput(f"cannot use {path} as an OPA bundle: {error}") from None
     return archives
