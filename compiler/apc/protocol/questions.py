@@ -173,6 +173,7 @@ class Approval(_Answered, frozen=True):
     ]
     admits_at: Annotated[Count, doc("As given when the request was opened, or 0.")]
     tool_rejected: Annotated[bool, doc("Whether any call of this tool was rejected in the session.")]
+    lapses_at: Annotated[Count | None, doc("If it is pending without a countdown: when it lapses.")] = None
 
 
 class Grant(_Answered, frozen=True):

@@ -31,7 +31,7 @@ answer := {"action": "use"} if {
 request := {"action": "keep"} if {
 	input.approval.status == "pending"
 	_all_shown
-	not _countdown_ran_out
+	not _ran_out
 } else := {
 	"action": "open",
 	"shown": sort(_to_show),
@@ -40,6 +40,13 @@ request := {"action": "keep"} if {
 	"admits_at": _admits_at,
 	"reviewers": _reviewer_rules,
 	"offers": [_offer | _offer],
+}
+
+_ran_out if input.now >= input.approval.lapses_at
+
+_ran_out if {
+	_is_counting_down
+	input.now >= input.approval.admits_at + _ttl
 }
 
 _to_show contains _with_facts(found, input.call.facts) if some found in questions

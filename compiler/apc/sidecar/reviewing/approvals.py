@@ -18,12 +18,12 @@ from apc.sidecar.stores.rows import Approval
 LAPSES_AFTER = 24 * 60 * 60 * MILLION
 # How often a waiting host's request is looked up. Any process on the store may be the one that answers it.
 LOOK_AGAIN_SECONDS = 0.2
-NO_REQUEST = questions.Approval(0, (), (), "none", admits_at=0, tool_rejected=False)
+NO_REQUEST = questions.Approval(0, (), (), "none", admits_at=0, tool_rejected=False, lapses_at=0)
 REJECTED = questions.Approval(0, (), (), "rejected", admits_at=0, tool_rejected=False)
 
 
 def status_at(request: Approval, now: int) -> str:
-    """For people and waiting hosts, by the times that OPA gave. Only `lapsed` has a part in a decision."""
+    """For people and waiting hosts, by the times that OPA gave. It has no part in a decision."""
     if request.status == "pending" and not request.admits_at:
         return "lapsed" if now >= request.requested_at + LAPSES_AFTER else "pending"
     if request.status == "pending" and now >= request.admits_at:
@@ -39,11 +39,12 @@ def state_in_words(request: Approval, now: int) -> str:
     return {"waited_out": "past its countdown", "ran": "used"}.get(outcomes.outcome_of(request, status), status)
 
 
-def to_input(request: Approval | None, now: int) -> questions.Approval:
-    """OPA is told of an approval that has run out too, since that is for it to judge."""
-    if request is None or status_at(request, now) == "lapsed":
+def to_input(request: Approval | None) -> questions.Approval:
+    """OPA is told of a request that has run out too, since that is for it to judge."""
+    if request is None:
         return NO_REQUEST
     stated = {"status": request.status, "admits_at": request.admits_at, "tool_rejected": False}
+    stated |= {} if request.admits_at else {"lapses_at": request.requested_at + LAPSES_AFTER}
     return msgspec.convert(stated | _answered(request), questions.Approval)
 
 

@@ -44,7 +44,7 @@ class CallRequests:
         self._grants = list(filter(self._is_kept, reader.grants(principal_id, snapshot.now)))
         if self._own and approvals.has_no_hash_of_facts(self._own):
             self.shown_facts = (reader.payload(self._own.decision_id) or {}).get("facts") or None
-        held = approvals.REJECTED if self.rejection else approvals.to_input(self._own, snapshot.now)
+        held = approvals.REJECTED if self.rejection else approvals.to_input(self._own)
         self.approval = replace(held, tool_rejected=bool(rejections))
 
     @property

@@ -8,11 +8,6 @@ _is_counting_down if {
 	input.approval.admits_at > 0
 }
 
-_countdown_ran_out if {
-	_is_counting_down
-	input.now >= input.approval.admits_at + _ttl
-}
-
 default _admits_at := 0
 
 _admits_at := input.now + _delay
