@@ -69,7 +69,8 @@ class Sessions:
 
     def is_excluded(self, goal: Goal, limits: Limits) -> bool:
         """By the proofs that are always quick."""
-        return any(self.prover.sketch(goal, limits, with_invariants=each) is None for each in (False, True))
+        ways = (True,) if self.prover.has_invariant(goal.throughout) else (False, True)
+        return any(self.prover.sketch(goal, limits, with_invariants=each) is None for each in ways)
 
     def may_propose(self, step: Term, limits: Limits) -> bool:
         """In some state, whether it can be reached or not."""

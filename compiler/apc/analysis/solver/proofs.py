@@ -49,6 +49,9 @@ class Prover:
         solver.add(at(and_(self._system.facts, step)))
         return [solver.is_satisfiable([at(option)], limits) for option in options]
 
+    def has_invariant(self, throughout: Term) -> bool:
+        return lifted(throughout).get_id() in self._invariants
+
     def invariant(self, throughout: Term, limits: Limits) -> Term:
         if (key := lifted(throughout).get_id()) not in self._invariants:
             self._invariants[key] = throughout, invariant_of(self._system, throughout, limits)
