@@ -19,12 +19,12 @@ demo: $(VENV)/.demo
 test: programs
 	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
 
-# Races, crashes, deployments, MCP servers, the browser, long analyses, random manifests, fuzzers and benchmarks.
+# All that needs the solver, PostgreSQL or another server, and random manifests, fuzzers and benchmarks.
 test-slow: programs
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 # The real Claude Code, Codex and Gemini CLI against a scripted model, with no network but loopback. Needs Linux and tmux.
-# To renew the events that `make test` replays: make clients RECORD=1
+# To renew the events that `make test-slow` replays: make clients RECORD=1
 clients: programs
 	$(BIN)/python -m scripts.clients_for_tests
 	RECORD=$(RECORD) unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/pytest -q tests/clients/live_*.py'

@@ -15,9 +15,7 @@ from tests.support.opa import PATIENT
 from tests.support.serving import KEY, Served
 from tests.support.shared_opa import STARTERS, SharedOpas
 
-SLOW_FOLDERS = ("benchmarks", "deployment", "mcp", "page", "properties")
-# These compare many pairs of manifests.
-SLOW_ANALYSES = ("approvals", "guard_rails", "monitor", "records", "replay", "suspension", "trust")
+SLOW_FOLDERS = ("analysis", "benchmarks", "clients", "deployment", "hooks", "mcp", "page", "properties")
 KEPT_SETTINGS = ("APC_OPA", "APC_PROPERTY_SEEDS")
 
 # The tests' OPAs run on busy cores. These settings spare them time at some cost in memory.
@@ -44,8 +42,8 @@ def pytest_collection_finish():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        is_a_slow_analysis = item.path.parent.name == "analysis" and item.path.stem[5:] in SLOW_ANALYSES
-        if item.path.parent.name in SLOW_FOLDERS or is_a_slow_analysis:
+        on_postgres = hasattr(item, "callspec") and item.callspec.params.get("store") == "postgresql"
+        if item.path.parent.name in SLOW_FOLDERS or on_postgres or {"postgres", "serve"} & {*item.fixturenames}:
             item.add_marker("slow")
         if item.path.parent.name == "benchmarks":
             item.add_marker("own_opa")

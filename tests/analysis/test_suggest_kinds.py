@@ -5,8 +5,6 @@ import pytest
 from tests.analysis.recording import erase_arguments
 from tests.analysis.suggesting import accepting, summary
 
-pytestmark = pytest.mark.slow
-
 TOOLS = """\
 agent: desk
 tools:

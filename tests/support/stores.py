@@ -19,10 +19,14 @@ def is_postgres(store):
     return str(store).startswith("postgresql://")
 
 
+def _connected(store):
+    is_remote = is_postgres(store)
+    return closing(psycopg.connect(store, options="-c search_path=apc") if is_remote else sqlite3.connect(store))
+
+
 def sql(store, *statements):
     """Runs them in one transaction, and gives the rows of the last."""
-    connection = psycopg.connect(store, options="-c search_path=apc") if is_postgres(store) else sqlite3.connect(store)
-    with closing(connection):
+    with _connected(store) as connection:
         for statement in statements:
             cursor = connection.execute(statement)
         rows = cursor.fetchall() if cursor.description else None
@@ -31,7 +35,8 @@ def sql(store, *statements):
 
 
 def dump(store, tables=TABLES):
-    return {table: repr(sorted(sql(store, f"SELECT * FROM {table}"), key=repr)) for table in tables}
+    with _connected(store) as connection:
+        return {table: repr(sorted(connection.execute(f"SELECT * FROM {table}"), key=repr)) for table in tables}
 
 
 def tables_with(store, text):

@@ -75,7 +75,8 @@ def bundle_of(program: Program, warnings: Sequence[Diagnostic] = ()) -> Bundle:
     )
 
 
-def schema_files() -> dict[str, bytes]:
+@cache
+def schema_files() -> Mapping[str, bytes]:
     header = {"$schema": "http://json-schema.org/draft-07/schema#"}
     return {f"{name}.schema.json": _readable_json(header | schema).encode() for name, schema in schemas().items()}
 

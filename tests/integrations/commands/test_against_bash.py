@@ -11,6 +11,8 @@ from apc.integrations.commands.files import Files
 from apc.integrations.commands.shell import Shell
 from tests.properties.seeds import seeds
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["a", "b", "'a b'", '"$v"', "$v", "${v}x", "../c", "{a,b}", "s*", "a\\ b", "''", "-", "zap", "#", "\\\n"]
 WORDS += ["$(echo d)"]
 # W stands for a word, and S for a statement.
