@@ -24,8 +24,7 @@ class _Mark(NamedTuple):
 
 def events(text: str) -> Iterator[yaml.Event]:
     """Raises JSONDecodeError."""
-    if "//" in text or "/*" in text:
-        text = _COMMENT.sub(_blanked, text)
+    text = without_comments(text)
     if _MAY_HAVE_TRAILING_COMMA.search(text):
         text = _TRAILING_COMMA.sub(_blanked, text)
     if not text.strip():
@@ -40,6 +39,15 @@ def events(text: str) -> Iterator[yaml.Event]:
             line, line_start = line + 1, token.end()
         else:
             yield _event(token[0], _Mark(line, token.start() - line_start), _Mark(line, token.end() - line_start))
+
+
+def without_comments(text: str) -> str:
+    """All else stays in its place."""
+    return _COMMENT.sub(_blanked, text) if "//" in text or "/*" in text else text
+
+
+def comments_in(text: str) -> list[str]:
+    return [found.rstrip() for found in _COMMENT.findall(text) if found]
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from apc.manifest.json_text import comments_in, without_comments
 from apc.opa.binary import find_opa
 from tests.integrations.hooks.support import Project
 from tests.support.manifests import write_folder
@@ -162,3 +163,22 @@ def test_each_client_has_its_own_file(install, apc, client, file, event, timeout
     assert "has no local settings" in apc("hook", "install", client, "--scope=local", *flags).stderr
     assert apc("hook", "uninstall", client).exit_code == 0
     assert json.loads(Path(file).read_text()) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// Mine\n{\n    "ui": {"theme": "a//b"}, /* dark */\n    "model": 1.50 // for now\n}\n',
+        '{\r\n\t"hooks": {\r\n\t\t// Off for now\r\n\t\t"BeforeTool": [{"hooks": []}] // a stub\r\n\t}\r\n}',
+        '{"ui": {}}',
+    ],
+)
+def test_geminis_settings_keep_their_comments_and_layout(install, apc, text):
+    (path := Path(".gemini/settings.json")).parent.mkdir()
+    path.write_bytes(text.encode())
+    assert apc("hook", "install", "gemini", "--manifests=it's a $policy", "--agent=coder").exit_code == 0
+    installed = path.read_bytes().decode()
+    assert comments_in(installed) == comments_in(text)
+    assert " hook gemini " in json.loads(without_comments(installed))["hooks"]["BeforeTool"][-1]["hooks"][-1]["command"]
+    assert apc("hook", "uninstall", "gemini").exit_code == 0
+    assert path.read_bytes().decode() == text

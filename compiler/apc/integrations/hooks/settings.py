@@ -1,6 +1,5 @@
 """Putting the hook into a client's settings file, and taking it out, with all else left as it is."""
 
-import codecs
 import json
 import os
 import re
@@ -13,8 +12,10 @@ from typing import Any
 from apc.errors import InvalidInput
 from apc.integrations.hooks.clients.base import START, Client
 from apc.integrations.hooks.parsing import strict_json
+from apc.integrations.hooks.splicing import spliced
+from apc.manifest.json_text import without_comments
 
-_INDENT = re.compile(r'\n([ \t]+)"')
+_MARK = "\N{BYTE ORDER MARK}"
 _OUR_COMMAND = re.compile(r"(?:(?:[^\s']*/)?apc|'.*/apc'|.+ -m apc) hook (?:claude-code|codex|gemini) (?s:.*)")
 
 
@@ -79,21 +80,22 @@ def _edit(client: Client, path: Path, change: Callable[[dict[str, Any]], None]) 
     change(settings)
     if settings == _read(client, path, before):
         return False
-    indent = _INDENT.search(before.decode())
-    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-    # A lone surrogate goes back to the escape that it came from.
-    _replace(target, mark + text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(errors="backslashreplace"))
+    text = before.decode()
+    mark, text = text[: text.startswith(_MARK)], text.removeprefix(_MARK)
+    if not without_comments(text).strip():
+        text = f"{text.rstrip()}\n{{}}\n".lstrip()
+    # A path's lone surrogate becomes an escape.
+    _replace(target, (mark + spliced(text, settings)).encode(errors="backslashreplace"))
     return True
 
 
 def _read(client: Client, path: Path, content: bytes) -> dict[str, Any]:
     try:
-        settings = strict_json(content.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        text = content.decode("utf-8-sig")
+        settings = strict_json((without_comments(text) if client.reads_comments else text).encode().strip() or b"{}")
         json.dumps(settings, allow_nan=False)
     except (ValueError, RecursionError) as error:
-        hint = "If it has comments, which would be lost, take them out or choose another --scope"
-        raise InvalidInput(f"{path} is not valid JSON, and was left as it is: {error}. {hint}") from None
+        raise InvalidInput(f"{path} is not valid JSON, and was left as it is: {error}") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(_are_groups(hooks.get(event, [])) for event in _events(client)):
         raise InvalidInput(f"{path} does not have the form of {client.title}'s settings, and was left as it is")

@@ -41,6 +41,8 @@ class Client:
     mention_tool: ClassVar[str | None] = None
     # Its calls that type into a running command do not come to the hook.
     types_unseen: ClassVar[bool] = False
+    # Its settings file may have comments.
+    reads_comments: ClassVar[bool] = False
     after_installing: ClassVar[str] = ""
 
     def read_event(self, content: bytes) -> Event | None:

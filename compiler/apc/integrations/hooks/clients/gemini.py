@@ -25,6 +25,7 @@ class Gemini(Client):
         **dict.fromkeys(("glob", "list_directory"), FileTool("dir_path", "list")),
     }
     mention_tool = "read_file"
+    reads_comments = True
     after_installing = "Gemini CLI runs a project's hooks only in a folder that you have trusted"
 
     def stage_of(self, name: str, fields: Json) -> Stage:
