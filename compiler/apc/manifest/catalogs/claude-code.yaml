@@ -141,6 +141,7 @@ tools:
   EnterWorktree: *internal
   ExitPlanMode: *internal
   KillShell: *internal
+  KillBash: *internal
   ListAgents: *internal
   OfferChromeSetup: *internal
   ProposeGoal: *internal

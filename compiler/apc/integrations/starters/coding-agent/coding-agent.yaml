@@ -21,7 +21,7 @@ tools: {
   # Claude Code
   Read, Grep, Glob, LS, LSP, Write, Edit, MultiEdit, NotebookEdit, WebFetch, WebSearch, mcp__ide__getDiagnostics,
   Agent, Task, Workflow, Skill, SendMessage, ListAgents, TeamCreate, TeamDelete, ToolSearch, AskUserQuestion,
-  TodoWrite, TaskCreate, TaskGet, TaskList, TaskUpdate, TaskOutput, TaskStop, BashOutput, KillShell,
+  TodoWrite, TaskCreate, TaskGet, TaskList, TaskUpdate, TaskOutput, TaskStop, BashOutput, KillShell, KillBash,
   EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, CronCreate, CronDelete, CronList, ScheduleWakeup,
   ReportFindings, StructuredOutput, ProposeGoal, ProposeSkills, OfferChromeSetup, ShowOnboardingRolePicker,
   ListMcpResourcesTool, ReadMcpResourceTool, ReadMcpResourceDirTool, McpTaskCheck, RefreshMcpTools, WaitForMcpServers,
