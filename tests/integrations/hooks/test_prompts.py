@@ -148,3 +148,13 @@ def test_it_does_not_prompt_a_user_whose_yes_would_not_be_enough(tmp_path, revie
     with starter_project(tmp_path) as project:
         (project.root / "policies" / "team.yaml").write_text(f"global: team\napprovals: {{reviewers: {reviewers}}}")
         assert after_a_fetch(project).call(*PUSH).outcome == "asks"
+
+
+def test_suggest_proposes_nothing_that_the_user_declined(tmp_path):
+    with starter_project(tmp_path) as project:
+        talk = after_a_fetch(project)
+        assert talk.call(*PUSH).outcome == talk.bash("npm publish") == "prompts"
+        talk.call(*PUSH, "PostToolUse")
+        found = json.loads(project.apc("suggest", "policies", "--max-states=1", "--format=json"))
+    edits = json.dumps([each["edits"] for each in found["suggestions"]])
+    assert ("git push" in edits, "npm publish" in edits, found["left"]["rejected"]) == (True, False, 1)

@@ -128,7 +128,7 @@ def _asking(decision: Json) -> list[Json]:
 
 def rejected_calls(reader: Reader, replayed: Verdicts) -> Iterator[Question]:
     """Those of the whole store, whichever sessions were chosen."""
-    for request in reader.approvals("rejected"):
+    for request in (each for each in reader.approvals() if each.is_refused):
         if (stored := reader.record(request.decision_id)) is None:
             raise StoreError(f"the call that was rejected in {request.id} is missing; run `apc audit verify`")
         record, payload = stored.fields, reader.payload(stored.id) or {}

@@ -57,7 +57,9 @@ def hand_over(store: Store, quorum: Quorum, approval_id: object, *, reviewer: st
                 return None
             cause = {"reason": f"{reviewer} was asked in a prompt that runs the call on a yes", "decision": asked.id}
             exposures.record(writer, request.principal_id, asked.fields["call"]["properties"], cause, now=now)
-            return approvals.describe(writer, approvals.find(writer, approval_id), now)
+            stored = approvals.find(writer, approval_id)
+            writer.save_approval(replace(stored, terms=canonical_json(json.loads(stored.terms) | {"prompted": True})))
+            return approvals.describe(writer, stored, now)
 
     return quorum.around(take_on)
 

@@ -99,7 +99,7 @@ class Approval(Struct, frozen=True):
     reviewed_at: int = 0
     # When the call may run unless it is rejected first, or 0 if it needs a reviewer.
     admits_at: int = 0
-    # The reviewer rules and the offer of a grant, as OPA gave them.
+    # The reviewer rules and the offer of a grant, as OPA gave them, and whether a client's prompt has asked.
     terms: str = "{}"
     signers: str = "[]"
     # Calls admitted under it as a grant.
@@ -119,6 +119,11 @@ class Approval(Struct, frozen=True):
     @property
     def basis(self) -> str | None:
         return json.loads(self.terms).get("basis") or None
+
+    @property
+    def is_refused(self) -> bool:
+        """A client's prompt reports only a yes."""
+        return self.status == "rejected" or ("prompted" in json.loads(self.terms) and self.reviewer is None)
 
     @property
     def signed_by(self) -> list[dict[str, Any]]:

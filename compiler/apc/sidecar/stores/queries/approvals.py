@@ -7,7 +7,7 @@ from apc.sidecar.stores.rows import Approval
 
 _MOST_GRANTS = 32
 _APPROVALS = Table("approvals", Approval)
-_SAVE_APPROVAL = _APPROVALS.upsert("status", "reviewer", "reviewed_at", "ttl", "signers", "uses")
+_SAVE_APPROVAL = _APPROVALS.upsert("status", "reviewer", "reviewed_at", "ttl", "terms", "signers", "uses")
 _OLDEST_FIRST = "ORDER BY requested_at, id"
 _WAITING = "status = 'pending' AND ((admits_at = 0 AND requested_at > ?) OR admits_at > ?)"
 
