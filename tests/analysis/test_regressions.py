@@ -1,8 +1,11 @@
 """Small manifests on which verify or diff once went wrong."""
 
+import shutil
+
 import pytest
 
 from apc.analysis.witnesses.stage import Stage
+from apc.integrations.starters import STARTERS
 from tests.support.manifests import write_folder
 
 
@@ -184,3 +187,33 @@ def test_a_folder_that_holds_an_outcomes_resource_fills_its_step(verified):
     """
     (outcome,) = verified(text)["outcomes"]
     assert outcome["status"] == "violated"
+
+
+def test_a_witness_has_nested_arguments_and_nothing_that_it_does_not_need(diffed):
+    manifest = """
+        agent: a
+        tools:
+          run:
+            props: []
+            resource: ["local:{job.local}", "send:{job.send}", "write:{job.writes}"]
+            scope: not job.is_dry
+            args:
+              required: [job]
+              properties:
+                job:
+                  required: [name, is_dry]
+                  properties: {name: {const: nightly}, is_dry: {type: boolean}}
+                  additionalProperties: {type: array}
+        scope: {deny: [VALUE]}
+    """
+    [found] = diffed(manifest, '"send:a", "send:b"', '"send:a"')["widenings"]
+    assert found["witness"][0]["args"] == {"job": {"name": "nightly", "is_dry": False, "send": ["b"]}}
+
+
+def test_an_exemption_in_the_coding_starter_is_shown_by_a_session(report, tmp_path):
+    old, new = STARTERS / "coding-agent", shutil.copytree(STARTERS / "coding-agent", tmp_path / "new")
+    manifest = new / "coding-agent.yaml"
+    manifest.write_text(manifest.read_text().replace('"fetch:**", "host:**"', '"fetch:**", "send:git push", "host:**"'))
+    [change] = report("diff", old, new)["agents"]
+    assert change["doubts"] == []
+    assert change["widenings"][0]["witness"][-1]["args"]["effects"] == {"outside_text": True, "send": ["git push"]}

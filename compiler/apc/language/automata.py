@@ -7,7 +7,8 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from operator import call
 from typing import NamedTuple
 
 from apc.errors import OutOfReach
@@ -49,6 +50,7 @@ class Automaton:
         self._tokens = _TOKEN.findall(regex)
         self._free: dict[int, list[int]] = defaultdict(list)
         self._edges: dict[int, tuple[_Chars, int]] = {}
+        self._closures: dict[int, frozenset[int]] = {}
         self._nodes = 1
         end, self._final = self._alternatives(0, 0, ignore_case=False)
         if end != len(self._tokens):
@@ -58,16 +60,16 @@ class Automaton:
         self._sure = {
             node
             for node, (chars, to) in self._edges.items()
-            if chars == _ANY and {node, self._final} <= self._closure([to])
+            if chars == _ANY and {node, self._final} <= self._closure(to)
         }
-        self._sets = [self._closure([0])]
+        self._sets = [self._closure(0)]
         self._numbers = {self._sets[0]: 0}
         self._steps: dict[tuple[int, str], int] = {}
 
     def step(self, state: int, char: str) -> int:
         if (state, char) not in self._steps:
             edges = (self._edges[node] for node in self._sets[state] if node in self._edges)
-            nodes = self._closure(to for chars, to in edges if chars.has(char))
+            nodes = frozenset[int]().union(*(self._closure(to) for chars, to in edges if chars.has(char)))
             if self._final in nodes and not self._sure.isdisjoint(nodes):
                 nodes = frozenset((min(self._sure), self._final))
             if nodes not in self._numbers:
@@ -75,6 +77,9 @@ class Automaton:
                 self._sets.append(nodes)
             self._steps[state, char] = self._numbers[nodes]
         return self._steps[state, char]
+
+    def steps(self, chars: Iterable[str], state: int) -> list[int]:
+        return [self.step(state, char) for char in chars]
 
     def accepts(self, state: int) -> bool:
         return self._final in self._sets[state]
@@ -96,13 +101,16 @@ class Automaton:
             seen.update(following)
         return (self._final, other._final) in seen
 
-    def _closure(self, nodes: Iterable[int]) -> frozenset[int]:
-        found = set(waiting := list(nodes))
-        while waiting:
-            fresh = set(self._free.get(waiting.pop(), ())) - found
-            found |= fresh
-            waiting += fresh
-        return frozenset(found)
+    def _closure(self, node: int) -> frozenset[int]:
+        """Of the nodes that it leads to for free, those that read a character or accept."""
+        if node not in self._closures:
+            found = set(waiting := [node])
+            while waiting:
+                fresh = set(self._free.get(waiting.pop(), ())) - found
+                found |= fresh
+                waiting += fresh
+            self._closures[node] = frozenset(each for each in found if each in self._edges or each == self._final)
+        return self._closures[node]
 
     def _node_after(self, *nodes: int) -> int:
         self._nodes += 1
@@ -223,17 +231,16 @@ def partition(domain: str, regexes: tuple[str, ...]) -> dict[frozenset[str], str
     machines = [automaton(regex) for regex in (domain, *regexes)]
     alphabet = _alphabet(machines)
     texts, found = {(0,) * len(machines): ""}, dict[frozenset[str], str]()
+    # Most machines are in few states, so each row of steps is worked out once.
+    rows = [cache(partial(machine.steps, alphabet)) for machine in machines]
     for states in (waiting := list(texts)):
         if machines[0].accepts(states[0]):
             matched = (
                 r for r, machine, state in zip(regexes, machines[1:], states[1:], strict=True) if machine.accepts(state)
             )
             found.setdefault(frozenset(matched), texts[states])
-        for char in alphabet:
-            if machines[0].is_dead(machines[0].step(states[0], char)):
-                continue
-            following = tuple([machine.step(state, char) for machine, state in zip(machines, states, strict=True)])
-            if following not in texts:
+        for char, following in zip(alphabet, zip(*map(call, rows, states), strict=True), strict=True):
+            if following not in texts and not machines[0].is_dead(following[0]):
                 texts[following] = texts[states] + char
                 waiting.append(following)
         if len(texts) > MOST_STATES:

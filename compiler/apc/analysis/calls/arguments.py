@@ -65,7 +65,7 @@ class Value:
         length, variables = self.scope.amount("length"), self.scope.variables
         longest = ite(self.kind.is_("array"), LONGEST_LIST, LONGEST_TEXT)
         variables.approximate(at_most(length, longest), "a list or a text that is too long to play")
-        variables.preferences += [at_most(length, 12), at_most(1, length)]
+        variables.preferences += [at_most(length, ite(self.kind.is_("array"), 1, 12)), at_most(1, length)]
         return length
 
     @cached_property

@@ -66,10 +66,16 @@ class Solver:
 
     def preferring(self, assumed: Sequence[Term], wanted: Iterable[Term], limits: Limits) -> Solution:
         """`assumed`, which has a model, with much of what is `wanted`. The last are given up first."""
-        kept = [term for term in wanted if not isinstance(term, bool)]
+        kept, doubtful = [term for term in wanted if not isinstance(term, bool)], []
         with self._holding(assumed):
             while (model := self.model(kept, limits)) is None:
-                del kept[self.conflict(kept)[-1]]
+                *others, last = self.conflict(kept)
+                doubtful += [kept[last]] if others else []
+                del kept[last]
+            # What one of them was in conflict with may have been given up since.
+            for term in reversed(doubtful):
+                if (other := model if value_in(model, term) else self.model([*kept, term], limits)) is not None:
+                    model, kept = other, [*kept, term]
         return Solution([*assumed, *kept], model)
 
     def lowest(self, found: Solution, term: Term, floor: int, limits: Limits) -> Solution:

@@ -51,11 +51,13 @@ class Candidates:
             self._add_texts(path)
         self._add_differing()
 
-    def groups(self) -> Iterator[tuple[set[str], list[Assignment], list[Assignment]]]:
-        """Arguments that must be varied together, with plain values for them and with odd ones."""
-        named = [{str(path[0]) for path in paths} for paths in (*self._together, *zip(self._plain))]
+    def groups(self) -> Iterator[tuple[set[Path], list[Assignment], list[Assignment]]]:
+        """Arguments or fields that must be varied together, with plain values for them and with odd ones."""
+        holders = {path: tuple(itertools.takewhile(lambda step: step is not None, path)) for path in self._plain}
+        outermost = {path: min((h for h in holders.values() if path[: len(h)] == h), key=len) for path in holders}
+        named = [{outermost[path] for path in paths} for paths in (*self._together, *zip(self._plain))]
         for names in sorted(grouped(named), key=sorted):
-            paths = sorted((path for path in self._plain if path[0] in names), key=len)
+            paths = sorted((path for path in self._plain if outermost[path] in names), key=len)
             plain = {path: _unique(self._plain[path]) for path in paths}
             every = {path: _unique([*plain[path], *self._odd[path]]) for path in paths}
             base = {path: next((each for each in plain[path] if each is not None), None) for path in paths}

@@ -2,9 +2,10 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from apc.analysis.calls import templates
@@ -109,11 +110,11 @@ class Decoder:
 
     def _call_step(self, value_of: ValueOf, examples: Examples) -> Json:
         tool = self._call.tool.chosen(value_of)
-        args = {name: value for name, value in examples.required.items() if name not in examples.names}
-        for example in examples.chosen(value_of):
-            args |= copy.deepcopy(example.args)
-        args |= self._asked("args", tool, value_of, leaving=examples.names)
+        chosen = reduce(merged, (copy.deepcopy(example.args) for example in examples.chosen(value_of)))
+        asked = self._asked("args", tool, value_of, leaving={name[0] for name in examples.names if len(name) == 1})
+        args = chosen | {name: merged(value, chosen.get(name)) for name, value in asked.items()}
         args = {name: value for name, value in args.items() if value is not None or name in examples.required}
+        args = examples.completed(args, examples.names)
         for path, has_a_twin in self._world.validity.twins.items():
             if value_of(has_a_twin):
                 put(args, (*path[:-1], str(path[-1]).swapcase()), 1)
@@ -122,13 +123,13 @@ class Decoder:
         given = {"args": args, "facts": facts, "definition": definition, "failed": value_of(self._world.move.may_fail)}
         return {"call": tool} | {key: value for key, value in given.items() if value}
 
-    def _asked(self, root: str, tool: str, value_of: ValueOf, leaving: set[str] | None = None) -> Json:
+    def _asked(self, root: str, tool: str, value_of: ValueOf, leaving: Collection[object] = ()) -> Json:
         schema = self._call.readings[-1][tool][0].args if root == "args" else None
         fields = self._call.roots[root].fields.items()
         return {
             name: self._json.of(value, value_of, Argument(schema, name).schema, schema)
             for name, value in fields
-            if tool in self._call.askers.get((root, name), ()) and name not in (leaving or ())
+            if tool in self._call.askers.get((root, name), ()) and name not in leaving
         }
 
     def _with_resources(self, step: Json, examples: Examples, *, is_new: bool) -> Json:
@@ -254,7 +255,7 @@ def _with_the_review(proposals: Sequence[Proposal], place: int, review: Review) 
         last = replace(last, step=last.step | {key: again[key] for key in again.keys() & {"args"}})
         earlier[place + 1 :] = (replace(each, step=distinct_from(each, [first])) for each in earlier[place + 1 :])
     earlier[place] = replace(earlier[place], step=first, review=review)
-    later = [replace(last, wait=0, charge={})] * (min(review.later_calls, MOST_DECIDED) - 1)
+    later = [replace(last, wait=0, charge={})] * (review.later_calls - 1)
     return [*earlier, replace(last, review=review) if review.is_renewed else last, *later]
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import z3
 
 from apc.analysis.calls import templates
+from apc.analysis.calls.arguments import Value
 from apc.analysis.calls.call import StyleBound
 from apc.analysis.calls.parts import Sides
 from apc.analysis.calls.schemas import Argument
@@ -59,16 +60,14 @@ class Examples:
     def __init__(self, world: World, tool: str, written: Sequence[str]) -> None:
         self._world, self._call, self._tool = world, world.call, tool
         schemas = [own[tool][0].args for own in world.call.readings]
+        self._stated = list(filter(None, schemas))
         self._schemas = [schema and ArgumentSchema(schema) for schema in schemas]
-        required = (schema_examples.example(schema, schema) for schema in schemas if schema)
-        self.required: Json = {
-            name: value for args in required if isinstance(args, dict) for name, value in args.items()
-        }
+        self.required = self.completed({}, ())
         kinds = world.call.content
         self._scanner = Scanner([k.content for k in kinds], {k.content: k.pattern for k in kinds if k.pattern})
         self._keys: dict[Key, None] = {}
-        self.names: set[str] = set()
-        self.groups: list[tuple[set[str], list[Example], Choice[int]]] = []
+        self.names: set[Path] = set()
+        self.groups: list[tuple[set[Path], list[Example], Choice[int]]] = []
         self.preferences: list[Term] = []
         candidates = list(Candidates(world, tool, written).groups())
         candidates.insert(0, (set(), [{}], []))
@@ -85,6 +84,12 @@ class Examples:
     def chosen(self, value_of: Callable[[Term], Any]) -> list[Example]:
         return [listed[choice.chosen(value_of)] for _, listed, choice in self.groups]
 
+    def completed(self, args: Json, leaving: Collection[Path]) -> Json:
+        """With what the schemas require and it lacks."""
+        for schema in reversed(self._stated):
+            args = schema_examples.with_required(args, schema, schema, leaving)
+        return args
+
     @cached_property
     def variations(self) -> list[Json]:
         """Values for arguments that nothing reads."""
@@ -92,7 +97,8 @@ class Examples:
         if not is_closed(schema := reading.args or {}):
             return [{"again": number} for number in range(1, _MOST_VARIED)]
         asked = (name for (root, name), tools in self._call.askers.items() if root == "args" and self._tool in tools)
-        free = sorted(schema.get("properties", {}).keys() - {*self.names, *asked, *reading.ignore_args})
+        taken = {*(path[0] for path in self.names), *asked, *reading.ignore_args}
+        free = sorted(schema.get("properties", {}).keys() - taken)
         tried = (({n: v} for v in schema_examples.variations(Argument(schema, n).schema, schema)) for n in free)
         listed = (each for own in tried for each in itertools.islice(own, _MOST_VARIED))
         return [each for each in listed if not self._refusing(self.required | each)]
@@ -103,17 +109,16 @@ class Examples:
         return one.observed == two.observed and self._refusing(other) == self._refusing(args)
 
     def _sorted_out(
-        self, names: set[str], assignments: Sequence[Assignment], kept: dict[object, Example]
+        self, names: set[Path], assignments: Sequence[Assignment], kept: dict[object, Example]
     ) -> dict[object, Example]:
         """One of each kind. An argument that a condition reads is of a kind of its own."""
-        asked = sorted(name for name in names if self._tool in self._call.askers.get(("args", name), ()))
+        asked = [name for name in self._asked(names) if self._call.roots["args"].at(name)]
         is_compared = len({repr(own[self._tool][0].args) for own in self._call.readings}) > 1
         for args in map(built, assignments):
             example = self._example(names, args)
-            key = example.observed, example.held, repr([args.get(name) for name in asked])
+            key = example.observed, example.held, repr([_at(args, name) for name in asked])
             if len(kept) < _MOST_KEPT and (is_compared or (key, frozenset()) not in kept):
-                whole = {name: value for name, value in self.required.items() if name not in names} | args
-                refusing = self._refusing(whole) if names or not is_compared else []
+                refusing = self._refusing(self.completed(args, names)) if names or not is_compared else []
                 observed = example.observed | {(self._refusal(side), True) for side in refusing}
                 is_of_use = any((self._refusal(side), True) not in observed for side in range(len(self._schemas)))
                 if is_of_use or not names:
@@ -122,13 +127,16 @@ class Examples:
                     )
         return kept
 
+    def _asked(self, names: Collection[Path]) -> list[Path]:
+        return sorted(name for name in names if self._tool in self._call.askers.get(("args", str(name[0])), ()))
+
     def _refusing(self, args: Json) -> list[int]:
         return [side for side, schema in enumerate(self._schemas) if schema and schema.problem(args)]
 
     def _refusal(self, side: int) -> Key:
         return self._world.validity.key_of(side, self._tool)
 
-    def _example(self, names: Collection[str], args: Json) -> Example:
+    def _example(self, names: Collection[Path], args: Json) -> Example:
         observed, held = Counter[Key](), list[Held]()
         for sides, measure in self._measures(names):
             try:
@@ -146,13 +154,13 @@ class Examples:
         raised = ((key, True if z3.is_bool(inputs[key]) else count) for key, count in observed.items() if count)
         return Example(args, frozenset(raised), tuple(held))
 
-    def _measures(self, names: Collection[str]) -> Iterator[tuple[Sides, Callable[[Json], Observed]]]:
+    def _measures(self, names: Collection[Path]) -> Iterator[tuple[Sides, Callable[[Json], Observed]]]:
         """Each raises Unreadable. A template with no placeholder goes with the group that has no argument."""
         call, tool, labels = self._call, self._tool, self._world.labels
 
         def reads(template: Template) -> bool:
-            read = {part.path[0] for part in templates.placeholders(template)}
-            return read <= {*names} and bool(read) == bool(names)
+            read = [part.path for part in templates.placeholders(template)]
+            return bool(read) == bool(names) and all(any(path[: len(n)] == n for n in names) for path in read)
 
         for sides, template in (each for each in call.resources.parts.of(tool) if reads(each[1])):
             yield sides, partial(_resources, call.resources.texts[sides], template, tool)
@@ -176,9 +184,9 @@ class Examples:
         holders: dict[Held, list[Term]] = defaultdict(list)
         for names, listed, choice in self.groups:
             numbers: dict[Key, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-            asked = [name for name in sorted(names) if self._tool in self._call.askers.get(("args", name), ())]
+            asked = self._asked(names)
             for number, example in enumerate(listed):
-                yield implies(choice.is_(number), all_of(args.fields[n].equals(example.args.get(n)) for n in asked))
+                yield implies(choice.is_(number), all_of(_agrees(args, example.args, name) for name in asked))
                 for key, value in example.observed:
                     numbers[key][value].append(number)
                 for each in example.held:
@@ -227,6 +235,19 @@ def put(holder: Any, path: Path, value: Any) -> Any:
     fields = holder if isinstance(holder, dict) else {}
     fields[path[0]] = put(fields.get(path[0]), path[1:], value)
     return fields
+
+
+def _at(value: Any, name: Path) -> Any:
+    for step in name:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _agrees(args: Value, given: Json, name: Path) -> Term:
+    """What conditions find there, and on the way there, is what was given."""
+    found, own = _at(given, name), args.at(name)
+    above = filter(None, (args.at(name[:end]) for end in range(1, len(name)) if found is not None))
+    return and_(own.equals(found) if own else True, *(each.kind.is_("object") for each in above))
 
 
 def filled(template: Template, args: Json) -> list[str]:

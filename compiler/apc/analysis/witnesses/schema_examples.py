@@ -1,7 +1,7 @@
 """Values that are likely to meet a schema, and some that just miss it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +10,7 @@ from apc.analysis.calls.schemas import BOUNDS, Argument, is_number, options_of, 
 from apc.errors import OutOfReach
 from apc.language import automata
 from apc.language.canonical import Json
+from apc.language.paths import Path
 from apc.language.schema_formats import CHECKED_FORMATS, INTEGER_FORMATS
 from apc.language.schema_paths import referred
 from apc.sidecar.extract.argument_schema import ArgumentSchema
@@ -44,6 +45,18 @@ def examples(schema: Any, whole: Json, depth: int = 0) -> Iterator[Any]:
 
 def example(schema: Any, whole: Json, depth: int = 0) -> Any:
     return next(examples(schema, whole, depth), None)
+
+
+def with_required(value: Any, schema: Any, whole: Json, leaving: Collection[Path]) -> Any:
+    """It, and each object on the way to a path in `leaving`, gets the other fields that it must have."""
+    if not isinstance(value, dict):
+        return value
+    schema = flattened(schema, whole)
+    parts, on_the_way = schema.get("properties", {}), {path[0] for path in leaving}
+    lacking = (name for name in schema.get("required", ()) if (name,) not in leaving)
+    fields: Json = {name: {} if name in on_the_way else example(parts.get(name), whole, 1) for name in lacking} | value
+    below = {name: [path[1:] for path in leaving if path[0] == name and path[1:]] for name in fields}
+    return {n: with_required(each, parts.get(n), whole, below[n]) if below[n] else each for n, each in fields.items()}
 
 
 def variations(schema: Any, whole: Json, depth: int = 0) -> Iterator[Any]:
