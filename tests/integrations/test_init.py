@@ -230,6 +230,16 @@ def test_odd_schemas_give_a_draft_that_passes(apc, report):
     assert (result.exit_code, result.stderr) == (0, "")
 
 
+def getter_of(argument):
+    """With definitions that it may not use."""
+    definitions = {
+        "row": {"properties": {"next": {"$ref": "#/$defs/row"}}},
+        "rows": {"items": {"$ref": "#/$defs/hook"}},
+        "hook": {"$anchor": "hook", "properties": {"url": TEXT}},
+    }
+    return {"name": "get_rows", "inputSchema": {"properties": {"like": argument}, "$defs": definitions}}
+
+
 @pytest.mark.parametrize(
     ("listed", "initials"),
     [
@@ -252,6 +262,10 @@ def test_odd_schemas_give_a_draft_that_passes(apc, report):
         (tool("create_answer", "Creates an answer.", {"question": TEXT}), "use"),
         (tool("create_token", "Creates one."), "se"),
         (tool("share_file", "Shares a file."), "se"),
+        (tool("upload_file", "Uploads a file.", {"path": TEXT}), "se"),
+        (getter_of({"$ref": "#/$defs/row"}), "us"),
+        (getter_of({"$ref": "#/$defs/rows"}), "use"),
+        (getter_of({"$ref": "#hook"}), "use"),
         (tool("chat_post_message", "This tool posts a message."), "e"),
         (tool("get_commit", "Get one commit."), "us"),
         (tool("find_trips", "Finds trips.", {"from": TEXT, "to": TEXT}), "us"),

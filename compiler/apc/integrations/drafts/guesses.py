@@ -6,6 +6,7 @@ from typing import Any
 
 from apc.integrations.drafts import vocabulary as words
 from apc.integrations.drafts.dialects import as_one_schema
+from apc.integrations.drafts.schemas import pointed_at
 from apc.language.canonical import Json
 from apc.language.tool_lists import plain_key, schema_of
 from apc.language.vocabulary import (
@@ -158,9 +159,18 @@ def _words(text: str) -> list[str]:
 
 
 def _argument_names(schema: Any) -> Iterator[str]:
-    """At any depth."""
-    parts = [schema]
+    """At any depth. A server made from OpenAPI gives each tool the definitions of all, so only those in use count."""
+    if not isinstance(schema, dict):
+        return
+    parts: list[Any] = [{key: value for key, value in schema.items() if key not in ("$defs", "definitions")}]
+    followed = set()
     for part in parts:
         if isinstance(part, dict) and isinstance(part.get("properties"), dict):
             yield from part["properties"]
+        if isinstance(part, dict) and (reference := part.get("$ref") or part.get("$dynamicRef")):
+            # One that is no pointer may mean any of them.
+            target = pointed_at(schema, str(reference)) or schema
+            if id(target) not in followed:
+                followed.add(id(target))
+                parts.append(target)
         parts.extend(part.values() if isinstance(part, dict) else part if isinstance(part, list) else ())

@@ -142,11 +142,11 @@ class _Translation:
         schemas = {id(part) for part, _ in self._parts}
         anchors = {f"#{part['$anchor']}" for part, _ in self._parts if "$anchor" in part}
         for part, where in self._parts:
-            if "$ref" in part and part["$ref"] not in anchors and id(_pointed_at(root, part["$ref"])) not in schemas:
+            if "$ref" in part and part["$ref"] not in anchors and id(pointed_at(root, part["$ref"])) not in schemas:
                 self._leave_out(f"`$ref: {part.pop('$ref')}`", where, "it leads out of the schema")
 
 
-def _pointed_at(value: Any, reference: str) -> Any:
+def pointed_at(value: Any, reference: str) -> Any:
     start, *steps = unquote(reference).split("/")
     try:
         for step in steps:

@@ -26,7 +26,7 @@ CHANGING_OR_NOUN = _set("""
 """)
 MAY_CHANGE = CHANGING | CHANGING_OR_NOUN
 # These pass on data that is not in their arguments.
-DISCLOSING = _set("fork forward share")
+DISCLOSING = _set("fork forward share upload")
 VAGUE = _set("handle manage perform process")
 NOUNS = READING_OR_NOUN | CHANGING_OR_NOUN
 VERBS = READING | MAY_CHANGE
