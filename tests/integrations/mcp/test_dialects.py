@@ -28,8 +28,10 @@ args = ["--port", "80"]
 env_vars = ["KEY", "UNSET"]
 disabled_tools = ["drop"]
 startup_timeout_sec = 20
+tool_input_schema_max_bytes = 9000
 [mcp_servers.db.tools.query]
 approval_mode = "approve"
+output_token_limit = 3000
 [mcp_servers.wiki]
 url = "{URL}"
 bearer_token_env_var = "KEY"
@@ -76,6 +78,9 @@ FILES = {
         "mcp": {"inputs": [], "servers": {"db": DB | NO_DROP | {"args": ["--port", 80]}, "wiki": WIKI}},
     },
     "a.code-workspace": {"folders": [], "settings": {"mcp.servers": {"db": DB | NO_DROP, "wiki": WIKI}}},
+    ".devcontainer/devcontainer.json": {
+        "customizations": {"vscode": {"settings": {"mcp": {"servers": {"db": DB | NO_DROP, "wiki": WIKI}}}}}
+    },
     ".cursor/mcp.json": {"mcpServers": {"db": DB | NO_DROP | {"env": {"KEY": "${env:KEY}", "NO": None}}, "wiki": WIKI}},
     "mcp_config.json": {
         "mcpServers": {
@@ -90,11 +95,19 @@ FILES = {
         }
     },
     ".gemini/settings.json": {
-        "security": {"auth": {"selectedType": "oauth-personal"}, "folderTrust": {"enabled": True}},
+        "security": {
+            "auth": {"selectedType": "oauth-personal"},
+            "folderTrust": {"enabled": True},
+            "toolSandboxing": False,
+        },
         "admin": {"mcp": {"enabled": True}},
         "mcpServers": {
             "db": DB | {"env": {"KEY": "$KEY"}, "trust": True, "excludeTools": ["drop"]},
-            "wiki": {"httpUrl": URL, "headers": {"Authorization": "Bearer $KEY"}},
+            "wiki": {
+                "httpUrl": URL,
+                "headers": {"Authorization": "Bearer $KEY"},
+                "authProviderType": "dynamic_discovery",
+            },
         },
     },
     "zed/settings.json": {
@@ -114,7 +127,12 @@ FILES = {
         "tools": {"db_dr*": False, "bash": False},
         "mcp": {
             "db": {"type": "local", "command": ["db", "--port", "80"], "environment": {"KEY": "{env:KEY}"}},
-            "wiki": WIKI | {"type": "remote", "enabled": True},
+            "wiki": {
+                "type": "remote",
+                "url": URL,
+                "headers": {"Authorization": "Bearer {file:./key}"},
+                "enabled": True,
+            },
         },
     },
     ".codex/config.toml": CODEX,
@@ -140,6 +158,50 @@ def test_they_all_mean_the_same(name, encoding, monkeypatch):
     assert (db.env["KEY"], db.may_offer("query"), db.may_offer("drop")) == ("k-1", True, False)
     assert db.may_offer("wipe") == (name != "zed/settings.json")
     assert (wiki.name, wiki.url, wiki.headers) == ("wiki", URL, BEARER)
+
+
+def offered(document):
+    (db,) = read_config(saved("settings.json", document))
+    return " ".join(filter(db.may_offer, ["query", "drop"]))
+
+
+def rule(action, effect, resource="*"):
+    return {"action": action, "resource": resource, "effect": effect}
+
+
+@pytest.mark.parametrize(
+    ("tables", "left"),
+    [
+        ({"tools": {"my*": False}}, ""),
+        ({"tools": {"my.db": False}}, ""),
+        ({"tools": {"*_Drop": False, "query": False}}, "query"),
+        ({"tools": {"my_db_*": False, "my_db_query": True}}, "query"),
+        ({"tools": {"my_db_drop": False}, "permission": "allow"}, "query"),
+        ({"permission": "deny"}, ""),
+        ({"permission": {"*": "deny", "my_db_*": "ask", "my_db_drop": {"*": "deny"}}}, "query"),
+        ({"permission": {"my_db_query": "allow", "*": "deny"}}, ""),
+        ({"permission": {"bash": "deny", "*": {"*.env": "deny"}}}, "query drop"),
+        ({"permissions": [rule("my_db_*", "deny"), rule("*_query", "allow"), rule("*", "allow", "*.md")]}, "query"),
+        ({"agent": {"build": {"tools": {"my_db_drop": False}}, "plan": {"permission": "deny"}}}, "query"),
+        ({"tools": {"my*": False}, "default_agent": "dba", "agent": {"dba": {"tools": {"*query": True}}}}, "query"),
+        ({"agents": {"build": {"permissions": [rule("*_drop", "deny")]}}}, "query"),
+    ],
+)
+def test_opencodes_last_rule_for_a_tool_counts(tables, left, caplog):
+    assert (offered({"mcp": {"my.db": DB}} | tables), caplog.text) == (left, "")
+
+
+@pytest.mark.parametrize(
+    ("agent", "left"),
+    [
+        ({"default_profile": "mine", "profiles": {"mine": {"enable_all_context_servers": False}}}, ""),
+        ({"default_profile": "mine", "profiles": {"mine": {"tools": {"grep": False}}}}, "query drop"),
+        ({"tool_permissions": {"default": "deny", "tools": {"mcp:db:query": {"default": "confirm"}}}}, "query"),
+        ({"tool_permissions": {"default": "deny", "tools": {"mcp:db:query": {}}}}, ""),
+    ],
+)
+def test_zeds_defaults_count(agent, left):
+    assert offered({"context_servers": {"db": DB}, "agent": agent}) == left
 
 
 def test_claude_codes_own_file_gives_the_servers_of_this_folder(tmp_path):
@@ -181,6 +243,8 @@ def test_a_command_is_taken_as_it_was_meant(entry, command):
         ("config.toml", "[mcp_servers.db\n", "not valid TOML.*line 1"),
         ("config.toml", 'model = "o3"', "no `mcpServers` object"),
         ("config.yaml", "mcpServers: [{command: a}]", "needs a `name`"),
+        ("config.yaml", "mcpServers: [{name: a, command: a}, {uses: b/c}]", "what `uses` names"),
+        ("settings.json", {"security": {"toolSandboxing": True}, "mcpServers": {"db": DB}}, "asks for a sandbox"),
         ("settings.json", {"chat.mcp.enabled": False, "mcp": {"servers": {"db": DB}}}, "key `chat.mcp.enabled`"),
         ("settings.json", {"amp.tools.disable": ["drop"], "amp.mcpServers": {"db": DB}}, "key `amp.tools.disable`"),
     ],

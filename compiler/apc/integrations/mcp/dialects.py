@@ -7,16 +7,17 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from apc.integrations.mcp.restrictions import Filter
+from apc.integrations.mcp.tool_tables import at, of_opencode, of_zed
 from apc.language.canonical import Json
 from apc.language.text import printable
 
 # Where a client keeps all its settings in one object, within a larger file.
-_WRAPPERS = (("settings",), ("customizations", "vscode"))
+_WRAPPERS = (("settings",), ("customizations", "vscode", "settings"), ("customizations", "vscode"))
 _PLACES = (
     ("mcpServers",),
     ("servers",),  # VS Code's mcp.json
@@ -38,7 +39,7 @@ _SYNONYMS = {
     "env_file": "envFile",
     "working_directory": "cwd",
 }
-_ADDRESSES = {"command", "url", "serverUrl", "httpUrl"}
+_ADDRESSES = {"command", "url", "serverUrl", "httpUrl", "uses"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Settings:
     entries: Json
     # All else in the file, which may confine them.
     rest: Json
+    # What the client's tables of tools leave on.
+    tools: Filter
     # Most keys of an editor's own settings concern no server, whatever they are called.
     is_general: bool
 
@@ -54,29 +57,40 @@ def settings_in(document: object) -> Settings:
     if not isinstance(document, dict):
         raise ValueError("it has no `mcpServers` object")
     for wrapper in _WRAPPERS:
-        if isinstance(inner := _at(document, wrapper), dict) and any(_places_in(inner)):
+        if isinstance(inner := at(document, *wrapper), dict) and any(_places_in(inner)):
             document = inner
     document = _with_project(document)
     places = list(_places_in(document))
-    filled = [place for place in places if _at(document, place)]
+    filled = [place for place in places if at(document, *place)]
     if len(filled) > 1:
         first, second, *_ = (".".join(place) for place in filled)
         raise ValueError(f"it has both `{first}` and `{second}`; put all servers under one")
     if not places:
         raise ValueError("it has no `mcpServers` object, nor the like of another client")
-    entries, rest = _at(document, (filled or places)[0]), document
+    chosen = (filled or places)[0]
+    entries, rest = at(document, *chosen), document
     for place in places:
         rest = _without(rest, place)
     if isinstance(entries, list):  # Continue
         entries = _by_name(entries)
-    rest = _with_tool_lists(rest, entries)
-    return Settings(entries, rest, is_general=(filled or places)[0] not in (("mcpServers",), ("servers",)))
+    tools = of_zed(rest)
+    if chosen[:1] == ("mcp",):
+        tools &= of_opencode(rest, entries)
+        rest = _without_switches(rest)
+    return Settings(entries, rest, tools, is_general=chosen not in (("mcpServers",), ("servers",)))
+
+
+def _without_switches(rest: Json) -> Json:
+    """Those in opencode's `tools` are honoured already."""
+    if not isinstance(table := rest.get("tools"), dict):
+        return rest
+    return rest | {"tools": {name: value for name, value in table.items() if not isinstance(value, bool)}}
 
 
 def _places_in(document: Json) -> Iterator[tuple[str, ...]]:
     is_found = False
     for place in _PLACES:
-        found = _at(document, place)
+        found = at(document, *place)
         if place in (("mcp",), ()):  # These hold servers only if they look it.
             is_there = not is_found and isinstance(found, dict) and any(map(_has_address, found.values()))
         else:
@@ -90,12 +104,6 @@ def _has_address(entry: object) -> bool:
     return isinstance(entry, dict) and not _ADDRESSES.isdisjoint(entry)
 
 
-def _at(value: Any, path: tuple[str, ...]) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _without(document: Json, path: tuple[str, ...]) -> Json:
     if not path:
         return {}
@@ -105,6 +113,8 @@ def _without(document: Json, path: tuple[str, ...]) -> Json:
 
 
 def _by_name(entries: list[Json]) -> Json:
+    if any("uses" in entry for entry in entries):
+        raise ValueError("only Continue can look up what `uses` names; write that server's `command` or `url`")
     named = {entry["name"]: entry for entry in entries if isinstance(entry.get("name"), str)}
     if len(named) < len(entries):
         raise ValueError("each server in the list needs a `name` of its own")
@@ -114,55 +124,17 @@ def _by_name(entries: list[Json]) -> Json:
 def _with_project(document: Json) -> Json:
     """Claude Code's .claude.json has servers for each folder, besides the user's. This takes the current folder's."""
     projects = document.get("projects")
-    if not isinstance(projects, dict) or not any(_at(each, ("mcpServers",)) is not None for each in projects.values()):
+    if not isinstance(projects, dict) or not any(at(each, "mcpServers") is not None for each in projects.values()):
         return document
     here = Path.cwd()
     folders = (str(folder) for folder in (here, *here.parents) if folder == here or (folder / ".git").exists())
     project: Json = next((projects[folder] for folder in folders if isinstance(projects.get(folder), dict)), {})
     found = (each.get("mcpServers") for each in (document, project))
     servers = {name: entry for each in found if isinstance(each, dict) for name, entry in each.items()}
-    if not servers and (others := [folder for folder, each in projects.items() if _at(each, ("mcpServers",))]):
+    if not servers and (others := [folder for folder, each in projects.items() if at(each, "mcpServers")]):
         raise ValueError(f"its servers belong to other folders; run this in one of {printable(', '.join(others))}")
     # The rest of that file is the client's own state.
     return {"mcpServers": servers, "disabledMcpServers": project.get("disabledMcpServers")}
-
-
-def _with_tool_lists(rest: Json, servers: Collection[str]) -> Json:
-    """Zed and opencode turn tools on and off in tables. This adds the lists that mean the same."""
-    only, never = _zeds_lists(rest.get("agent"))
-    for key in ("tools", "permission"):
-        if isinstance(table := rest.get(key), dict):
-            off = {name: _opencodes_tools(name, servers) for name, value in table.items() if value in (False, "deny")}
-            never += [tool for tools in off.values() for tool in tools]
-            rest = rest | {key: {name: value for name, value in table.items() if not off.get(name)}}
-    # Spelt so that they replace no key of the file.
-    return rest | {"include tools": only, "exclude tools": never}
-
-
-def _opencodes_tools(name: str, servers: Collection[str]) -> list[str]:
-    """It writes SERVER_TOOL. Any other name is one of the client's own."""
-    owners = (server for server in servers if name.startswith((f"{server}_", f"{server}*")))
-    return [name] if name == "*" else [f"{each}/{name.removeprefix(each).removeprefix('_')}" for each in owners]
-
-
-def _zeds_lists(agent: object) -> tuple[list[str] | None, list[str]]:
-    """The only tools that its default profile has, if it says so, and those that are off or denied."""
-    profile = _table(agent, "profiles", str(_at(agent, ("default_profile",))))
-    chosen = {
-        f"{server}/{tool}": is_on
-        for server in _table(profile, "context_servers")
-        for tool, is_on in _table(profile, "context_servers", server, "tools").items()
-    }
-    never = [name for name, is_on in chosen.items() if not is_on]
-    for name, rules in _table(agent, "tool_permissions", "tools").items():
-        if name.startswith("mcp:") and (_at(rules, ("default",)) == "deny" or _at(rules, ("always_deny",))):
-            never.append(name.removeprefix("mcp:").replace(":", "/", 1))
-    has_only = "context_servers" in profile and not profile.get("enable_all_context_servers")
-    return [name for name, is_on in chosen.items() if is_on] if has_only else None, never
-
-
-def _table(value: object, *path: str) -> Json:
-    return found if isinstance(found := _at(value, path), dict) else {}
 
 
 def respelt(entry: Json) -> Json:

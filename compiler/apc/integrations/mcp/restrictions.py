@@ -25,14 +25,15 @@ _NOT_TOOLS = _keys("excludeTools excludedTools disabledTools disallowedTools den
 _NOT_TOOLS |= _keys("tools.exclude permissions.deny")
 _ONLY_SERVERS = _keys("mcp.allowed allowMCPServers enabledMcpjsonServers")
 _NOT_SERVERS = _keys("mcp.excluded excludeMCPServers disabledMcpServers disabledMcpjsonServers")
-_SANDBOX = _keys("sandbox sandboxEnabled tools.sandbox")
+_SANDBOX = _keys("sandbox sandboxEnabled tools.sandbox security.toolSandboxing")
 # These describe a server, or set the client's own prompts, time-outs and login.
 _HARMLESS_IN_ENTRY = _keys(
     "name title description comment note notes icon iconPath version gallery source settings remote dev watchPaths "
     "timeout initTimeout requestTimeout connectionTimeout startup_timeout_sec startup_timeout_ms tool_timeout_sec "
     "required trust autoApprove alwaysAllow alwaysLoad default_tools_approval_mode supports_parallel_tool_calls "
     "start_on_launch fromGalleryId remoteConfigured id displayName tags category author homepage metadata "
-    "oauth oauth_resource auth scopes"
+    "oauth oauth_resource auth scopes authProviderType targetAudience targetServiceAccount "
+    "startup_readiness tool_input_schema_max_bytes"
 )
 # At the top of a file, `allowedTools` names the tools that the client does not ask about.
 _HARMLESS_AT_TOP = _keys(
@@ -50,11 +51,28 @@ _MAY_CONFINE = re.compile(
 
 
 @dataclass(frozen=True)
+class Rule:
+    """Turns on or off the tools whose SERVER_TOOL fits the pattern."""
+
+    pattern: str
+    is_on: bool
+
+    def covers(self, full_name: str) -> bool:
+        spelt = str if self.is_on else _loosely
+        return any(fnmatchcase(spelt(name), spelt(self.pattern)) for name in (full_name, in_tool_names(full_name)))
+
+
+@dataclass(frozen=True)
 class Filter:
     """A name passes if it is in each list of `only`, and not in `never`. The lists may have wildcards."""
 
     only: tuple[tuple[str, ...], ...] = ()
     never: tuple[str, ...] = ()
+    # In each list, the last rule that covers a tool must not turn it off.
+    rule_lists: tuple[tuple[Rule, ...], ...] = ()
+
+    def __and__(self, other: "Filter") -> "Filter":
+        return Filter(self.only + other.only, self.never + other.never, self.rule_lists + other.rule_lists)
 
     def passes(self, name: str, server: str | None = None) -> bool:
         """`server` is that of a tool."""
@@ -63,7 +81,11 @@ class Filter:
             found = _unqualified(map(spelt, patterns), server and spelt(server))
             return any(spelt(name) == each or fnmatchcase(spelt(name), each) for each in found)
 
-        return all(map(is_in, self.only)) and not is_in(self.never, _loosely)
+        def is_left_on(rules: tuple[Rule, ...]) -> bool:
+            return next((rule.is_on for rule in reversed(rules) if rule.covers(f"{server}_{name}")), True)
+
+        is_listed = all(map(is_in, self.only)) and not is_in(self.never, _loosely)
+        return is_listed and all(map(is_left_on, self.rule_lists))
 
 
 def _loosely(name: str) -> str:
@@ -97,7 +119,7 @@ class Restrictions:
     passed_over: list[str]
 
 
-def of_file(document: Json, *, is_general: bool) -> Restrictions:
+def of_file(document: Json, tables: Filter, *, is_general: bool) -> Restrictions:
     """A client's settings have many keys that concern no server, so an unknown one is judged by its name.
 
     In an editor's general settings, or in Codex's, only a key that mentions MCP concerns its servers.
@@ -110,7 +132,7 @@ def of_file(document: Json, *, is_general: bool) -> Restrictions:
         if _MAY_CONFINE.search(_folded(key)) and not _confines_nothing(key, others[key]):
             raise _unknown(key)
     servers = _filter(settings, _ONLY_SERVERS, _NOT_SERVERS)
-    tools = _filter(settings, _ONLY_TOOLS - _HARMLESS_AT_TOP, _NOT_TOOLS)
+    tools = _filter(settings, _ONLY_TOOLS - _HARMLESS_AT_TOP, _NOT_TOOLS) & tables
     return Restrictions(servers, tools, _sandbox_key(settings), unknown)
 
 
@@ -132,15 +154,15 @@ def of_entry(other_keys: Json, shared: Restrictions, *, is_local: bool) -> Filte
             f"`{printable(sandbox)}` asks for a sandbox, and apc has none; "
             "start the server through a sandbox program in `command`, and remove the key"
         )
-    own = _filter(settings, _ONLY_TOOLS, _NOT_TOOLS)
-    return Filter(own.only + shared.tools.only, own.never + shared.tools.never)
+    return _filter(settings, _ONLY_TOOLS, _NOT_TOOLS) & shared.tools
 
 
 def _only_sets_prompts(key: str, value: object) -> bool:
     """Codex has a table of tools under the key that others have for a list."""
     if key != "tools" or not isinstance(value, dict):
         return False
-    return all(isinstance(each, dict) and each.keys() <= {"approval_mode"} for each in value.values())
+    harmless = {"approval_mode", "output_token_limit"}
+    return all(isinstance(each, dict) and each.keys() <= harmless for each in value.values())
 
 
 def _settings(section: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -53,7 +53,7 @@ def read_config(path: Path, environment: Environment = _NOTHING_GIVEN) -> list[S
     document = _read_document(path)
     try:
         settings = dialects.settings_in(document)
-        shared = restrictions.of_file(settings.rest, is_general=settings.is_general)
+        shared = restrictions.of_file(settings.rest, settings.tools, is_general=settings.is_general)
     except ValueError as error:
         raise InvalidInput(f"{path}: {error}") from None
     if shared.passed_over:

@@ -14,7 +14,7 @@ _VARIABLE = re.compile(
     r"\$\{(?:env:)?(?P<name>\w+|/)(?::-(?P<default>[^}]*))?\}"
     r"|\$\{(?P<kind>input|file|config|command|workspaceFolder):(?P<subject>[^}]*)\}"
     r"|\$\{\{ *secrets\.(?P<secret>\w+) *\}\}"  # Continue
-    r"|\{env:(?P<braced>\w+)\}"  # opencode
+    r"|\{env:(?P<braced>\w+)\}|\{file:(?P<file>[\w~./][^}]*)\}"  # opencode
     r"|\$(?P<bare>[A-Za-z_]\w*)"  # Gemini CLI
 )
 _ENDS_IN_BARE = re.compile(r"(\w+ )?\$\w+")
@@ -67,6 +67,8 @@ class Variables:
         def filled(found: re.Match[str]) -> str:
             if found["kind"]:
                 return self._special(found["kind"], found["subject"], what)
+            if found["file"]:
+                return self._special("file", found["file"], what)
             if found["bare"] and not (fills_bare and found["bare"] in os.environ):
                 return found[0]
             name = found["name"] or found["secret"] or found["braced"] or found["bare"]
@@ -104,7 +106,7 @@ class Variables:
             if (value := self._value_of(name, self.inputs.get(subject))) is None:
                 raise ValueError(f"{what} has ${{input:{shown}}}, which only an editor can ask for; set {name} instead")
             return value
-        if kind == "file":  # Windsurf
+        if kind == "file":  # Windsurf and opencode
             try:
                 return (self.workspace / os.path.expanduser(subject)).read_text("utf-8-sig").strip()  # noqa: PTH111
             except (OSError, ValueError):
