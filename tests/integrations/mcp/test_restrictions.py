@@ -88,7 +88,7 @@ async def test_the_gateway_on_postgresql_keeps_its_store_from_servers_and_facts(
         async with program(*words, log=tmp_path / "log", env=env) as client:
             seen.append(set(json.loads(text(await client.call_tool("environment")))))
     # Python sets LC_CTYPE for itself.
-    assert seen[0] - {*DEFAULT_INHERITED_ENV_VARS, "LC_CTYPE"} == {"OWN", "STARTED_BY_APC_FROM"}
+    assert seen[0] - {*DEFAULT_INHERITED_ENV_VARS, "LC_CTYPE"} == {"OWN", "PYTHONHASHSEED", "STARTED_BY_APC_FROM"}
     assert seen[1] & env.keys() == {"OFFICE_KEY"}
 
 
@@ -96,6 +96,13 @@ def test_a_draft_starts_its_server_without_them(variables, report):
     script = BRITTLE_SERVER.replace("sys.argv[1:]", "set(sys.argv[1:]) & set(__import__('os').environ)")
     drafted = report("init", "--from-mcp", shlex.join([sys.executable, "-Sc", script, "PGPASSWORD", "GITHUB_TOKEN"]))
     assert list(drafted["guessed_props"]) == ["GITHUB_TOKEN"]
+
+
+def test_a_python_server_lists_a_set_in_the_same_order_at_every_start():
+    script = BRITTLE_SERVER.replace("sys.argv[1:]", "[''.join(set('abcdefghijklmnop'))]")
+    envs = ({}, {}, {"PYTHONHASHSEED": "1"})
+    first, again, own = (anyio.run(survey, read_config(settings({"args": ["-Sc", script], "env": e}))) for e in envs)
+    assert first == again != own
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ from apc.language.canonical import Json
 START_SECONDS = 120
 # A stream of events is silent for as long as nobody calls.
 _IDLE_SECONDS = 7 * 86400
+# A Python server may build its definitions from a set, whose order would break their pins at every start.
+_STEADY = {"PYTHONHASHSEED": "0"}
 
 HttpKind = Literal["http", "sse"]
 
@@ -49,7 +51,7 @@ class Server:
     async def transport(self) -> AsyncIterator[Any]:
         if self.url is None:
             program, *words = self.command
-            process = StdioServerParameters(command=program, args=words, env=dict(self.env), cwd=self.cwd)
+            process = StdioServerParameters(command=program, args=words, env={**_STEADY, **self.env}, cwd=self.cwd)
             async with stdio_client(process, errlog=sys.__stderr__ or sys.stderr) as streams:
                 yield streams
         elif self.kind == "sse":
