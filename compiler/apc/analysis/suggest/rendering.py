@@ -57,7 +57,7 @@ class Assessed:
             # One session is enough to read, and best one that ends in a tool that asked.
             (heading, session), *others = sorted(sections(change), key=lambda each: not each[0].startswith(tools))
             yield from (f"{change.agent}: {heading}", *(f"  {line}" for line in session))
-            yield from (f"{change.agent}: {other}" for other, _ in others)
+            yield from (f"{change.agent}: {other}" for other in dict(others) if other != heading)
         if not self.widenings:
             yield "diff finds no widening"
         yield from outcome_lines(self.outcomes)

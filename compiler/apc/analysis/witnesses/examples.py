@@ -76,7 +76,7 @@ class Examples:
             count, listed = len(kept), list(self._sorted_out(names, odd, kept).values())
             choice = Choice(range(len(listed) or 1), partial(_bit, number))
             self.groups.append((names, listed, choice))
-            self.preferences += [choice.among(range(count)), choice.is_(0)]
+            self.preferences += [choice.among(range(count)), *map(not_, choice.bits)]
             self.names |= names
         self.bits = [bit for _, _, choice in self.groups for bit in choice.bits]
         self.term = all_of(self._measurements()) if all(listed for _, listed, _ in self.groups) else False
