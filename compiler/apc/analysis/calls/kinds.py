@@ -50,7 +50,7 @@ def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
 
 def is_kept_alike(name: str, programs: Sequence[Program], root: str) -> bool:
     """Whether each side keeps, of what it reads of this kind, all that any side does."""
-    kept = [{(c, path) for c, each in _updates(p.agents[root], name, Remember) for path in each.keep} for p in programs]
+    kept = [_kept(name, program.agents[root]) for program in programs]
     return not any(
         _bears_on(read[2:], path)
         for own, program in zip(kept, programs, strict=True)
@@ -59,6 +59,17 @@ def is_kept_alike(name: str, programs: Sequence[Program], root: str) -> bool:
         for read in condition.text.reads
         if read[:2] == ("seen", name)
     )
+
+
+def keeps_less(name: str, root: Agent, than: Agent) -> bool:
+    """Whether a call gives a record of this kind under both, and under `root` one that lacks something."""
+    own, giving = _kept(name, root), {calls for calls, _ in _updates(root, name, Remember)}
+    theirs = ((calls, path) for calls, path in _kept(name, than) if calls in giving)
+    return any(own.isdisjoint((calls, path[:end]) for end in range(len(path) + 1)) for calls, path in theirs)
+
+
+def _kept(name: str, root: Agent) -> set[tuple[Calls, Path]]:
+    return {(calls, path) for calls, each in _updates(root, name, Remember) for path in each.keep}
 
 
 def _bears_on(read: Path, kept: Path) -> bool:

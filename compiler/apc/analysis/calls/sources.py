@@ -134,7 +134,7 @@ class Reader:
     def identity(self, expression: Expression) -> Key:
         """Sides that agree on it read the same for this expression."""
         asks_opa = any(isinstance(part, Lookup) and part.root == "opa" for part in parts_of(expression))
-        return *map(self._state, _kinds_in(expression)), *([self._asking] if asks_opa else [])
+        return *map(self._state, kinds_in(expression)), *([self._asking] if asks_opa else [])
 
     @property
     def documents(self) -> Value:
@@ -148,7 +148,7 @@ class Reader:
 
     def is_within_limits(self, expression: Expression) -> Term:
         """Past a limit on records, a whole condition is undetermined."""
-        own = [kind for kind in _kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
+        own = [kind for kind in kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
         is_within = all_of(not_(self.sources.scope.flag("past a limit", kind)) for kind in own)
         self.sources.variables.approximate(is_within, "records that are past a limit")
         return is_within
@@ -198,7 +198,7 @@ class Reader:
         return self.sources.number_of((self.sources.kind(self.side, kind), self.sources.contents(self.side, kind)))
 
 
-def _kinds_in(expression: Expression) -> Iterator[str]:
+def kinds_in(expression: Expression) -> Iterator[str]:
     for part in parts_of(expression):
         if isinstance(part, Operation) and part.operator in LOOK_UPS and isinstance(part.operands[0], Literal):
             yield str(part.operands[0].value)

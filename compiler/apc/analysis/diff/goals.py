@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from apc.analysis.calls.arguments import Value
+from apc.analysis.diff.cautions import cautions
 from apc.analysis.diff.panels import Panel
 from apc.analysis.solver.terms import (
     Term,
@@ -26,7 +27,6 @@ from apc.analysis.system.system import System
 from apc.analysis.system.tables import Raised
 from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.traces import Review
-from apc.ir.checks import conditions_of
 from apc.ir.expressions import LOOK_UPS, Operation, parts_of
 from apc.language.paths import Path
 
@@ -45,9 +45,7 @@ class Goals:
         self._is_held = and_(self._both_ask, not_(self._world.move.admitted))
         self._panel = Panel(system)
         self.widenings = [self._effect(), *(self._reviews() if self._tight.questions and self._loose.questions else ())]
-        # Both ask, and only the tight side's reviewer is told of a doubtful value.
-        told = [is_any(each for each in side.questions if each.finding.code == "provenance") for side in self._sides]
-        self.hides_a_doubt = and_(self._both_ask, told[0], not_(told[1]))
+        self.cautions = dict(cautions(system, tight))
 
     def _effect(self) -> Widening:
         """A proposal gets a better effect."""
@@ -72,8 +70,7 @@ class Goals:
     def _approval(self) -> Widening:
         world, ignored = self._world, self._ignored_only_by(self._loose, self._tight)
         is_varied, age = and_(self._scope.flag("varied"), world.call.tool.among(ignored)), self._scope.amount("age")
-        questions = (each for side in self._sides for each in self._with_facts(side))
-        changes = {path: self._scope.flag("changed", path) for _, _, path in questions}
+        changes = {path: self._scope.flag("changed", path) for s in self._sides for _, path in self._with_facts(s)}
         reviews = [self._system.reviews[side.index] for side in self._sides]
         ttls, now, are_enough = [each.ttl for each in reviews], world.move.now, list(map(self._are_enough, self._sides))
         world.variables.preferences += [not_(is_varied), *map(not_, changes.values())]
@@ -86,7 +83,7 @@ class Goals:
             is_on_time = any_of(less(elapsed, delay + last(ttls[number])) for delay in delays)
             is_answered = or_(last(and_(are_enough[number], less(age, ttls[number]))), and_(has_run, is_on_time))
             is_answered = and_(first(side.asks), is_answered)
-            stale = (and_(each.when, holds, changes[path]) for each, holds, path in self._with_facts(side))
+            stale = (and_(is_read, changes[path]) for is_read, path in self._with_facts(side))
             return and_(is_answered, self._were_shown(side, first, last), last(not_(any_of(stale))))
 
         def tie(first: Step, last: Step) -> Term:
@@ -202,17 +199,13 @@ class Goals:
         doubts = is_any(each for each in side.questions if each.finding.code == "provenance" and side is self._tight)
         return and_(*shown, implies(last(doubts), _same_class(side, first, last)))
 
-    def _with_facts(self, side: Side) -> Iterator[tuple[Raised, Term, Path]]:
-        """Each question, with each fact or record that an approval of it is bound to, and for which calls."""
-        conditions, tool = side.program.conditions, self._world.call.tool
-        by_cases = [(tool.is_(name), case.when) for name, own in side.profile.tools.items() for case in own.cases]
-        for each, check in ((each, each.check) for each in side.questions if each.check):
-            read = [(True, name) for name in conditions_of(check)]
-            for holds, name in (*read, *(by_cases if check.rests_on_case else ())):
-                yield from ((each, holds, path[1:]) for path in conditions[name].text.reads if path[0] == "facts")
-                parts = (part for part in parts_of(conditions[name].expression) if isinstance(part, Operation))
-                # No fact has such a name, so a played session never changes it.
-                yield from ((each, holds, (f"\0{part!r}",)) for part in parts if part.operator in LOOK_UPS)
+    def _with_facts(self, side: Side) -> Iterator[tuple[Term, Path]]:
+        """Each fact or record that an approval is bound to, and for which calls."""
+        for is_read, condition in self._system.reviews[side.index].conditions():
+            yield from ((is_read, path[1:]) for path in condition.text.reads if path[0] == "facts")
+            parts = (part for part in parts_of(condition.expression) if isinstance(part, Operation))
+            # No fact has such a name, so a played session never changes it.
+            yield from ((is_read, (f"\0{part!r}",)) for part in parts if part.operator in LOOK_UPS)
 
     def _same_call(self, first: Step, last: Step, ignoring: Side | None = None) -> Term:
         """What comes of an ignored argument may differ, and any measurement could."""

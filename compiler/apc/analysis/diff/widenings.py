@@ -1,6 +1,6 @@
 """Looking for sessions that the loose side lets through and the tight side stops, or showing that there are none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -94,7 +94,7 @@ class _Root:
                     yield settled.witness
                     return
                 yield from [self._doubt(sessions, question.goal, settled)] if settled else []
-            yield from [] if so_far.differences else self._cautions(sessions, goals.hides_a_doubt)
+            yield from [] if so_far.differences else self._cautions(sessions, goals.cautions)
 
     def _short(self, sessions: Sessions, question: Question) -> Iterator[Witness]:
         while not sessions.is_excluded(question.goal, self._limits):
@@ -139,11 +139,12 @@ class _Root:
         stopped = next((Doubt(f"what `{each.code}` stopped", each.source) for each in raised), "a rejected call")
         return f"{stopped} may now pass; this depends on {doubt}"
 
-    def _cautions(self, sessions: Sessions, hides_a_doubt: Term) -> Iterator[str]:
-        """These change no effect here, and are not to be called safe."""
+    def _cautions(self, sessions: Sessions, cautions: Mapping[str, Term]) -> Iterator[str]:
+        """No session is played for these, and they are not to be called safe."""
         system, world = sessions.system, sessions.system.world
-        if not sessions.is_excluded(Goal([and_(hides_a_doubt, self._concerns_the_agent(system))]), self._limits):
-            yield "a reviewer may be asked about a call, and no longer be told of a value that nothing vouches for"
+        for caution, step in cautions.items():
+            if not sessions.is_excluded(Goal([and_(step, self._concerns_the_agent(system))]), self._limits):
+                yield caution
         for surplus, roots in self._products.surpluses.items():
             if isinstance(surplus, ExtraLabel) and surplus.side == self._tight and self._root in roots:
                 own = world.agents[self._tight].get(self._agent)

@@ -6,6 +6,8 @@ from functools import cached_property
 from apc.analysis.solver.terms import Term, all_of, and_, any_of, greatest, implies, least, not_
 from apc.analysis.system.side import Side, is_any
 from apc.analysis.system.world import World
+from apc.ir.checks import conditions_of
+from apc.ir.program import Condition
 from apc.ir.reviews import GrantTerms, ReviewerRule, ReviewTerms
 from apc.language.units import MILLION, UNBOUNDED
 
@@ -46,14 +48,26 @@ class Reviews:
         offered = [(q.when, q.finding.code != "provenance" and offers(q.finding.policy)) for q in self._side.questions]
         return any(term is not False for _, term in offered) and all_of(implies(*each) for each in offered)
 
-    def grant(self, part: Callable[[GrantTerms], int]) -> Term:
-        """The narrowest among those of the policies that ask."""
-        offered = (
-            (and_(each.when, self._side.profile.classes.get(action, False)), part(terms))
+    @cached_property
+    def offers(self) -> list[tuple[Term, GrantTerms]]:
+        """Each with whether its policy asks about a call of its class."""
+        return [
+            (and_(each.when, self._side.profile.classes.get(action, False)), terms)
             for each in self._side.questions
             for action, terms in self._terms(each.finding.policy).grants.items()
-        )
-        return least(offered, 0)
+        ]
+
+    def grant(self, part: Callable[[GrantTerms], int]) -> Term:
+        """The narrowest among those of the policies that ask."""
+        return least(((applies, part(terms)) for applies, terms in self.offers), 0)
+
+    def conditions(self) -> Iterator[tuple[Term, Condition]]:
+        """An approval is bound to what these read. Each comes with whether a question about the call rests on it."""
+        side, tool = self._side, self._world.call.tool
+        by_cases = [(tool.is_(name), case.when) for name, own in side.profile.tools.items() for case in own.cases]
+        for when, check in ((each.when, each.check) for each in side.questions if each.check):
+            read = [*((True, name) for name in conditions_of(check)), *(by_cases if check.rests_on_case else ())]
+            yield from ((and_(when, holds), side.program.conditions[name]) for holds, name in read)
 
     def _terms(self, policy: str | None) -> ReviewTerms:
         known = self._side.program.policies
