@@ -339,10 +339,18 @@ def test_git_revisions(apc, report):
         assert (result.exit_code, message in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(("text", "verdict"), [('[curl]\neffect = "local"', "unknown"), ("# No entry.", "equivalent")])
-def test_a_changed_command_catalog_is_not_called_safe(apc, text, verdict):
+@pytest.mark.parametrize(
+    ("place", "text", "verdict"),
+    [
+        (".", '[curl]\neffect = "local"', "unknown"),
+        ("coder", '[curl]\neffect = "local"', "unknown"),
+        (".venv", '[curl]\neffect = "local"', "equivalent"),
+        (".", "# No entry.", "equivalent"),
+    ],
+)
+def test_a_changed_command_catalog_is_not_called_safe(apc, place, text, verdict):
     write_folder(Path("old"), {"a.yaml": policy()})
-    write_folder(Path("new"), {"a.yaml": policy(), "commands.toml": text})
+    write_folder(Path("new"), {"a.yaml": policy(), f"{place}/commands.toml": text})
     done = apc("diff", "old", "new", "--fail-on-widening")
     assert (done.stdout.splitlines()[-1].partition(":")[0], done.exit_code) == (verdict, int(verdict == "unknown"))
 

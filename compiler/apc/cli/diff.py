@@ -48,10 +48,14 @@ def command(
         raise SystemExit(1)
 
 
-def _own_commands(folder: Path | None) -> dict[str, object]:
-    """An entry there can make a hook take any command for a local one."""
-    if folder is None or not (file := folder / OWN_COMMANDS).exists():
-        return {}
+def _own_commands(folder: Path | None) -> dict[Path, object]:
+    """An entry there can make a hook take any command for a local one. A hook may be given any folder below."""
+    files = {file.relative_to(folder): file for file in folder.rglob(OWN_COMMANDS)} if folder else {}
+    shown = (path for path in files if not any(part.startswith(".") for part in path.parts))
+    return {path: entries for path in shown if (entries := _entries(files[path]))}
+
+
+def _entries(file: Path) -> dict[str, object]:
     try:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
