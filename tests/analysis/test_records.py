@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from apc.analysis.diff.comparison import compare
+from apc.analysis.diff.notes import notes
 from apc.analysis.subject import Subject
 from apc.analysis.verify.report import verify
 from apc.analysis.verify.scenario_files import emit_tests
@@ -143,6 +144,57 @@ def test_a_change_is_narrower_one_way_and_wider_the_other(case):
 def test_a_definition_and_a_constant_change_nothing():
     named = shop("o.total <= constants.most", let={"o": ORDER}, constants={"most": 5})
     assert verdict(shop(f"{ORDER}.total <= 5"), named) == ("equivalent", [])
+
+
+def test_a_tool_that_gives_records_may_go():
+    two = shop(OPEN)
+    two["tools"]["find"] = {"props": [], "remembers": {"order": {"key": "id", "keep": ["status"]}}}
+    assert verdict(two, shop(OPEN)) == ("narrower", [])
+
+
+REPLAYS = {"session": {"on_policy_change": "replay"}}
+
+
+def paying_once(*kept, **keys):
+    remembers = {"paid": {"key": "args.id", "keep": list(kept)}}
+    return shop("not has(seen.paid[id])", pay={"remembers": remembers}, **keys)
+
+
+def test_a_carry_over_that_loses_records_is_safe_only_where_their_absence_stops_calls(gate_for):
+    old, new = paying_once("at", **REPLAYS), paying_once("at", "total", **REPLAYS)
+    session = gate_for(yaml.safe_dump(old)).open_session("a")
+    session.record_result(session.decide("pay", {"id": "A1"}).id, {})
+    assert not session.decide("pay", {"id": "A1"})
+    assert gate_for(yaml.safe_dump(new)).session(session.id).decide("pay", {"id": "A1"})
+
+    assert verdict(old, new)[0] not in ("equivalent", "narrower")
+    assert verdict(paying_once("at"), paying_once("at", "total")) == ("equivalent", [])
+    assert verdict(shop(OPEN, **REPLAYS), shop(OPEN, look=MORE_KEPT, **REPLAYS)) == ("narrower", [])
+
+
+@pytest.mark.parametrize(
+    ("fact", "value"),
+    [
+        ("sensitivity", "restricted"),
+        ("domain", "billing"),
+        ("blast", 2),
+        ("cost_usd", 0.5),
+        ("impact", {"irreversibility": 1, "blast": 0, "sensitivity": 0.5}),
+        ("definition_sha256", "a" * 64),
+        ("resource", []),
+    ],
+)
+def test_a_fact_is_listed_for_review_even_if_no_check_reads_it_yet(fact, value):
+    old, new = (Subject(folder(name, [shop(look=own)])) for name, own in (("old", {fact: value}), ("new", {})))
+    assert [note.kind for note in notes(old.manifests, new.manifests)] == [fact]
+
+
+def test_an_outcome_that_a_constant_weakens_is_listed_for_review():
+    old, new = (
+        Subject(folder(f"m{most}", [shop(outcomes=at_most(max="constants.most"), constants={"most": most})]))
+        for most in (5, 5000)
+    )
+    assert [note.kind for note in notes(old.manifests, new.manifests)] == ["outcomes.at_most"]
 
 
 def test_what_is_remembered_from_elsewhere_is_never_called_safe(report):

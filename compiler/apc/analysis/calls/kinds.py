@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from apc.ir.program import Agent, Program
 from apc.ir.records import Forget, KeyPart, Remember
 from apc.language.paths import EACH_VALUE, Path
@@ -36,6 +38,19 @@ class Kind(NamedTuple):
         return is_alike and own <= theirs and self.dropped_by >= other.dropped_by
 
 
+def with_shared_tools(roots: Sequence[Agent]) -> list[Agent]:
+    """No history that the sides have in common has a call of another."""
+    shared = set.intersection(*(set(root.tools) for root in roots))
+    return [replace(root, tools={name: own for name, own in root.tools.items() if name in shared}) for root in roots]
+
+
+def as_carried_over(kind: Kind, name: str, old: Agent, new: Agent) -> Kind:
+    """A session that is carried over loses the records of a kind that has changed, as if a call had dropped them."""
+    stored_as = {root.kinds[name].stored_as for root in (old, new) if root.kinds and name in root.kinds}
+    is_lost = new.replays and len(stored_as) > 1
+    return kind._replace(dropped_by=kind.dropped_by | {(Calls(""), (), False)}) if is_lost else kind
+
+
 def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
     """`agents` start with the root. `labels` differs between sides that may find different labels."""
     root, remembering = agents[0], list(_updates(agents[0], name, Remember))
@@ -48,9 +63,9 @@ def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
     return Kind(False, given_by, dropped_by, (reads, labels if reads else None, hand_offs))
 
 
-def is_kept_alike(name: str, programs: Sequence[Program], root: str) -> bool:
+def is_kept_alike(name: str, programs: Sequence[Program], roots: Sequence[Agent]) -> bool:
     """Whether each side keeps, of what it reads of this kind, all that any side does."""
-    kept = [_kept(name, program.agents[root]) for program in programs]
+    kept = [_kept(name, root) for root in roots]
     return not any(
         _bears_on(read[2:], path)
         for own, program in zip(kept, programs, strict=True)

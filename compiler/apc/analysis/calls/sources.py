@@ -52,6 +52,7 @@ class Sources:
         """`names` are the agents, with the root first."""
         self.variables, self.ids, self._programs, self._names = variables, TextIds(), programs, names
         self._labels_differ = labels_differ
+        self._roots = kinds.with_shared_tools([program.agents[names[0]] for program in programs])
         self.scope = variables.of_each_step(SOURCE)
         self.look_ups: dict[Key, LookUp] = {}
         self.members: dict[Key, Member] = {}
@@ -108,12 +109,13 @@ class Sources:
         return [self._programs[side].agents[name] for name in self._names]
 
     def _kind(self, side: int, name: str) -> kinds.Kind:
-        return kinds.kind_of(name, self._agents(side), self._labels_differ and side)
+        kind = kinds.kind_of(name, [self._roots[side], *self._agents(side)[1:]], self._labels_differ and side)
+        return kinds.as_carried_over(kind, name, *self._roots) if side else kind
 
     def _contents(self, side: int, name: str) -> int:
         """It is the same on sides whose records under one key are."""
         kind = self.kind(side, name)
-        is_shared = kinds.is_kept_alike(name, self._programs, self._names[0])
+        is_shared = kinds.is_kept_alike(name, self._programs, self._roots)
         return self.number_of(kind if kind.is_event else (name, kind.origin, is_shared or (side,)))
 
 

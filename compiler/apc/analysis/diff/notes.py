@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -56,9 +56,12 @@ def _labels(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
     for tool, facts in facts_of(policy).items():
         cases = [(meaning(case.when), sorted(set(case.props))) for case in facts.cases if case.props is not None]
         yield "props", f"tool {tool}", _Stated([sorted(set(facts.props)), cases], _show_props(facts), facts.span)
-        if facts.resource:
-            shown = ", ".join(template.text for template in facts.resource)
+        if facts.resource is not None:
+            shown = ", ".join(template.text for template in facts.resource) or "[]"
             yield "resource", f"tool {tool}", _Stated(meaning(facts.resource), shown, facts.span)
+        for key in ("sensitivity", "domain", "blast", "cost_usd", "impact", "definition_sha256"):
+            if stated := getattr(facts, key):
+                yield key, f"tool {tool}", _Stated(meaning(stated), _show_fact(stated), facts.span)
         if facts.ignore_args:
             yield "ignore_args", f"tool {tool}", _listed(facts.ignore_args, facts.span)
         classes = list(dict.fromkeys([facts.action, *(case.action for case in facts.cases if case.action)]))
@@ -133,7 +136,10 @@ def _reviews(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
             _listed(map(show_outcome, policy.outcomes.never), policy.outcomes.span),
         )
     if policy.outcomes and policy.outcomes.at_most:
-        yield "outcomes.at_most", "", _listed(map(show_at_most, policy.outcomes.at_most), policy.outcomes.span)
+        shown = _listed(map(show_at_most, policy.outcomes.at_most), policy.outcomes.span)
+        # A maximum may name a constant or a definition, and change with it.
+        maxima = meaning(tuple(each.max for each in policy.outcomes.at_most))
+        yield "outcomes.at_most", "", replace(shown, meaning=[shown.meaning, maxima])
 
 
 def _guards(policy: Document) -> Iterator[tuple[str, str, _Stated]]:
@@ -178,6 +184,11 @@ def _listed(items: Iterable[str], span: Span) -> _Stated:
 def _show_props(facts: Facts) -> str:
     cases = (f"[{', '.join(case.props)}] when {case.when.text}" for case in facts.cases if case.props is not None)
     return "; ".join([f"[{', '.join(sorted(set(facts.props)))}]", *cases])
+
+
+def _show_fact(stated: object) -> str:
+    parts = meaning(stated)
+    return parts if isinstance(parts, str) else ", ".join(f"{key} {value}" for key, value in parts.items()) or "0"
 
 
 def _show_vouch(vouch: Vouch) -> str:
