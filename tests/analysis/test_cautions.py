@@ -3,9 +3,10 @@
 import pytest
 
 from apc.analysis.diff.comparison import compare
+from apc.analysis.subject import Subject
 from tests.analysis.changes import old_and_new
 from tests.analysis.test_approvals import ASK, SAFE, asked, call
-from tests.analysis.test_trust import LIMITS, agent, of_case, passes
+from tests.analysis.test_trust import LIMITS, agent, folder, of_case, passes
 
 GRANT = {"classes": ["run"], "max_uses": 5, "ttl_seconds": 60}
 RUN = {"props": [], "class": "run", "resource": "cmd:{line|shell}"}
@@ -95,3 +96,10 @@ def test_what_lets_more_through_is_not_called_safe(sides, compared, case):
 @pytest.mark.parametrize("case", NO_WIDER)
 def test_what_does_not_is(compared, case):
     assert (change := of_case(compared, case))["verdict"] in SAFE, change
+
+
+def test_a_grant_that_is_too_large_to_use_up_is_not_played():
+    old, new = (Subject(folder(f"m{n}", running(ignoring(max_uses=n)))) for n in (100_000, 200_000))
+    with old, new:
+        [doubt] = compare(old, new, LIMITS).agents[0].wider.doubts
+    assert "longer than any that was tried" in doubt

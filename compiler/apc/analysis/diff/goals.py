@@ -29,6 +29,7 @@ from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.traces import Review
 from apc.ir.expressions import LOOK_UPS, Operation, parts_of
 from apc.language.paths import Path
+from apc.scenarios.repeats import MOST_DECIDED
 
 
 class Widening(NamedTuple):
@@ -151,9 +152,10 @@ class Goals:
             other = holds(0, first, last) if number else covers(1, first, last)
             return and_(is_plausible, holds(number, first, last), not_(other))
 
-        def exact_tie(first: Step, last: Step) -> Term:
+        def exact_tie(later_calls: Term, first: Step, last: Step) -> Term:
             is_approved = and_(implies(first(self._tight.asks), last(are_enough[0])), last(are_enough[1]))
-            return and_(is_approved, equal(last(age), last(now) - first(now)))
+            is_playable = at_most(last(later_calls), MOST_DECIDED)
+            return and_(is_approved, is_playable, equal(last(age), last(now) - first(now)))
 
         def review(_first: ValueOf, last: ValueOf) -> Review:
             return Review("grant", *self._panel.chosen(last), later_calls=last(uses))
@@ -163,10 +165,10 @@ class Goals:
 
         is_granted = and_(self._loose.asks, reviews[1].offers_a_grant, less(1, terms[1][0]))
         marks = [and_(is_granted, world.move.admitted), self._both_ask]
-        yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=exact_tie), review)
+        yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=partial(exact_tie, uses)), review)
         # Only the loose side asks again, and the grant that it gets then outlasts the tight side's.
         marks = [and_(self._both_ask, world.move.admitted), and_(self._both_ask, is_granted, world.move.admitted)]
-        yield Widening(Goal(marks, tie=partial(only_for, 0), exact_tie=exact_tie), renewal)
+        yield Widening(Goal(marks, tie=partial(only_for, 0), exact_tie=partial(exact_tie, terms[0][0] + 1)), renewal)
 
     def _rejection(self) -> Widening:
         """A rejection binds the calls that differ only in ignored arguments."""
