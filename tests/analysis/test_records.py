@@ -172,6 +172,21 @@ def test_a_carry_over_that_loses_records_is_safe_only_where_their_absence_stops_
     assert verdict(shop(OPEN, **REPLAYS), shop(OPEN, look=MORE_KEPT, **REPLAYS)) == ("narrower", [])
 
 
+def test_a_new_limit_does_not_stand_in_for_a_budget_in_a_session_that_is_carried_over(gate_for):
+    def both(**session):
+        budget = shop(irreversible=["pay"], approvals={"irreversible": "allow"})
+        limit = budget | {"limits": [{"tools": ["pay"], "max": 1}], "session": session}
+        return budget | {"session": session | {"max_irreversible": 1, "on_exceeded": "deny"}}, limit
+
+    old, new = both(on_policy_change="replay")
+    session = gate_for(yaml.safe_dump(old)).open_session("a")
+    assert [bool(session.decide("pay", {"id": "A1"})) for _ in range(2)] == [True, False]
+    assert gate_for(yaml.safe_dump(new)).session(session.id).decide("pay", {"id": "A1"})
+
+    assert verdict(old, new)[0] not in ("equivalent", "narrower")
+    assert verdict(*both(on_policy_change="deny")) == ("equivalent", [])
+
+
 @pytest.mark.parametrize(
     ("fact", "value"),
     [

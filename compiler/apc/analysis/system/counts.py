@@ -62,7 +62,9 @@ class Count:
         """What a check finds besides the register."""
         if self.per == "session" and not self.window and not self.except_failed and not self._may_be_carried_over:
             return 0
-        more = self.world.variables.of_each_step("step").amount("more", self.side, *self.key)
+        # A session that is carried over has added nothing for the calls that only the new policy would have counted.
+        scope, may_be_less = self.world.variables.of_each_step("step"), self.side and self._may_be_carried_over
+        more = (scope.integer if may_be_less else scope.amount)("more", self.side, *self.key)
         what = "an earlier window" if self.window and not self.lasts else "what was counted before this session"
         what = "calls that have yet to fail" if self.except_failed else what
         self.world.variables.approximate(equal(more, 0), what, self.source)
