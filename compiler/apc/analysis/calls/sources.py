@@ -52,6 +52,7 @@ class Sources:
         """`names` are the agents, with the root first."""
         self.variables, self.ids, self._programs, self._names = variables, TextIds(), programs, names
         self._labels_differ = labels_differ
+        self._roots = kinds.with_shared_tools([program.agents[names[0]] for program in programs])
         self.scope = variables.of_each_step(SOURCE)
         self.look_ups: dict[Key, LookUp] = {}
         self.members: dict[Key, Member] = {}
@@ -108,12 +109,13 @@ class Sources:
         return [self._programs[side].agents[name] for name in self._names]
 
     def _kind(self, side: int, name: str) -> kinds.Kind:
-        return kinds.kind_of(name, self._agents(side), self._labels_differ and side)
+        kind = kinds.kind_of(name, [self._roots[side], *self._agents(side)[1:]], self._labels_differ and side)
+        return kinds.as_carried_over(kind, name, *self._roots) if side else kind
 
     def _contents(self, side: int, name: str) -> int:
         """It is the same on sides whose records under one key are."""
         kind = self.kind(side, name)
-        is_shared = kinds.is_kept_alike(name, self._programs, self._names[0])
+        is_shared = kinds.is_kept_alike(name, self._programs, self._roots)
         return self.number_of(kind if kind.is_event else (name, kind.origin, is_shared or (side,)))
 
 
@@ -134,7 +136,7 @@ class Reader:
     def identity(self, expression: Expression) -> Key:
         """Sides that agree on it read the same for this expression."""
         asks_opa = any(isinstance(part, Lookup) and part.root == "opa" for part in parts_of(expression))
-        return *map(self._state, _kinds_in(expression)), *([self._asking] if asks_opa else [])
+        return *map(self._state, kinds_in(expression)), *([self._asking] if asks_opa else [])
 
     @property
     def documents(self) -> Value:
@@ -148,7 +150,7 @@ class Reader:
 
     def is_within_limits(self, expression: Expression) -> Term:
         """Past a limit on records, a whole condition is undetermined."""
-        own = [kind for kind in _kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
+        own = [kind for kind in kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
         is_within = all_of(not_(self.sources.scope.flag("past a limit", kind)) for kind in own)
         self.sources.variables.approximate(is_within, "records that are past a limit")
         return is_within
@@ -198,7 +200,7 @@ class Reader:
         return self.sources.number_of((self.sources.kind(self.side, kind), self.sources.contents(self.side, kind)))
 
 
-def _kinds_in(expression: Expression) -> Iterator[str]:
+def kinds_in(expression: Expression) -> Iterator[str]:
     for part in parts_of(expression):
         if isinstance(part, Operation) and part.operator in LOOK_UPS and isinstance(part.operands[0], Literal):
             yield str(part.operands[0].value)
