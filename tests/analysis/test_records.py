@@ -172,6 +172,20 @@ def test_a_carry_over_that_loses_records_is_safe_only_where_their_absence_stops_
     assert verdict(shop(OPEN, **REPLAYS), shop(OPEN, look=MORE_KEPT, **REPLAYS)) == ("narrower", [])
 
 
+def test_a_new_price_does_not_stand_in_for_a_budget_in_a_session_that_is_carried_over(gate_for):
+    def priced(cost, **session):
+        return agent({"pay": {"props": [], "cost_usd": cost}}, session={"on_policy_change": "replay"} | session)
+
+    old, new = priced(0, max_steps=1, on_exceeded="deny"), priced(1, max_spend_usd=1, on_exceeded="deny")
+    session = gate_for(yaml.safe_dump(old)).open_session("a")
+    assert [bool(session.decide("pay")) for _ in range(2)] == [True, False]
+    assert gate_for(yaml.safe_dump(new)).session(session.id).decide("pay")
+
+    assert verdict(old, new)[0] not in ("equivalent", "narrower")
+    assert verdict(priced(1, max_spend_usd=5), priced(2, max_spend_usd=5))[0] == "narrower"
+    assert verdict(priced(1, max_spend_usd=5), priced(1, max_spend_usd=4))[0] == "narrower"
+
+
 def test_a_new_limit_does_not_stand_in_for_a_budget_in_a_session_that_is_carried_over(gate_for):
     def both(**session):
         budget = shop(irreversible=["pay"], approvals={"irreversible": "allow"})

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import assert_never
 
-from apc.analysis.solver.terms import Term, all_of, and_, at_most, equal, implies, ite, or_, plus
+from apc.analysis.solver.terms import Term, all_of, and_, at_most, equal, greatest, implies, ite, or_, plus
 from apc.analysis.solver.variables import Register
 from apc.analysis.system.chain import cell_of
 from apc.analysis.system.profile import Profile
@@ -25,7 +25,7 @@ class Budgets:
             case "steps":
                 used = move.count(counter, ite(and_(is_above, move.kind.among(("call", "delegate"))), 1, 0))
             case "spend":
-                used = move.count(counter, ite(is_above, self._profile.cost, 0), ite(is_above, move.before("spend"), 0))
+                used = self._spent(counter, hop)
             case "tokens":
                 used = move.count(counter, 0, ite(is_above, move.before("tokens"), 0))
             case "denials":
@@ -56,6 +56,21 @@ class Budgets:
     def style_has_denied(self, policy: str, tool: str, times: int) -> Term:
         counter = self.style_denials[policy, tool] = self._world.variables.counter(self._side, "style", policy, tool)
         return and_(self._world.call.tool.is_(tool), at_most(times, counter.now))
+
+    def _spent(self, counter: Register, hop: int) -> Term:
+        """A carry-over does not price calls again, so the new side may find them at the lower of the two prices."""
+        world, cost, is_above = self._world, self._profile.cost, self._world.chain.has(hop)
+        charged = ite(is_above, self._move.before("spend"), 0)
+        spent = self._move.count(counter, ite(is_above, cost, 0), charged)
+        if not (self._side and world.may_be_carried_over):
+            return spent
+        tools = world.roots[0].tools.items()
+        earlier = greatest((world.call.tool.is_(name), tool.table.profile.cost) for name, tool in tools)
+        lowest = world.variables.counter(self._side, "spend", hop, "at least", cell=cell_of(hop))
+        at_least = self._move.count(lowest, ite(is_above, ite(at_most(cost, earlier), cost, earlier), 0), charged)
+        unpriced = world.variables.of_each_step("step").amount("unpriced", hop)
+        world.variables.approximate(equal(unpriced, 0), "what a session spent before it was carried over")
+        return ite(at_most(at_least + unpriced, spent), spent - unpriced, spent)
 
     def _counter(self, meter: str, most: Term, hop: int = 0) -> Register:
         counter = self._world.variables.counter(self._side, meter, hop, cell=cell_of(hop))

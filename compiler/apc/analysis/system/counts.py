@@ -60,10 +60,10 @@ class Count:
     @cached_property
     def more(self) -> Term:
         """What a check finds besides the register."""
-        if self.per == "session" and not self.window and not self.except_failed and not self._may_be_carried_over:
+        if self.per == "session" and not self.window and not self.except_failed and not self.world.may_be_carried_over:
             return 0
         # A session that is carried over has added nothing for the calls that only the new policy would have counted.
-        scope, may_be_less = self.world.variables.of_each_step("step"), self.side and self._may_be_carried_over
+        scope, may_be_less = self.world.variables.of_each_step("step"), self.side and self.world.may_be_carried_over
         more = (scope.integer if may_be_less else scope.amount)("more", self.side, *self.key)
         what = "an earlier window" if self.window and not self.lasts else "what was counted before this session"
         what = "calls that have yet to fail" if self.except_failed else what
@@ -89,14 +89,10 @@ class Count:
     def sees_no_more_than(self, other: "Count") -> bool:
         """Whether it covers no session and no time that the other does not."""
         is_longer = other.window is None or (self.window is not None and self.window <= other.window)
-        if self.per == "session" and not self._may_be_carried_over:
+        if self.per == "session" and not self.world.may_be_carried_over:
             return is_longer and not other.is_by_resource
         is_same = (self.counter, self.holder) == (other.counter, other.holder)
         return is_longer and is_same and ExtraCount(self.side, self.counter) not in self.world.surpluses
-
-    @property
-    def _may_be_carried_over(self) -> bool:
-        return len(self.world.roots) > 1 and any(root.replays for root in self.world.roots)
 
     def _register(self, part: str, *name: object) -> Register:
         return self.world.variables.counter(self.side, part, *self.key, *name, lasts=self.lasts)

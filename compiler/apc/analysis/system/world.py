@@ -54,6 +54,11 @@ class World:
         """Of the resource that could be any."""
         return self.variables.of_each_step("call").flag("the chosen resource")
 
+    @property
+    def may_be_carried_over(self) -> bool:
+        """A session may have begun under the other policy."""
+        return len(self.roots) > 1 and any(root.replays for root in self.roots)
+
     def source_of(self, tool: str) -> str | None:
         """The line that lists it, or else the root agent's."""
         origins = (root.tools[tool].origin for root in self.roots if tool in root.tools)
