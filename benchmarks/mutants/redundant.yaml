@@ -46,6 +46,7 @@
   mutants:
     - atoms/call.rego, holds, condition kind == "evaluates"
     - atoms/call.rego, holds, condition kind == "definition_is"
+    - atoms/call.rego, holds, condition kind == "definition_is" (2)
     - atoms/counters.rego, holds, condition kind == "usage_fits"
     - atoms/counters.rego, holds, condition kind == "lifetime_fits"
     - atoms/counters.rego, holds, condition kind == "style_has_denied"

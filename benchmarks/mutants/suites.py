@@ -16,6 +16,7 @@ from tests.support.opa import OPA_VERSIONS, scenarios_in, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
 _SIDECAR = ("carry_over", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
+_SIDECAR += ("operators", "records", "released_store", "narrow_grants")
 # Quick tests come first, since a mutant costs time only while it lives.
 SUITES = [
     *sorted(CASES.iterdir()),
@@ -23,7 +24,7 @@ SUITES = [
     REPOSITORY / "tests/compiler/test_tables.py",
     *sorted(REPOSITORY.glob("tests/library/test_*.py")),
     REPOSITORY / "tests/properties/test_conditions.py",
-    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in (*_SIDECAR, "operators", "records", "released_store")),
+    *(REPOSITORY / f"tests/sidecar/test_{name}.py" for name in _SIDECAR),
     REPOSITORY / "tests/deployment/test_company_data.py",
     REPOSITORY / "tests/properties/test_arithmetic.py",
 ]

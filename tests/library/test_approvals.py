@@ -27,6 +27,8 @@ def answer(gateway, agent, changes_for):
         ("four-eyes", APPROVED | {"reviewers": [ANN, EVE]}, "open"),
         ("four-eyes", APPROVED | {"reviewers": [ANN, ANN | {"name": "Ann"}]}, "open"),
         ("four-eyes", APPROVED | {"reviewers": [ANN, BOB | {"is_user": True}]}, "open"),
+        ("four-eyes", {"status": "pending", "lapses_at": NOW + 1}, "keep"),
+        ("four-eyes", {"status": "pending", "lapses_at": NOW}, "open"),
         ("four-eyes", COUNTED_DOWN, "keep"),
         ("delayed", COUNTED_DOWN, "use"),
         ("delayed", COUNTED_DOWN | {"status": "none"}, "open"),
@@ -78,3 +80,10 @@ def test_a_review_says_whether_the_last_answer_counts(gateway, reviewers, last_c
     rules = gateway.ask("four-eyes", "pay", {})["approval"]["reviewers"]
     result = gateway.decide({"action": "review", "rules": rules, "reviewers": reviewers})
     assert (result["last_counts"], result["is_met"]) == (last_counts, is_met)
+
+
+@pytest.mark.parametrize(("groups", "counts"), [(["a", "audit"], True), (["a"], False), ({"a": "audit"}, False)])
+def test_only_a_listed_group_counts(gateway, groups, counts):
+    rule = {"policy": "agent:a", "names": [], "groups": ["audit"], "quorum": 1, "exclude_user": False}
+    result = gateway.decide({"action": "review", "rules": [rule], "reviewers": [EVE | {"groups": groups}]})
+    assert result["is_met"] == counts
