@@ -33,7 +33,12 @@ const provider = new Provider(issuer, {
   pkce: { required: () => true },
   // Its own forms load a font from the internet.
   features: { devInteractions: { enabled: false } },
-  findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
+  // The ID token has what an account lists as `idToken`, and UserInfo has the rest.
+  conformIdTokenClaims: false,
+  findAccount: (_context, sub) => ({
+    accountId: sub,
+    claims: (use) => ({ sub, ...(use === "id_token" ? accounts[sub].idToken : accounts[sub]) }),
+  }),
 });
 
 async function interact(incoming, outgoing) {

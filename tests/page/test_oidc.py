@@ -35,6 +35,8 @@ ACCOUNTS = {
     "stranger": VERIFIED | {"email": "eve@else.example", "groups": ["finance"]},
     "unverified": {"email": "ann@corp.example", "email_verified": False, "groups": STAFF},
     "nameless": {"groups": STAFF},
+    "thin": VERIFIED | {"email": "ty@corp.example", "idToken": {"email": "ty@corp.example", "groups": STAFF}},
+    "two-faced": VERIFIED | {"email": "eve@else.example", "idToken": {"email": "ann@corp.example", "groups": STAFF}},
 }
 
 
@@ -146,6 +148,7 @@ def test_two_members_of_a_group_log_in_and_make_a_quorum(site, visit):
     [
         ("stranger", "is not among those who may review"),
         ("unverified", "has not verified the address"),
+        ("two-faced", "has not verified the address"),
         ("nameless", "did not say clearly who you are"),
         ("cancelled", "did not log you in (access_denied)"),
     ],
@@ -156,6 +159,11 @@ def test_an_account_is_not_enough(site, account, complaint):
     assert (refused.status_code, visitor.get("/").status_code) == (403, 401)
     assert complaint in refused.text
     assert "/login/oidc?next=/sessions" in refused.text
+
+
+def test_userinfo_may_verify_the_address_in_the_id_token(site):
+    visitor = Visitor(site)
+    assert (visitor.finish(visitor.answer_for("thin")).status_code, visitor.get("/").status_code) == (200, 200)
 
 
 def test_an_answer_counts_once_and_only_for_the_attempt_that_asked(site):

@@ -106,12 +106,16 @@ class Provider:
             token = client.fetch_access_token(attempt.callback, code=code, code_verifier=attempt.code_verifier)
             if (claims := client.parse_id_token(token, attempt.nonce)) is None:
                 raise ValueError("it sent no ID token")
-            if {self.name_claim, self.groups_claim} <= set(claims) or "userinfo_endpoint" not in client.server_metadata:
+            needed = {self.name_claim, self.groups_claim, *["email_verified"] * (self.name_claim == "email")}
+            if needed <= set(claims) or "userinfo_endpoint" not in client.server_metadata:
                 return claims
             # Given the ID token's claims, Authlib checks that both speak of the same subject.
             more = client.userinfo(token={**token, "userinfo": claims})
-        # An address and the word that it is verified must come from the same place.
-        return {**more, **claims} | {"email_verified": (claims if "email" in claims else more).get("email_verified")}
+        merged = {**more, **claims}
+        # The word that an address is verified counts only beside that very address.
+        beside = (each for each in (claims, more) if each.get("email") == merged.get("email"))
+        words = (each["email_verified"] for each in beside if "email_verified" in each)
+        return merged | {"email_verified": next(words, None)}
 
     @contextmanager
     def _client(self) -> Iterator[_Client]:
