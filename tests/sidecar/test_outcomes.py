@@ -224,3 +224,27 @@ def test_replay_follows_withdrawals(tmp_path, store, report):
         for flip in session["flips"]
     ]
     assert [(flip["was"], *flip["possible"]) for flip in flips] == [("allow", "require_approval")] * 2
+
+
+def test_an_approval_that_opa_would_still_take_can_be_withdrawn(gate_for):
+    """The finding with the shorter time is gone by the second call."""
+    gate = gate_for(
+        """
+agent: desk
+roles: [patient]
+tools: {pay: {props: []}}
+rules: [{tools: [pay], when: facts.odd, effect: require_approval}]
+---
+role: patient
+irreversible: [pay]
+approvals: {ttl_seconds: 3600}
+"""
+    )
+    seconds_ago(gate, 600)
+    session = gate.open_session("desk")
+    request = session.decide("pay", facts={"odd": True}).approval_id
+    gate.approve(request, "ann")
+    seconds_ago(gate, 0)
+    assert session.check("pay", facts={"odd": False})
+    gate.withdraw(request, "ann")
+    assert not session.decide("pay", facts={"odd": False})
