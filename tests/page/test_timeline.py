@@ -4,6 +4,7 @@ from contextlib import closing
 
 from apc.server.page.views import timeline
 from apc.sidecar.stores import open_store
+from tests.support.paths import CASES
 
 READER = """
 agent: reader
@@ -41,3 +42,29 @@ def test_a_replay_that_relabels_earlier_calls_is_the_entry_point(gate_for, store
 
     assert [entry.record["kind"] for entry in entries if entry.is_untrusted] == ["replay"]
     assert entries[-1].follows_untrusted
+
+
+def test_an_exposure_is_an_entry_point_too(gate_for, store):
+    session = gate_for(READER % "").open_session("reader")
+    session.record_exposure(["untrusted_input"], "the user pasted a page")
+    assert session.decide("fetch")
+
+    entries = last_record_and_landmarks(store, session).entries
+
+    assert [entry.record["kind"] for entry in entries if entry.is_untrusted] == ["exposure"]
+    assert entries[-1].follows_untrusted
+
+
+def test_the_lists_show_a_label_that_was_written_during_a_read(serve):
+    served = serve((CASES / "labels" / "agents.yaml").read_text())
+    with served.gate("host") as gate:
+        reader, writer = gate.open_session("sender"), gate.open_session("writer")
+        read = reader.decide("load", {"key": "a"})
+        assert all(writer.decide(*call) for call in (["browse"], ["secrets"], ["save", {"key": "a"}]))
+        reader.record_result(read.id, "text")
+        assert reader.decide("send").effect == "require_approval"
+    browser, form = served.client(), {"token": served.token("reviewer")}
+    cookies = browser.send("POST", "/login", data=form, headers={"Origin": served.url}).cookies
+    assert "session holds untrusted input" in browser.send("GET", "/", cookies=cookies).text
+    assert "sensitive_data" in browser.send("GET", "/sessions?agent=sender", cookies=cookies).text
+    assert "<dt>Holds</dt>" in browser.send("GET", f"/sessions/{reader.id}", cookies=cookies).text

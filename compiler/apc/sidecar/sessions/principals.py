@@ -1,5 +1,6 @@
 """What hosts and operators do to a principal that needs no decision: charge it, stop it, let it go on."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -66,6 +67,11 @@ def charge(writer: Writer, principal_id: object, *, tokens: int, spend: int, now
         now,
         {"principal": chain[-1].id, "charged": [hop.id for hop in chain], "tokens": tokens, "spend": spend},
     )
+
+
+def properties(reader: Reader, chain: Sequence[Principal]) -> list[str]:
+    """All that the chain's last principal holds. Late labels and confined text are kept on a hop."""
+    return sorted({*reader.session_state(chain[0].id)["properties"], *(p for hop in chain for p in hop.properties)})
 
 
 def describe(principal: Principal) -> dict[str, Any]:

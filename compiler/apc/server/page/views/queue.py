@@ -36,7 +36,7 @@ def _row(visit: Visit, request: Approval) -> Json:
         "codes": list(dict.fromkeys(asking)),
         "agents": [hop.agent for hop in chain],
         "user": chain[0].terms.get("user"),
-        "held": visit.reader.session_state(request.session_id).get("properties", ()),
+        "held": principals.properties(visit.reader, chain),
         "stops": obstacles.stops(visit.reader, chain),
         "needs_someone_else": obstacles.why_not(request, visit, chain[0]) is not None,
     }

@@ -24,7 +24,7 @@ def list_page(visit: Visit) -> Page:
     def to_row(root: Principal) -> Json:
         return {
             "root": root,
-            "held": visit.reader.session_state(root.id).get("properties", ()),
+            "held": principals.properties(visit.reader, [root]),
             "asks": waiting[root.id],
         }
 
@@ -42,7 +42,7 @@ def page(visit: Visit) -> Page:
         "root": root,
         "usage": principals.describe(root),
         "sub_agents": [member for member in members if member.parent_id],
-        "held": reader.session_state(root.id).get("properties", ()),
+        "held": principals.properties(reader, [root]),
         "stops": obstacles.stops(reader, [root]),
         "asks": [request for request in visit.waiting if request.session_id == root.id],
         "timeline": timeline.ending_at(reader, root.id, until, length=_RECORDS_PER_PAGE),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, PROPERTIES, UNTRUSTED_INPUT
 from apc.sidecar.reviewing import outcomes
+from apc.sidecar.sessions import principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.rows import Record
 
@@ -36,7 +37,7 @@ class Timeline:
 
 def ending_at(reader: Reader, session_id: str, last: int, *, length: int) -> Timeline:
     first = max(1, last - length + 1)
-    held = reader.session_state(session_id).get("properties", ())
+    held = principals.properties(reader, principals.chain_of(reader, session_id))
     untrusted = _bringing(reader, session_id, UNTRUSTED_INPUT, first, _MOST_UNTRUSTED + 1)
     others = (name for name in held if name != UNTRUSTED_INPUT)
     records = [
@@ -75,6 +76,8 @@ def _adds(record: Record) -> Sequence[str]:
     """A call that did not run adds nothing. A replay adds what the new policy sees in the calls before it."""
     if record.kind == "replay":
         return list(record.fields["state"]["properties"])
+    if record.kind == "exposure":
+        return list(record.fields["properties"])
     if record.kind == "result":
         return [label["label"] for label in record.fields.get("labels", ())]
     return list(record.fields["call"]["properties"]) if (record.kind, record.effect) == ("call", ALLOW) else []
