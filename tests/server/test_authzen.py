@@ -126,6 +126,16 @@ def test_an_operator_frees_the_names_of_revoked_sessions(server, report):
     assert outcome(host, asking("uma")) is True
 
 
+def test_the_names_that_continued_a_revoked_session_are_freed_with_it(server, report):
+    host, store = server.client("host", "forking"), f"--store={server.store}"
+    token = next(each["id"] for each in report("token", "list", store)["tokens"] if each["name"] == "forking")
+    revoked = host.open("twice", name="first")
+    assert host.open("twice", name="fork", continues="first") == revoked
+    report("sessions", "revoke", revoked.rpartition("/")[2], store)
+    report("sessions", "release", token, store)
+    assert revoked not in [host.open("twice", name=name) for name in ("first", "fork")]
+
+
 def test_one_sessions_requests_share_a_queue():
     bodies = [asking("uma"), asking("uma", "write"), asking("cy"), asking("uma") | {"context": {"session": "s_1"}}, []]
     queues = [authzen.queue_of(json.dumps(body).encode()) for body in bodies]

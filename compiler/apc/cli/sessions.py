@@ -155,9 +155,9 @@ def release(token_id: str, chosen: tuple[str, ...], operator: str, store: str | 
     with options.writing(store) as writer:
         if (token := writer.token(token_id)) is None:
             raise NotFound(f"there is no token {token_id!r}; see `apc token list`")
-        freed = chosen or [each.name for each in names.held(writer, token.holder) if each.status == "revoked"]
-        for name in freed:
+        for name in chosen:
             names.release(writer, name, host=token.holder, by=operator, now=store_time(writer))
+        freed = chosen or names.release_revoked(writer, token.holder, by=operator, now=store_time(writer))
     if as_json:
         print_json({"released": list(freed)})
     else:

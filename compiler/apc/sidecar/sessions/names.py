@@ -30,6 +30,14 @@ def release(writer: Writer, name: object, *, host: str | None, by: object, now: 
     return reply.session_id
 
 
+def release_revoked(writer: Writer, host: str, *, by: object, now: int) -> list[str]:
+    """Gives the names under which they were opened. Those that continued them are freed too."""
+    revoked = [each.name for each in held(writer, host) if each.status == "revoked"]
+    for name in revoked:
+        writer.remove_names(release(writer, name, host=host, by=by, now=now))
+    return revoked
+
+
 def held(reader: Reader, host: str | None = None) -> Iterator[Named]:
     """The names that this host or else local gates gave, newest first. An erased session keeps only its name's hash."""
     for root in reader.newest_roots():

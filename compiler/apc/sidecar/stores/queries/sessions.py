@@ -88,6 +88,11 @@ class SessionWrites(Queries):
     def add_reply(self, reply: Reply) -> None:
         self._execute(_REPLIES.insert, _REPLIES.values(reply))
 
+    def remove_names(self, session_id: str) -> None:
+        """Every name of a named session. Only their hashes are kept, so they are found by their answer."""
+        query = "DELETE FROM replies WHERE session_id = ? AND answer LIKE ?"
+        self._execute(query, [session_id, f'%"started":"{session_id}"%'])
+
     def remove_reply(self, reply: Reply) -> None:
         query = "DELETE FROM replies WHERE request_key = ? AND session_id = ?"
         self._execute(query, [reply.request_key, reply.session_id])
