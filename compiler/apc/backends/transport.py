@@ -9,13 +9,13 @@ import weakref
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 
 from apc.errors import ApcError, Conflict, Forbidden, InvalidInput, NotFound, SidecarUnavailable, StoreError
 from apc.language.canonical import Json
 from apc.language.text import printable, shortened
+from apc.sidecar.host_input import web_url
 from apc.sidecar.tracing import trace_headers
 
 _PAUSES_BETWEEN_TRIES = (0.1, 0.5)
@@ -35,12 +35,7 @@ class Transport:
     """Safe to share between threads, and to keep using after a fork."""
 
     def __init__(self, url: str, token: str, *, timeout: float, ca_file: Path | None) -> None:
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.username is None and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
+        if (parts := web_url(url)) is None or parts.username is not None:
             raise InvalidInput("the sidecar's URL must look like https://apc.example:8470")
         if not _TOKEN.fullmatch(token):
             raise InvalidInput("give the token that `apc token create` printed, as `token` or in APC_TOKEN")

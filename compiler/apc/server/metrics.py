@@ -8,13 +8,12 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from apc.language.vocabulary import EFFECTS
 from apc.lowering.advice import CODES
-from apc.sidecar.decision import Decision
+from apc.sidecar.decision import FAULTS, Decision
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 MOST_AGENTS = 1000
 # No agent can have this name.
 _OTHER = "(other)"
-_FAULTS = ("engine_unavailable", "evidence_unavailable")
 
 
 class Metrics:
@@ -61,7 +60,7 @@ class Metrics:
             if len(self._agents) > MOST_AGENTS:
                 return _OTHER
             self._agents.add(agent)
-        self._start_series(agent, _FAULTS)
+        self._start_series(agent, FAULTS)
         return agent
 
     def _start_series(self, agent: str, codes: Iterable[str]) -> None:

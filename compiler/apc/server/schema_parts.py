@@ -24,10 +24,6 @@ def list_of(item: Schema) -> Schema:
     return {"type": "array", "items": item}
 
 
-def map_of(value: Schema) -> Schema:
-    return {"type": "object", "additionalProperties": value}
-
-
 def one_of(names: Iterable[str]) -> Schema:
     return {"type": "string", "enum": list(names)}
 

@@ -3,9 +3,10 @@
 import ipaddress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult
 
 from apc.errors import InvalidInput
+from apc.sidecar.host_input import web_url
 
 if TYPE_CHECKING:
     from apc.server.oidc import Provider
@@ -42,9 +43,5 @@ def is_private_in_transit(url: str) -> bool:
 
 
 def _parts(url: str) -> SplitResult | None:
-    try:
-        parts = urlsplit(url)
-        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        return None
-    return parts if is_web and not (parts.query or parts.fragment or "@" in parts.netloc) else None
+    parts = web_url(url)
+    return parts if parts and not (parts.query or parts.fragment or "@" in parts.netloc) else None

@@ -8,7 +8,6 @@ import base64
 import hmac
 import logging
 import time
-from urllib.parse import urlsplit
 
 import requests
 
@@ -17,6 +16,7 @@ from apc.language.canonical import Json, canonical_json
 from apc.language.units import MILLION
 from apc.language.vocabulary import REQUIRE_APPROVAL
 from apc.server.service import Service
+from apc.sidecar.host_input import web_url
 from apc.sidecar.reviewing import approvals
 
 log = logging.getLogger("apc")
@@ -30,12 +30,7 @@ _ANNOUNCED = ("id", "session", "user", "chain", "tool", "requested_at", "admits_
 
 class Webhook:
     def __init__(self, url: str, secret: str) -> None:
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
+        if web_url(url) is None:
             raise InvalidInput("the webhook's URL must look like https://hooks.example/apc")
         try:
             self._secret = base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)

@@ -10,6 +10,8 @@ from apc.lowering.advice import advice_for
 from apc.protocol.verdicts import Finding, Verdict
 from apc.sidecar.records.erased import WHAT_HAPPENED
 
+# The codes which say that OPA or the store failed.
+FAULTS = frozenset({"engine_unavailable", "evidence_unavailable"})
 _ONCE_APPROVED = "Tell the user. Once it is approved, make exactly the same call again."
 # That a value is missing goes without saying.
 UNDETERMINED = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 from apc.errors import InvalidInput
 from apc.ir.node import to_json
@@ -36,6 +37,15 @@ def read_name(value: object, what: str) -> str:
 
 def read_optional_text(value: object, what: str) -> str | None:
     return None if value is None or (isinstance(value, str) and not value.strip()) else read_text(value, what)
+
+
+def web_url(url: str) -> SplitResult | None:
+    """None unless it is HTTP or HTTPS, with a host and a usable port."""
+    try:
+        parts = urlsplit(url)
+        return parts if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 else None
+    except ValueError:
+        return None
 
 
 def read_sign_off(by: object, reason: object) -> dict[str, Any]:

@@ -13,12 +13,10 @@ from typing import Any, ParamSpec, TypeVar
 from apc.language.canonical import Json
 from apc.protocol.questions import InSession, MayCall, MayOpen, Proposed
 from apc.protocol.verdicts import Verdict
-from apc.sidecar.decision import Decision
+from apc.sidecar.decision import FAULTS, Decision
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
-
-_FAULTS = {"engine_unavailable", "evidence_unavailable"}
 
 
 def is_on() -> bool:
@@ -85,7 +83,7 @@ def _note_decision(current: Any, result: Any) -> None:
     ids = {"apc.decision.id": decision.id, "apc.approval.id": decision.approval_id}
     current.set_attributes({"apc.effect": decision.effect, "apc.codes": codes} | {k: v for k, v in ids.items() if v})
     # Any other denial is apc at work.
-    if _FAULTS.intersection(codes):
+    if FAULTS.intersection(codes):
         current.set_status(_api().StatusCode.ERROR)
 
 

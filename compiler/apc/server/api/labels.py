@@ -2,7 +2,7 @@
 
 from apc.language.canonical import Json
 from apc.language.vocabulary import LABELS, OPERATOR
-from apc.server.api.schemas import FILLED_TEXT, MAYBE_TEXT, TIME, answer, limit
+from apc.server.api.schemas import FILLED_TEXT, LIMIT, MAYBE_TEXT, TIME, answer
 from apc.server.operations import Asked, Operation
 from apc.server.schema_parts import TEXT, list_of, one_of, record, told
 from apc.sidecar.flows import labels
@@ -28,7 +28,7 @@ OPERATIONS = (
         list_labels,
         "List stored labels, by resource.",
         {200: answer({"labels": list_of(_LABEL)})},
-        query={"prefix": told("Only resources that start with this.", TEXT), "limit": limit(200)},
+        query={"prefix": told("Only resources that start with this.", TEXT), "limit": LIMIT},
     ),
     Operation(
         "POST",

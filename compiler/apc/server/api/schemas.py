@@ -18,10 +18,7 @@ def named(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def limit(default: int) -> Schema:
-    return told("At most this many.", {"type": "integer", "minimum": 1, "maximum": 10_000, "default": default})
-
-
+LIMIT = told("At most this many.", {"type": "integer", "minimum": 1, "maximum": 10_000, "default": 200})
 MAYBE_TEXT = nullable(TEXT)
 FILLED_TEXT = TEXT | {"minLength": 1}
 NAME = FILLED_TEXT | {"maxLength": LONGEST_NAME}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apc.server.api.schemas import FILLED_TEXT, limit
+from apc.server.api.schemas import FILLED_TEXT, LIMIT
 from apc.server.schema_parts import COUNT, Schema, one_of, told
 from apc.sidecar import search
 
@@ -16,6 +16,6 @@ def parameters(outcomes: Sequence[str], statuses: Sequence[str]) -> dict[str, Sc
         **dict.fromkeys(search.TIMES, _TIME),
         "outcome": one_of(outcomes),
         "status": one_of(statuses),
-        "limit": limit(200),
+        "limit": LIMIT,
         "offset": COUNT | {"default": 0, "maximum": 10**9},
     }
