@@ -32,7 +32,7 @@ def connect(server):
 
 
 def test_metrics_and_logs_count_everything_and_hold_nothing_secret(server):
-    host = server.client("host", "counted")
+    host = server.client("host", "metered")
     before = [
         metric(server, "apc_decisions_total", effect="deny"),
         metric(server, "apc_findings_total", code="condition"),
@@ -49,10 +49,10 @@ def test_metrics_and_logs_count_everything_and_hold_nothing_secret(server):
     assert [new - old for old, new in zip(before, after, strict=True)] == [2, 1]
     assert metric(server, "apc_http_request_seconds_count", route="/v1/sessions/{session}/decide") >= 2
     [line] = [line for line in server.log() if line.get("decision") == denied["id"]]
-    assert (line["name"], line["status"], line["effect"], line["codes"]) == ("counted", 200, "deny", ["condition"])
+    assert (line["name"], line["status"], line["effect"], line["codes"]) == ("metered", 200, "deny", ["condition"])
     public = host.get("/metrics").text
     assert [text for text in ("SECRET", host.token) if text in public + json.dumps(server.log())] == []
-    assert [text for text in ("counted", line["session"]) if text in public] == []
+    assert [text for text in ("metered", line["session"]) if text in public] == []
 
 
 def test_with_someone_elses_opa_readiness_follows_it_and_each_policy_is_recorded(serve, store, tmp_path):
