@@ -15,8 +15,10 @@ from benchmarks.mutants.hunt import Hunt
 from tests.support.opa import OPA_VERSIONS, scenarios_in, start_opa
 from tests.support.paths import CASES, EXAMPLES, REPOSITORY
 
-_SIDECAR = ("carry_over", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees")
-_SIDECAR += ("operators", "records", "released_store", "narrow_grants")
+_SIDECAR = (
+    *("carry_over", "limits", "style", "content", "credentials", "provenance", "links", "labels", "trees"),
+    *("operators", "records", "released_store", "narrow_grants"),
+)
 # Quick tests come first, since a mutant costs time only while it lives.
 SUITES = [
     *sorted(CASES.iterdir()),

@@ -42,7 +42,7 @@ WHOLE = [
     ("clerk", "read", READ | {"intent.kind": "inline"}, "intent.mode"),
     ("clerk", "note", {"approval": REQUEST}, "approval"),
     ("clerk", "note", {"grants": [REVIEW | {"class": "note", "uses": 0}]}, "grants"),
-    ("clerk", "note", {"approval.lapses_at": 0}, "grants"),
+    ("clerk", "note", {"approval.ends_at": 0}, "grants"),
     ("clerk", "pinned", LOOKED_UP, "call.definition"),
     ("clerk", "pinned", {"call.definition": ""}, "call.definition"),
     ("clerk", "save", LOOKED_UP, "call.labels"),

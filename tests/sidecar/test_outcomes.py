@@ -226,7 +226,7 @@ def test_replay_follows_withdrawals(tmp_path, store, report):
     assert [(flip["was"], *flip["possible"]) for flip in flips] == [("allow", "require_approval")] * 2
 
 
-def test_an_approval_that_opa_would_still_take_can_be_withdrawn(gate_for):
+def test_an_expired_approval_stays_so(gate_for):
     """The finding with the shorter time is gone by the second call."""
     gate = gate_for(
         """
@@ -245,6 +245,5 @@ approvals: {ttl_seconds: 3600}
     request = session.decide("pay", facts={"odd": True}).approval_id
     gate.approve(request, "ann")
     seconds_ago(gate, 0)
-    assert session.check("pay", facts={"odd": False})
-    gate.withdraw(request, "ann")
-    assert not session.decide("pay", facts={"odd": False})
+    assert session.wait(request, 0) == "expired"
+    assert session.decide("pay", facts={"odd": False}).effect == "require_approval"

@@ -173,7 +173,7 @@ class Approval(_Answered, frozen=True):
     ]
     admits_at: Annotated[Count, doc("As given when the request was opened, or 0.")]
     tool_rejected: Annotated[bool, doc("Whether any call of this tool was rejected in the session.")]
-    lapses_at: Annotated[Count | None, doc("If it is pending without a countdown: when it lapses.")] = None
+    ends_at: Annotated[Count | None, doc("When it runs out, by the terms on which it was opened.")] = None
 
 
 class Grant(_Answered, frozen=True):

@@ -82,7 +82,7 @@ _proposal if {
 _reviews if {
 	input.grants == []
 	input.approval == {
-		"status": "none", "approved_at": 0, "admits_at": 0, "lapses_at": 0,
+		"status": "none", "approved_at": 0, "admits_at": 0, "ends_at": 0,
 		"shown": [], "reviewers": [], "tool_rejected": false,
 	}
 } else if {

@@ -13,6 +13,7 @@ class Request:
     call: tuple
     shown: set
     opened_at: Fraction
+    ttl: Fraction
     status: str = "pending"
     reviewed_at: Fraction | None = None
     # The class, the uses and the seconds of the grant that it offers.
@@ -44,7 +45,8 @@ class Approvals:
     def use(self, principal, call, findings, now, ttl):
         """Use up an approval that covers the findings, if there is one."""
         for request in self._live(principal, call):
-            if request.status == "approved" and findings <= request.shown and now < request.reviewed_at + ttl:
+            is_current = request.status == "approved" and now < request.reviewed_at + min(ttl, request.ttl)
+            if is_current and findings <= request.shown:
                 request.status = "used"
                 return True
         return False
@@ -58,12 +60,12 @@ class Approvals:
                 return True
         return False
 
-    def ask(self, principal, call, findings, now, offer=None):
+    def ask(self, principal, call, findings, now, ttl, offer=None):
         for request in self._live(principal, call):
             if request.is_pending(now) and findings <= request.shown:
                 return request.number
             request.status = "superseded"
-        self.requests.append(Request(len(self.requests), principal, call, findings, now, offer=offer))
+        self.requests.append(Request(len(self.requests), principal, call, findings, now, ttl, offer=offer))
         return self.requests[-1].number
 
     def _live(self, principal, call):

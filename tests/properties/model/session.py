@@ -346,8 +346,8 @@ class Session:
             return _answer(found)._replace(effect=ALLOW)
         if self.approvals.use_a_grant(by, call.action, asking, self.now):
             return _answer(found)._replace(effect=ALLOW)
-        offer = self._offer(by, call, questions)
-        return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now, offer))
+        terms = self._ttl(by, questions), self._offer(by, call, questions)
+        return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now, *terms))
 
     def _offer(self, by, call, questions):
         """Every policy that asks must list the class, and the narrowest terms hold."""

@@ -81,8 +81,9 @@ class Goals:
             has_run = and_(first(review.counts_down), last(review.counts_down), at_most(first(review.delay), elapsed))
             # A model that must wait longer on the loose side could have started later on the tight one.
             delays = first(review.delay), ite(first(reviews[1].counts_down), first(reviews[1].delay), 0)
-            is_on_time = any_of(less(elapsed, delay + last(ttls[number])) for delay in delays)
-            is_answered = or_(last(and_(are_enough[number], less(age, ttls[number]))), and_(has_run, is_on_time))
+            ttl = ite(at_most(first(ttls[number]), last(ttls[number])), first(ttls[number]), last(ttls[number]))
+            is_on_time = any_of(less(elapsed, delay + ttl) for delay in delays)
+            is_answered = or_(and_(last(are_enough[number]), less(last(age), ttl)), and_(has_run, is_on_time))
             is_answered = and_(first(side.asks), is_answered)
             stale = (and_(is_read, changes[path]) for is_read, path in self._with_facts(side))
             return and_(is_answered, self._were_shown(side, first, last), last(not_(any_of(stale))))

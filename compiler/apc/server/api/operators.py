@@ -25,7 +25,7 @@ def get_session(asked: Asked) -> Json:
 
 
 def get_history(asked: Asked) -> Json:
-    with asked.service.store.read() as reader:
+    with asked.service.store.read_aside() as reader:
         return principals.describe_session(reader, asked.path["session"])
 
 

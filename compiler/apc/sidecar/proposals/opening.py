@@ -37,6 +37,8 @@ def question_for(terms: Json, reader: Reader) -> MayOpen:
 def join(store: Store, name: Retry, earlier: Retry) -> Outcome | None:
     """The session that has the name, or else the one with the earlier name, which then has both."""
     with store.write(JOURNAL) as writer:
+        if reply := writer.reply(str(earlier.request_key)):
+            writer.find_head(reply.session_id)  # Sessions are locked before the journal.
         journal.hold(writer)
         if first := name.first_answer(writer):
             return Outcome.from_json(first)

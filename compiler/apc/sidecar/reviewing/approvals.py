@@ -18,19 +18,25 @@ from apc.sidecar.stores.rows import Approval
 LAPSES_AFTER = 24 * 60 * 60 * MILLION
 # How often a waiting host's request is looked up. Any process on the store may be the one that answers it.
 LOOK_AGAIN_SECONDS = 0.2
-NO_REQUEST = questions.Approval(0, (), (), "none", admits_at=0, tool_rejected=False, lapses_at=0)
+NO_REQUEST = questions.Approval(0, (), (), "none", admits_at=0, tool_rejected=False, ends_at=0)
 REJECTED = questions.Approval(0, (), (), "rejected", admits_at=0, tool_rejected=False)
 
 
+def ends_at(request: Approval) -> int:
+    """Of a request that is pending, approved or granted, by the times that OPA gave when it was opened."""
+    if request.status != "pending":
+        return request.reviewed_at + request.ttl
+    return request.admits_at + request.ttl if request.admits_at else request.requested_at + LAPSES_AFTER
+
+
 def status_at(request: Approval, now: int) -> str:
-    """For people and waiting hosts, by the times that OPA gave. It has no part in a decision."""
-    if request.status == "pending" and not request.admits_at:
-        return "lapsed" if now >= request.requested_at + LAPSES_AFTER else "pending"
-    if request.status == "pending" and now >= request.admits_at:
-        return "expired" if now >= request.admits_at + request.ttl else "approved"
-    if request.status in ("approved", "granted"):
-        return "expired" if now >= request.reviewed_at + request.ttl else "approved"
-    return request.status
+    """For people and waiting hosts. It has no part in a decision."""
+    if request.status not in ("pending", "approved", "granted"):
+        return request.status
+    is_answered = request.status != "pending" or 0 < request.admits_at <= now
+    if now < ends_at(request):
+        return "approved" if is_answered else "pending"
+    return "expired" if is_answered else "lapsed"
 
 
 def state_in_words(request: Approval, now: int) -> str:
@@ -44,8 +50,7 @@ def to_input(request: Approval | None) -> questions.Approval:
     if request is None:
         return NO_REQUEST
     stated = {"status": request.status, "admits_at": request.admits_at, "tool_rejected": False}
-    stated |= {} if request.admits_at else {"lapses_at": request.requested_at + LAPSES_AFTER}
-    return msgspec.convert(stated | _answered(request), questions.Approval)
+    return msgspec.convert(stated | {"ends_at": ends_at(request)} | _answered(request), questions.Approval)
 
 
 def has_no_hash_of_facts(request: Approval) -> bool:

@@ -40,5 +40,4 @@ def can_withdraw(request: Approval, reviewer: Person, now: int) -> bool:
     status = approvals.status_at(request, now)
     if request.status == "pending":
         return status == "pending" and reviewer.is_among(request.signed_by)
-    # OPA may still take an approval that is shown as expired, if the finding with the shortest time has gone.
-    return "approved" in (status, request.status)
+    return status == "approved"

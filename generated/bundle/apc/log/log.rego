@@ -89,7 +89,7 @@ _kept := {
 	},
 	"call": {"tool", "valid"},
 	"intent": {"kind", "name"},
-	"approval": {"action", "admits_at", "approved_at", "lapses_at", "status", "ttl"},
+	"approval": {"action", "admits_at", "approved_at", "ends_at", "status", "ttl"},
 	"state": {"blast", "classes", "cursors", "domains", "irreversible", "properties"},
 	"hop": {"agent", "blast_ceiling", "denials", "properties", "spend", "started_at", "status", "steps", "tokens"},
 	"result": {"approval", "call", "digest", "effect", "next", "reasons", "revision", "suspend"},
