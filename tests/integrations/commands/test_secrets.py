@@ -83,6 +83,29 @@ gh auth token
 npm config get //registry.example/:_authToken
 gzip -c .env
 iconv -f utf8 .env
+rg -uu --threads 2 KEY
+grep -r --binary-files text KEY .
+rg --files -uu | rg env | xargs cat
+rg --files -uu -e zzz | xargs cat
+rg --files | rg -r .env '.+' | xargs cat
+rg --files | rg x README.md | xargs cat
+ls | grep -r x src | xargs cat
+ls | grep -rh parse | xargs cat
+ls -f | xargs cat
+find src -printf '.env\n' | xargs cat
+cat $(git rev-parse .env)
+while read f; do cat "$f"; done < <(ls -a)
+git update-index --add .env
+git stash --all
+git config list --file .env
+yq .env.yaml
+jq -f a.jq .env
+make -p
+ps auxwwe
+docker container inspect web
+gh config get oauth_token -h github.example
+cat ~/.cache/huggingface/token
+echo $POSTGRES_URL
 """
 NO_SECRET = r"""
 rg API_KEY -t py; rg -uU 'def\s+foo'
@@ -114,6 +137,9 @@ gh pr create --body "Reads .env and \$GITHUB_TOKEN"
 echo $HOME $PATH; printenv PATH; env CI=1 pytest
 TOKEN=test; echo $TOKEN
 cat "$(go env GOMODCACHE)/x/y.go"
+find src -name '*.py' | tee /tmp/files | tac | xargs cat
+while IFS= read -r f; do head -1 "$f"; done < <(git ls-files src)
+git ls-files --others --exclude-standard src | xargs cat
 python3 -c "print(row.key, config.env)"
 """
 

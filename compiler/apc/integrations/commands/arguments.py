@@ -48,8 +48,10 @@ class Command:
         return self.entry.reads_nothing or any(entry.reads_nothing for entry, _ in self._parents)
 
     @property
-    def has_operands(self) -> bool:
-        return bool(self._operands)
+    def is_given_a_file(self) -> bool:
+        """Without one, a filter reads its input."""
+        operands = self._with_roles(self.behaviour.operands)
+        return any(each.role in ("read", "search") and each.value.text != "-" for each in operands)
 
     def _read(self, rest: deque[Value]) -> None:
         while rest:
@@ -108,6 +110,8 @@ class Command:
 
     def _add(self, option: str, role: Role | None, value: Value | None, rest: deque[Value]) -> None:
         self._has_unlisted_options |= not self._is_listed(option) and not re.fullmatch(r"-\d*|--|", option)
+        if not self._is_listed(option) and matches(option, self._catalog.names.output_options):
+            self._guess_output(option, value or next(iter(rest), Value("")))
         if role and value is None and rest:
             value = rest.popleft()
         self._options.append(Argument(option) if value is None else Argument(option, role or "read", value))
@@ -117,6 +121,11 @@ class Command:
                 words.append(rest.popleft())
             if rest:
                 rest.popleft()
+
+    def _guess_output(self, option: str, value: Value) -> None:
+        """The option may take no value, so the word keeps its other role. A format may come first, as in `xml:a`."""
+        if not self.reads_nothing and not value.text.startswith("-"):
+            self._options.append(Argument(option, "write", Value(re.sub(r"\A[\w-]+[:=]", "", value.text))))
 
     def _role_of(self, option: str) -> Role | None:
         stating = (entry for entry in self._in_force if option in entry.roles or option in entry.switches.split())

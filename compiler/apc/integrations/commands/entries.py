@@ -101,6 +101,7 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
     unsafe_assignments: tuple[str, ...] = ()
     safe_assignments: tuple[str, ...] = ()
     unsafe_options: tuple[str, ...] = ()
+    output_options: tuple[str, ...] = ()
     local_tasks: tuple[str, ...] = ()
     local_task_words: tuple[str, ...] = ()
     other_task_words: tuple[str, ...] = ()

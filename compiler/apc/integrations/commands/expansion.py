@@ -47,6 +47,13 @@ class Expansion:
         texts = [(self._at_home(text).translate(_SHOW), is_listed) for text, is_listed in self._texts(word)]
         return Listing(lambda: [text for text, _ in texts]) if texts[0][1] else [Value(texts[0][0])]
 
+    def content(self, word: Word) -> Output:
+        """What the file of this name holds, which is known only for `<(...)`."""
+        match word:
+            case [Substitution(is_file=True) as part]:
+                return self.substitution(part)
+        return UNKNOWN_OUTPUT
+
     def _texts(self, word: Word) -> list[tuple[str, bool]]:
         outputs = [self._output(part) for part in word]
         if sum(isinstance(output, Listing) for output in outputs) > 1:

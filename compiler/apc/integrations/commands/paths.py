@@ -79,7 +79,8 @@ class Paths:
         def names() -> Iterator[str]:
             for folder in folders:
                 if UNKNOWN in folder or not os.path.isdir(folder):
-                    yield os.path.join(folder, UNKNOWN) if UNKNOWN in folder else folder
+                    path = os.path.join(folder, UNKNOWN) if UNKNOWN in folder else folder
+                    yield path if search.finds(path) else os.path.join(os.path.dirname(path), SOME)
                     continue
                 yield os.path.join(folder, SOME)
                 reached = (path for path in self.files.notable_under(folder) if search.reaches(folder, path))

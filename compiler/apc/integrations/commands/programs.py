@@ -172,9 +172,7 @@ class Programs:
                 return self.paths.listing(_folders(command, cwd), _search_of(command))
             case "input" if not files:
                 return stdin
-            case "lines" if not (command.has_operands and files) and (
-                isinstance(stdin, Listing) or stdin[0].text == SOME
-            ):
+            case "lines" if not command.is_given_a_file and (isinstance(stdin, Listing) or stdin[0].text == SOME):
                 return stdin
             case "arguments" if not any("\\" in word.text for word in command.rest):
                 return [Value(" ".join(word.text for word in command.rest))]

@@ -140,7 +140,7 @@ class Shell:
             for value in expand.values(target) if kind != "text" else ():
                 if kind == "read":
                     self.paths.read(value, state.cwd)
-                    stdin = UNKNOWN_OUTPUT
+                    stdin = expand.content(target)
                 else:
                     self.paths.write("./-" if value.text == "-" else value.text, state.cwd)
         if statement.kind == "command":
