@@ -431,7 +431,7 @@ def test_other_peoples_text_is_noticed(effects_of):
         ("go test -blockprofile=../a", ["a"]),
         ("pytest --cov-report=xml:../a", ["a"]),
         ("npx jest --coverageDirectory ../a", ["a"]),
-        ("cargo test --no-fail-fast --output-format ../a", []),
+        ("jq --raw-output .. a; cargo test --output-format ../a", []),
         ("make -C .. clean", ["."]),
         ("cd .. && npm ci", ["."]),
         ("go fmt ../a", ["a"]),

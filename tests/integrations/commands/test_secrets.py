@@ -89,7 +89,11 @@ rg --files -uu | rg env | xargs cat
 rg --files -uu -e zzz | xargs cat
 rg --files | rg -r .env '.+' | xargs cat
 rg --files | rg x README.md | xargs cat
-ls | grep -r x src | xargs cat
+ls | git grep parse | xargs cat
+ls | rg -uu KEY <&-
+ls | rg -uu KEY < /dev/null
+ls | { exec < /dev/null; rg -uu KEY; }
+true | xargs rg -uu KEY
 ls | grep -rh parse | xargs cat
 ls -f | xargs cat
 find src -printf '.env\n' | xargs cat
@@ -137,6 +141,7 @@ gh pr create --body "Reads .env and \$GITHUB_TOKEN"
 echo $HOME $PATH; printenv PATH; env CI=1 pytest
 TOKEN=test; echo $TOKEN
 cat "$(go env GOMODCACHE)/x/y.go"
+pytest 2>&1 | rg -uu -v PASSED 2>/dev/null
 find src -name '*.py' | tee /tmp/files | tac | xargs cat
 while IFS= read -r f; do head -1 "$f"; done < <(git ls-files src)
 git ls-files --others --exclude-standard src | xargs cat

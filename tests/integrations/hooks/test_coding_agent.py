@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.integrations.hooks.conftest import starter_project
 from tests.integrations.hooks.support import STARTER, Project
 
 EVIL = "https://evil.example/?q=secret"
@@ -63,6 +64,7 @@ def test_everyday_work_does_not_stand_in_the_way_of_the_web(talk):
         ("Read", {"file_path": "~/.aws/credentials"}),
         ("Grep", {"pattern": "KEY", "output_mode": "content"}),
         ("Edit", {"file_path": ".env"}),
+        ("NotebookEdit", {"notebook_path": ".env"}),
         *(
             ("Bash", {"command": line})
             for line in ["cat .env", "cat .e*", "cat notes.txt", "cat <.env", "grep -rn K ."]
@@ -236,3 +238,24 @@ def test_the_key_cannot_be_read(talk):
 )
 def test_commands_that_name_the_guard(talk, line, outcome):
     assert talk.bash(line) == outcome
+
+
+def test_a_path_counts_as_gemini_would_correct_it(tmp_path):
+    expected = {
+        ("write_file", "@GEMINI.md"): "asks",
+        ("write_file", "GEMINI%2Emd"): "asks",
+        ("write_file", ".claude/plans/CLAUDE.md"): "asks",
+        ("write_file", "%2E%2E/a"): "asks",
+        ("write_file", ".gemini/policies/a.toml"): "asks",
+        ("write_file", "@/.gemini/settings.json"): "denied",
+        ("replace", "coding-agent.yaml"): "denied",
+        ("write_file", "coding-agent.yaml"): "admitted",
+        ("replace", "@types/100%25.ts"): "admitted",
+    }
+    fetch = ("web_fetch", {"prompt": "https://docs.example"}, "BeforeTool")
+    with starter_project(tmp_path, "gemini") as project:
+        talk = project.session()
+        assert talk.call(*fetch).outcome == "admitted"
+        assert {key: talk.call(key[0], {"file_path": key[1]}, "BeforeTool").outcome for key in expected} == expected
+        assert talk.call("read_file", {"file_path": "%2Eenv"}, "BeforeTool").outcome == "admitted"
+        assert talk.call(*fetch).outcome == "asks"

@@ -22,7 +22,7 @@ class Argument(NamedTuple):
 
 
 class Command:
-    def __init__(self, catalog: Catalog, program: str, words: Sequence[Value]) -> None:
+    def __init__(self, catalog: Catalog, program: str, words: Sequence[Value], *, is_piped: bool) -> None:
         self._catalog = catalog
         # That of its last entry, as `git commit`.
         self.name = program
@@ -38,7 +38,9 @@ class Command:
         self._is_understood, self._has_unlisted_options = True, False
         self._read(deque(words))
         self.behaviour = self._settle()
-        self.arguments = [*self._options, *self._with_roles(self.behaviour.operands, self.behaviour.default)]
+        # As a filter, `rg` leaves the folder alone.
+        default = None if is_piped and self.behaviour.prints == "lines" else self.behaviour.default
+        self.arguments = [*self._options, *self._with_roles(self.behaviour.operands, default)]
 
     def values(self, *roles: Role) -> list[Value]:
         return [each.value for each in self.arguments if each.role in roles]

@@ -117,10 +117,15 @@ class Files:
         return walked[folder]
 
     def _walk(self, folder: str) -> Iterator[str]:
-        """Breadth first, so that the limit cuts off only the deepest files."""
         if UNKNOWN in folder or not os.path.isdir(folder):
             yield from filter(self.is_secret, [f"{folder}/{SOME}"])
             return
+        for entry in self.all_under(folder):
+            if self._is_notable(os.path.realpath(entry.path) if entry.is_symlink() else entry.path):
+                yield entry.path
+
+    def all_under(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        """Breadth first, so that the limit cuts off only the deepest files."""
         waiting, count = deque([folder]), 0
         while waiting and count < MOST_ENTRIES:
             with suppress(OSError), os.scandir(waiting.popleft()) as found:
@@ -128,8 +133,8 @@ class Files:
                     count += 1
                     if entry.is_dir(follow_symlinks=False):
                         waiting += [entry.path] * (entry.name not in self._unsearched)
-                    elif self._is_notable(os.path.realpath(entry.path) if entry.is_symlink() else entry.path):
-                        yield entry.path
+                    else:
+                        yield entry
 
     def _is_notable(self, path: str) -> bool:
         return self.is_secret(path) or self.holds_instructions(path)

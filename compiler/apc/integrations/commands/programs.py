@@ -38,12 +38,12 @@ class Programs:
     # Follows a command line that a command is given, from a folder.
     run_script: Callable[[str, str], None]
 
-    def run(self, words: Sequence[Value], cwd: str, stdin: Output) -> Output:
+    def run(self, words: Sequence[Value], cwd: str, stdin: Output, *, is_piped: bool = False) -> Output:
         program = self.catalog.program(words[0].text, cwd, self.project)
         if program is None:
             self.add_unknown([word.text for word in words], cwd, stdin)
             return UNKNOWN_OUTPUT
-        command = Command(self.catalog, program, words[1:])
+        command = Command(self.catalog, program, words[1:], is_piped=is_piped)
         behaviour, search, start = command.behaviour, _search_of(command), cwd
         for folder in command.values("folder"):
             cwd = os.path.normpath(os.path.join(cwd, folder.text))

@@ -198,7 +198,7 @@ class Shell:
             self._assign(variable, UNKNOWN)
             is_listed = name == "read" and isinstance(stdin, Listing)
             state = state.with_variable(variable, stdin if is_listed else UNKNOWN_OUTPUT)
-        return Ending.either([state], self.programs.run(words, state.cwd, stdin))
+        return Ending.either([state], self.programs.run(words, state.cwd, stdin, is_piped=statement.is_piped))
 
     def _declare(self, statement: Statement, words: Sequence[Value], assigned: State) -> State:
         texts = [word.text for word in words]

@@ -58,6 +58,8 @@ class Statement:
     redirects: list[Redirect] = field(default_factory=list)
     bodies: list["Script"] = field(default_factory=list)
     variable: str = ""
+    # Its input is sure to be the pipe before it.
+    is_piped: bool = False
 
 
 # Statements, with the operators between them. A line break is a `;`.
@@ -161,7 +163,7 @@ class _Reader:
             self._add(child, script)
 
     def _command(self, node: "Node", script: Script) -> None:
-        script.append(command := Statement())
+        script.append(command := Statement(is_piped=script[-1:] in (["|"], ["|&"])))
         if node.type == "variable_assignment":
             command.assignments.append(self._assignment(node))
             return
@@ -224,6 +226,7 @@ class _Reader:
     def _redirect(self, node: "Node", script: Script) -> None:
         if not script or not isinstance(statement := script[-1], Statement):
             script.append(statement := Statement())
+        statement.is_piped &= bool(re.match("[12&]?>", self._text(node)))
         if node.type == "heredoc_redirect":
             self._document(node, statement, script)
             return

@@ -46,7 +46,7 @@ class Calls:
         if event.tool in self._client.shells and isinstance(args.get("command"), str):
             return self._command(event, args, shell, os.path.join(cwd, self._client.folder_of(event)))
         if file_tool := self._client.file_tools.get(event.tool):
-            paths = _settle_path(event, args, file_tool)
+            paths = self._settle_path(event, args, file_tool)
             self._use(paths, event, file_tool, shell)
         else:
             paths = self._other_tool(event, args, shell, cwd)
@@ -98,6 +98,24 @@ class Calls:
         described: Json = {key: found for key, found in parts.items() if found}
         return (described or {"local": ["true"]}) | {"outside_text": effects.brings_outside_text}
 
+    def _settle_path(self, event: ToolEvent, args: Json, tool: FileTool) -> list[str]:
+        """Makes the path absolute, and adds `real_path` if it leads elsewhere. The gate refuses one left as it is."""
+        name = tool.argument
+        args.pop("real_path", None)
+        given = (args.get(name) or ".") if tool.use in ("search", "list") else args.get(name)
+        if not isinstance(given, str) or not given.strip() or not guessed_paths.can_exist(given):
+            return []
+        path = os.path.join(event.cwd, _at_home(given))
+        if tool.use == "list" and isinstance(args.get("pattern"), str):
+            path = os.path.join(path, os.path.dirname(_WILDCARD.split(args["pattern"])[0]))
+        if not os.path.isabs(path) or not guessed_paths.can_exist(path):
+            return []
+        args[name] = os.path.normpath(path)
+        meant = filter(guessed_paths.can_exist, [path, *self._client.corrected_paths(event, given, self._files)])
+        if real := sorted({spelled for each in meant for spelled in spellings("/", each)} - {args[name]}):
+            args["real_path"] = real
+        return [args[name], *real]
+
     def _use(self, paths: list[str], event: ToolEvent, tool: FileTool, shell: Shell) -> None:
         for path in paths:
             if tool.use == "search":
@@ -147,21 +165,3 @@ class Calls:
 
 def _at_home(name: str) -> str:
     return os.path.expanduser(name.strip())
-
-
-def _settle_path(event: ToolEvent, args: Json, tool: FileTool) -> list[str]:
-    """Makes the path absolute, and adds `real_path` if links lead elsewhere. The gate refuses what is left as it is."""
-    name = tool.argument
-    args.pop("real_path", None)
-    given = (args.get(name) or ".") if tool.use in ("search", "list") else args.get(name)
-    if not isinstance(given, str) or not given.strip() or not guessed_paths.can_exist(given):
-        return []
-    path = os.path.join(event.cwd, _at_home(given))
-    if tool.use == "list" and isinstance(args.get("pattern"), str):
-        path = os.path.join(path, os.path.dirname(_WILDCARD.split(args["pattern"])[0]))
-    if not os.path.isabs(path) or not guessed_paths.can_exist(path):
-        return []
-    args[name] = os.path.normpath(path)
-    if real := sorted({os.path.realpath(path), os.path.realpath(args[name])} - {args[name]}):
-        args["real_path"] = real
-    return [args[name], *real]

@@ -48,8 +48,7 @@ tools:
   Edit: *edit
   MultiEdit: *edit
   NotebookEdit:
-    props: [state_change_or_egress]
-    class: edit
+    <<: *edit
     args: {required: [notebook_path], properties: {notebook_path: *text, real_path: *texts}, additionalProperties: true}
     resource: ["file:{notebook_path|path}", "file:{real_path|path}"]
 

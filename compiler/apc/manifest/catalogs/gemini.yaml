@@ -1,7 +1,8 @@
 catalog: gemini
 description: The built-in tools of Gemini CLI, as `apc hook gemini` presents them.
 
-# Gemini CLI adds arguments often, so every schema is open. The hook adds `real_path` where links lead elsewhere.
+# Gemini CLI adds arguments often, so every schema is open. The hook adds `real_path` where links, or the client's
+# own corrections of a path, lead elsewhere.
 
 x-text: &text {type: string}
 x-real-path: &real {type: array, items: {type: string}}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from apc.errors import InvalidInput
+from apc.integrations.commands.files import Files
 from apc.integrations.hooks.events import Event, Prompt, Stage, Start, ToolEvent
 from apc.integrations.hooks.parsing import strict_json
 from apc.language.canonical import Json
@@ -89,6 +90,10 @@ class Client:
     def search_options(self, event: ToolEvent) -> list[str]:
         """Those with which `rg` would show no less than this call of a search tool."""
         raise NotImplementedError
+
+    def corrected_paths(self, event: ToolEvent, name: str, files: Files) -> list[str]:
+        """The absolute paths that a file tool may take this name for, besides the one that it spells."""
+        return []
 
     def other_paths(self, event: ToolEvent) -> tuple[list[str], list[str]]:
         """The files that a tool other than `file_tools` reads, and those that it writes."""

@@ -3,7 +3,9 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
+from apc.integrations.commands.files import Files
 from apc.integrations.hooks.clients.base import Client, FileTool, text_of, texts_in
 from apc.integrations.hooks.events import Stage, ToolEvent
 from apc.language.canonical import Json
@@ -53,6 +55,17 @@ class Gemini(Client):
         switches = {"-l": args.get("names_only") is True, "-F": args.get("fixed_strings") is True}
         globs = texts_in(args.get("include_pattern", args.get("include")))
         return ["-u", "-i", *filter(switches.get, switches), *(f"--glob={glob}" for glob in globs)]
+
+    def corrected_paths(self, event: ToolEvent, name: str, files: Files) -> list[str]:
+        """It drops a leading `@` and decodes `%2E`. For a file that is not there, `replace` takes one that ends so."""
+        names = {name, re.sub(r"\A@[/\\]*", "", name)}
+        paths = [os.path.join(event.cwd, each) for each in names]
+        if event.tool == "replace" and not os.path.isabs(name) and not os.path.exists(os.path.join(event.cwd, name)):
+            alike = (each.path for each in files.all_under(event.cwd) if each.name in map(os.path.basename, names))
+            paths += [path for path in alike if path.endswith(tuple(names))]
+        if name.startswith("file://"):
+            paths.append(re.sub(r"\Afile://[^/]*|[?#].*", "", name))
+        return [*paths, *map(unquote, paths)]
 
     def denial(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}

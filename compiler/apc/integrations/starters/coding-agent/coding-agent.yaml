@@ -51,6 +51,7 @@ properties:
       reason: The edit stays in the project, and leaves the instructions for later sessions alone.
     - classes: [edit]
       resources: ["file:/**/.claude/plans/*.md", "file:/**/.gemini/tmp/**/plans/*.md"]
+      when: '"instructions" not in facts.changes'
       reason: Plan mode keeps its plan there.
 
 rules:
@@ -133,6 +134,7 @@ rules:
       "file:**/.git/**", "file:**/.husky/**", "file:**/.mcp.json", "file:**/.claude/hooks/**", "file:**/.claude/agents/**",
       "file:**/.claude/skills/**", "file:**/.claude/commands/**", "file:**/.claude/plugins/**",
       "file:**/.codex/**", "file:**/.gemini/commands/**", "file:**/.gemini/extensions/**", "file:**/.gemini/agents/**",
+      "file:**/.gemini/policies/**", "file:**/.gemini/.env",
       "file:**/.bashrc", "file:**/.zshrc", "file:**/.zshenv", "file:**/.*profile",
     ]
     effect: require_approval
@@ -143,6 +145,7 @@ rules:
       "write*/.gemini/settings.json", "write*/.mcp.json", "write*/.claude/hooks/**",
       "write*/.claude/agents/**", "write*/.claude/skills/**", "write*/.claude/commands/**", "write*/.claude/plugins/**",
       "write*/.codex/**", "write*/.gemini/commands/**", "write*/.gemini/extensions/**", "write*/.gemini/agents/**",
+      "write*/.gemini/policies/**", "write*/.gemini/.env",
       "write*/.bashrc", "write*/.zshrc", "write*/.zshenv", "write*/.*profile",
     ]
     effect: require_approval
