@@ -259,3 +259,13 @@ def test_a_path_counts_as_gemini_would_correct_it(tmp_path):
         assert {key: talk.call(key[0], {"file_path": key[1]}, "BeforeTool").outcome for key in expected} == expected
         assert talk.call("read_file", {"file_path": "%2Eenv"}, "BeforeTool").outcome == "admitted"
         assert talk.call(*fetch).outcome == "asks"
+
+
+def test_a_worktree_that_codex_made_is_a_project_like_any_other(tmp_path):
+    (folder := tmp_path / ".codex" / "worktrees" / "ab12").mkdir(parents=True)
+    with starter_project(folder) as project:
+        talk = project.session()
+        assert talk.call("Edit", {"file_path": str(project.root / "app.py")}).outcome == "admitted"
+        assert talk.bash("touch app.py && git commit -am x") == "admitted"
+        for path in (project.root / ".codex/rules/a.rules", tmp_path / ".codex/shell_snapshots/a.sh"):
+            assert talk.call("Write", {"file_path": str(path)}).outcome == talk.bash(f"touch {path}") == "asks"

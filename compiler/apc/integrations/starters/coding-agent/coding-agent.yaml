@@ -128,12 +128,15 @@ rules:
     when: any(part != "python" for part in facts.guarded_changed)
     effect: require_approval
     reason: This could change the policy, its store or the client's settings.
-  - id: runs-later
+  - id: runs-later  # Not all of .codex, which holds the worktrees that Codex makes.
     classes: [edit]
     resources: [
       "file:**/.git/**", "file:**/.husky/**", "file:**/.mcp.json", "file:**/.claude/hooks/**", "file:**/.claude/agents/**",
       "file:**/.claude/skills/**", "file:**/.claude/commands/**", "file:**/.claude/plugins/**",
-      "file:**/.codex/**", "file:**/.gemini/commands/**", "file:**/.gemini/extensions/**", "file:**/.gemini/agents/**",
+      "file:**/.codex/.env", "file:**/.codex/rules/**", "file:**/.codex/skills/**", "file:**/.codex/prompts/**",
+      "file:**/.codex/agents/**", "file:**/.codex/hooks/**", "file:**/.codex/plugins/**", "file:**/.codex/memories/**",
+      "file:**/.codex/shell_snapshots/**", "file:**/.codex/*.config.toml",
+      "file:**/.gemini/commands/**", "file:**/.gemini/extensions/**", "file:**/.gemini/agents/**",
       "file:**/.gemini/policies/**", "file:**/.gemini/.env",
       "file:**/.bashrc", "file:**/.zshrc", "file:**/.zshenv", "file:**/.*profile",
     ]
@@ -144,7 +147,10 @@ rules:
       "write*/.git/**hooks/**", "write*/.git/**config", "write*/.husky/**", "write*/.claude/settings*.json",
       "write*/.gemini/settings.json", "write*/.mcp.json", "write*/.claude/hooks/**",
       "write*/.claude/agents/**", "write*/.claude/skills/**", "write*/.claude/commands/**", "write*/.claude/plugins/**",
-      "write*/.codex/**", "write*/.gemini/commands/**", "write*/.gemini/extensions/**", "write*/.gemini/agents/**",
+      "write*/.codex/.env", "write*/.codex/rules/**", "write*/.codex/skills/**", "write*/.codex/prompts/**",
+      "write*/.codex/agents/**", "write*/.codex/hooks/**", "write*/.codex/plugins/**", "write*/.codex/memories/**",
+      "write*/.codex/shell_snapshots/**", "write*/.codex/*config.toml", "write*/.codex/hooks.json",
+      "write*/.gemini/commands/**", "write*/.gemini/extensions/**", "write*/.gemini/agents/**",
       "write*/.gemini/policies/**", "write*/.gemini/.env",
       "write*/.bashrc", "write*/.zshrc", "write*/.zshenv", "write*/.*profile",
     ]
