@@ -13,6 +13,9 @@ from apc.errors import OutOfReach
 # In z3's own units of work, so that a slow machine gives up at the same point as a fast one.
 EFFORT = 20_000_000
 
+# Compacting a model takes longer than reading the few values that are wanted of it.
+z3.set_param("model.compact", False)
+
 
 class GaveUp(OutOfReach):
     """One query took too much. Another way may still settle the question."""
