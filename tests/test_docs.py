@@ -192,7 +192,7 @@ def test_the_command_catalog_page(apc, report):
     assert apc(*words_of(command)).stdout == output.replace("/home/kim/app", str(Path.cwd()))
     Path("own.toml").write_text(blocks("docs/command-catalog.md", "toml")[0])
     found = report("hook", "effects", "--commands=own.toml", "./scripts/check.sh --upload; acme logs; make snapshots")
-    assert [each["effect"] for each in found["effects"]] == ["send", "fetch", "local"]
+    assert [each["effect"] for each in found["effects"]] == ["send", "fetch", "local", "writes"]
 
 
 def test_the_analysis_page(apc):

@@ -29,9 +29,6 @@ class Solution(NamedTuple):
 class Solver:
     def __init__(self, logic: str | None = None) -> None:
         self._solver = z3.SolverFor(logic) if logic else z3.SimpleSolver()
-        if not logic:
-            # Tracking which atoms are relevant costs more than it saves on these formulas, which are mostly boolean.
-            self._solver.set("relevancy", 0)
         self._switches = 0
 
     def add(self, *terms: Term) -> None:

@@ -87,7 +87,7 @@ _reviews if {
 	}
 } else if {
 	input.approval.status in {"none", "pending", "approved", "rejected"}
-	_is_count(input.approval.admits_at)
+	_are_counts([input.approval.admits_at, object.get(input.approval, "ends_at", 0)])
 	is_boolean(input.approval.tool_rejected)
 	_is_review(input.approval)
 	is_array(input.grants)
