@@ -1,9 +1,18 @@
 """Paths into JSON values: field names from the top down, where None stands for each item of a list."""
 
+from typing import Any
+
 Path = tuple[str | None, ...]
 
 # In a path into a result, this step stands for each value of an object.
 EACH_VALUE = "*"
+
+
+def value_at(value: Any, *path: str | None) -> Any:
+    """None where a step finds no such field."""
+    for step in path:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
 
 
 def names_a_field(path: Path) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from apc.analysis.calls import kinds, texts
 from apc.analysis.calls.sources import kinds_in
-from apc.analysis.solver.terms import Term, and_, any_of, less, not_, or_
+from apc.analysis.solver.terms import Term, and_, any_of, not_, or_
 from apc.analysis.system.reviews import Reviews
 from apc.analysis.system.side import is_any
 from apc.analysis.system.system import System
@@ -21,7 +21,7 @@ def cautions(system: System, tight: int) -> Iterator[tuple[str, Term]]:
         and_(both_ask, told[tight], not_(told[loose])),
     )
 
-    is_granted = and_(both_ask, reviews[loose].offers_a_grant, less(1, reviews[loose].grant(lambda own: own.max_uses)))
+    is_granted = and_(both_ask, reviews[loose].grants_several_uses)
     yield (
         "a grant that a reviewer has narrowed may cover more calls, since `ignore_resources` passes over more",
         and_(is_granted, _ignores_more(reviews[loose], than=reviews[tight])),

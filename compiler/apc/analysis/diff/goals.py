@@ -18,6 +18,7 @@ from apc.analysis.solver.terms import (
     implies,
     ite,
     less,
+    lesser,
     not_,
     or_,
 )
@@ -81,7 +82,7 @@ class Goals:
             has_run = and_(first(review.counts_down), last(review.counts_down), at_most(first(review.delay), elapsed))
             # A model that must wait longer on the loose side could have started later on the tight one.
             delays = first(review.delay), ite(first(reviews[1].counts_down), first(reviews[1].delay), 0)
-            ttl = ite(at_most(first(ttls[number]), last(ttls[number])), first(ttls[number]), last(ttls[number]))
+            ttl = lesser(first(ttls[number]), last(ttls[number]))
             is_on_time = any_of(less(elapsed, delay + ttl) for delay in delays)
             is_answered = or_(and_(last(are_enough[number]), less(last(age), ttl)), and_(has_run, is_on_time))
             is_answered = and_(first(side.asks), is_answered)
@@ -164,7 +165,7 @@ class Goals:
         def renewal(_first: ValueOf, last: ValueOf) -> Review:
             return Review("grant", *self._panel.chosen(last), later_calls=last(terms[0][0]) + 1, is_renewed=True)
 
-        is_granted = and_(self._loose.asks, reviews[1].offers_a_grant, less(1, terms[1][0]))
+        is_granted = and_(self._loose.asks, reviews[1].grants_several_uses)
         marks = [and_(is_granted, world.move.admitted), self._both_ask]
         yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=partial(exact_tie, uses)), review)
         # Only the loose side asks again, and the grant that it gets then outlasts the tight side's.

@@ -91,6 +91,10 @@ def first_of(cases: Iterable[tuple[Term, Term]], otherwise: Term = 0) -> Term:
     return otherwise
 
 
+def lesser(left: Term, right: Term) -> Term:
+    return ite(at_most(left, right), left, right)
+
+
 def greatest(cases: Iterable[tuple[Term, int]], otherwise: Term = 0) -> Term:
     return first_of(sorted(cases, key=lambda case: -case[1]), otherwise)
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import assert_never
 
-from apc.analysis.solver.terms import Term, all_of, and_, at_most, equal, greatest, implies, ite, or_, plus
+from apc.analysis.solver.terms import Term, all_of, and_, at_most, equal, greatest, implies, ite, lesser, or_, plus
 from apc.analysis.solver.variables import Register
 from apc.analysis.system.chain import cell_of
 from apc.analysis.system.profile import Profile
@@ -67,7 +67,7 @@ class Budgets:
         tools = world.roots[0].tools.items()
         earlier = greatest((world.call.tool.is_(name), tool.table.profile.cost) for name, tool in tools)
         lowest = world.variables.counter(self._side, "spend", hop, "at least", cell=cell_of(hop))
-        at_least = self._move.count(lowest, ite(is_above, ite(at_most(cost, earlier), cost, earlier), 0), charged)
+        at_least = self._move.count(lowest, ite(is_above, lesser(cost, earlier), 0), charged)
         unpriced = world.variables.of_each_step("step").amount("unpriced", hop)
         world.variables.approximate(equal(unpriced, 0), "what a session spent before it was carried over")
         return ite(at_most(at_least + unpriced, spent), spent - unpriced, spent)
@@ -81,6 +81,6 @@ class Budgets:
 
 def handed_down(inherited: Term, own: int, factor: int) -> Term:
     """The blast ceiling of a sub-agent, from those of its parent."""
-    lowest = ite(at_most(inherited, own), inherited, own)
+    lowest = lesser(inherited, own)
     scaled = lowest * factor // MILLION if isinstance(lowest, int) else lowest * factor / MILLION
     return ite(equal(lowest, UNBOUNDED), UNBOUNDED, scaled)

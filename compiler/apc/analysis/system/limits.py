@@ -18,6 +18,7 @@ from apc.analysis.solver.terms import (
     implies,
     ite,
     less,
+    lesser,
     not_,
     or_,
     plus,
@@ -45,7 +46,7 @@ def spend_counter(agent: str) -> str:
 def maximum_of(stated: Number, most: int) -> tuple[Term, Term]:
     """Whether a limit can use it, and its millionths."""
     millionths = stated.units // MILLIONTH if isinstance(stated.units, int) else stated.units / MILLIONTH
-    return and_(stated.is_one, at_most(0, stated.units)), ite(at_most(millionths, most), millionths, most)
+    return and_(stated.is_one, at_most(0, stated.units)), lesser(millionths, most)
 
 
 class StoredLimits:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from apc.analysis.solver.terms import Term, all_of, and_, any_of, greatest, implies, least, not_
+from apc.analysis.solver.terms import Term, all_of, and_, any_of, greatest, implies, least, less, not_
 from apc.analysis.system.side import Side, is_any
 from apc.analysis.system.world import World
 from apc.ir.checks import conditions_of
@@ -60,6 +60,10 @@ class Reviews:
     def grant(self, part: Callable[[GrantTerms], int]) -> Term:
         """The narrowest among those of the policies that ask."""
         return least(((applies, part(terms)) for applies, terms in self.offers), 0)
+
+    @cached_property
+    def grants_several_uses(self) -> Term:
+        return and_(self.offers_a_grant, less(1, self.grant(lambda own: own.max_uses)))
 
     def conditions(self) -> Iterator[tuple[Term, Condition]]:
         """An approval is bound to what these read. Each comes with whether a question about the call rests on it."""

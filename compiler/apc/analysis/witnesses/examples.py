@@ -25,7 +25,7 @@ from apc.analysis.witnesses import schema_examples, text_examples
 from apc.analysis.witnesses.candidates import Assignment, Candidates
 from apc.ir.readings import Template
 from apc.language.canonical import Json
-from apc.language.paths import Path
+from apc.language.paths import Path, value_at
 from apc.language.schema_paths import is_closed
 from apc.language.vocabulary import EMAIL
 from apc.sidecar.extract import resources, values
@@ -116,7 +116,7 @@ class Examples:
         is_compared = len({repr(own[self._tool][0].args) for own in self._call.readings}) > 1
         for args in map(built, assignments):
             example = self._example(names, args)
-            key = example.observed, example.held, repr([_at(args, name) for name in asked])
+            key = example.observed, example.held, repr([value_at(args, *name) for name in asked])
             if len(kept) < _MOST_KEPT and (is_compared or (key, frozenset()) not in kept):
                 refusing = self._refusing(self.completed(args, names)) if names or not is_compared else []
                 observed = example.observed | {(self._refusal(side), True) for side in refusing}
@@ -237,15 +237,9 @@ def put(holder: Any, path: Path, value: Any) -> Any:
     return fields
 
 
-def _at(value: Any, name: Path) -> Any:
-    for step in name:
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
-
-
 def _agrees(args: Value, given: Json, name: Path) -> Term:
     """What conditions find there, and on the way there, is what was given."""
-    found, own = _at(given, name), args.at(name)
+    found, own = value_at(given, *name), args.at(name)
     above = filter(None, (args.at(name[:end]) for end in range(1, len(name)) if found is not None))
     return and_(own.equals(found) if own else True, *(each.kind.is_("object") for each in above))
 

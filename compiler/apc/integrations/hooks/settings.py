@@ -81,7 +81,7 @@ def _edit(client: Client, path: Path, change: Callable[[dict[str, Any]], None]) 
     if settings == _read(client, path, before):
         return False
     text = before.decode()
-    mark, text = text[: text.startswith(_MARK)], text.removeprefix(_MARK)
+    mark, text = _MARK if text.startswith(_MARK) else "", text.removeprefix(_MARK)
     if not without_comments(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
     # A path's lone surrogate becomes an escape.

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from apc.integrations.mcp.restrictions import Filter
-from apc.integrations.mcp.tool_tables import at, of_opencode, of_zed
+from apc.integrations.mcp.tool_tables import of_opencode, of_zed
 from apc.language.canonical import Json
+from apc.language.paths import value_at
 from apc.language.text import printable
 
 # Where a client keeps all its settings in one object, within a larger file.
@@ -57,18 +58,18 @@ def settings_in(document: object) -> Settings:
     if not isinstance(document, dict):
         raise ValueError("it has no `mcpServers` object")
     for wrapper in _WRAPPERS:
-        if isinstance(inner := at(document, *wrapper), dict) and any(_places_in(inner)):
+        if isinstance(inner := value_at(document, *wrapper), dict) and any(_places_in(inner)):
             document = inner
     document = _with_project(document)
     places = list(_places_in(document))
-    filled = [place for place in places if at(document, *place)]
+    filled = [place for place in places if value_at(document, *place)]
     if len(filled) > 1:
         first, second, *_ = (".".join(place) for place in filled)
         raise ValueError(f"it has both `{first}` and `{second}`; put all servers under one")
     if not places:
         raise ValueError("it has no `mcpServers` object, nor the like of another client")
     chosen = (filled or places)[0]
-    entries, rest = at(document, *chosen), document
+    entries, rest = value_at(document, *chosen), document
     for place in places:
         rest = _without(rest, place)
     if isinstance(entries, list):  # Continue
@@ -90,7 +91,7 @@ def _without_switches(rest: Json) -> Json:
 def _places_in(document: Json) -> Iterator[tuple[str, ...]]:
     is_found = False
     for place in _PLACES:
-        found = at(document, *place)
+        found = value_at(document, *place)
         if place in (("mcp",), ()):  # These hold servers only if they look it.
             is_there = not is_found and isinstance(found, dict) and any(map(_has_address, found.values()))
         else:
@@ -124,14 +125,14 @@ def _by_name(entries: list[Json]) -> Json:
 def _with_project(document: Json) -> Json:
     """Claude Code's .claude.json has servers for each folder, besides the user's. This takes the current folder's."""
     projects = document.get("projects")
-    if not isinstance(projects, dict) or not any(at(each, "mcpServers") is not None for each in projects.values()):
+    if not isinstance(projects, dict) or all(value_at(each, "mcpServers") is None for each in projects.values()):
         return document
     here = Path.cwd()
     folders = (str(folder) for folder in (here, *here.parents) if folder == here or (folder / ".git").exists())
     project: Json = next((projects[folder] for folder in folders if isinstance(projects.get(folder), dict)), {})
     found = (each.get("mcpServers") for each in (document, project))
     servers = {name: entry for each in found if isinstance(each, dict) for name, entry in each.items()}
-    if not servers and (others := [folder for folder, each in projects.items() if at(each, "mcpServers")]):
+    if not servers and (others := [folder for folder, each in projects.items() if value_at(each, "mcpServers")]):
         raise ValueError(f"its servers belong to other folders; run this in one of {printable(', '.join(others))}")
     # The rest of that file is the client's own state.
     return {"mcpServers": servers, "disabledMcpServers": project.get("disabledMcpServers")}

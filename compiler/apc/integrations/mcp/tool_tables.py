@@ -1,36 +1,30 @@
 """Zed and opencode turn tools on and off in tables, far from their servers' entries. This reads those as filters."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
 from apc.integrations.mcp.restrictions import Filter, Rule
 from apc.language.canonical import Json
-
-
-def at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+from apc.language.paths import value_at
 
 
 def _table(value: object, *path: str) -> Json:
-    return found if isinstance(found := at(value, *path), dict) else {}
+    return found if isinstance(found := value_at(value, *path), dict) else {}
 
 
 def of_zed(settings: Json) -> Filter:
     """What both its default profile and its permissions leave on."""
     agent = settings.get("agent")
-    profile = _table(agent, "profiles", str(at(agent, "default_profile")))
+    profile = _table(agent, "profiles", str(value_at(agent, "default_profile")))
     chosen = {
         f"{server}/{tool}": bool(is_on)
         for server in _table(profile, "context_servers")
         for tool, is_on in _table(profile, "context_servers", server, "tools").items()
     }
     has_all = profile.get("enable_all_context_servers", "context_servers" not in profile)
-    default = at(agent, "tool_permissions", "default")
+    default = value_at(agent, "tool_permissions", "default")
     permitted = {
-        name.removeprefix("mcp:").replace(":", "/", 1): (at(own, "default") or default) != "deny"
-        and not at(own, "always_deny")
+        name.removeprefix("mcp:").replace(":", "/", 1): (value_at(own, "default") or default) != "deny"
+        and not value_at(own, "always_deny")
         for name, own in _table(agent, "tool_permissions", "tools").items()
         if name.startswith("mcp:")
     }
@@ -56,7 +50,11 @@ def of_opencode(settings: Json, servers: Collection[str]) -> Filter:
 def _opencodes_rules(written: object, servers: Collection[str]) -> Iterator[Rule]:
     """The resource of a server's tool is always `*`, so a rule for any other concerns only the client's own tools."""
     if isinstance(written, list):
-        effects = [(str(at(each, "action")), at(each, "effect")) for each in written if at(each, "resource") == "*"]
+        effects = [
+            (str(value_at(each, "action")), value_at(each, "effect"))
+            for each in written
+            if value_at(each, "resource") == "*"
+        ]
     else:
         effects = list(written.items()) if isinstance(written, dict) else [("*", written)]
     for pattern, by_resource in effects:

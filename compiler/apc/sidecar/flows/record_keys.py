@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apc.language.canonical import canonical_json, sha256_hex
-from apc.language.paths import Path
+from apc.language.paths import Path, value_at
 from apc.language.text import loosely
 from apc.sidecar.access.keys import Key
 
@@ -29,9 +29,7 @@ class RecordKeys(NamedTuple):
         return Hashes(*(self.key.sign("record", canonical_json([self.session_id, each])) for each in (exact, loose)))
 
     def in_value(self, value: Any, path: Path, *, of_any_type: bool) -> Hashes | None:
-        for step in path:
-            value = value.get(step) if isinstance(value, dict) else None
-        return self.of_part(value, of_any_type=of_any_type)
+        return self.of_part(value_at(value, *path), of_any_type=of_any_type)
 
 
 def joined(parts: Sequence[Hashes | None]) -> Hashes | None:

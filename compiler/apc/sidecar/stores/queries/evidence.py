@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from apc.errors import StoreError
-from apc.sidecar.stores.queries.sql import PAGE, Queries, Table, is_id
+from apc.sidecar.stores.queries.sql import PAGE, Queries, Table, is_id, started
 from apc.sidecar.stores.rows import ERASED, JOURNAL, Head, Record
 
 _RECORDS = Table("records", Record)
@@ -116,7 +116,7 @@ class EvidenceWrites(Queries):
         """Nothing can be done in it from here on. `remove_remains` then leaves its head and the key that opened it."""
         self._execute(
             "UPDATE replies SET content_hash = '', answer = ? WHERE session_id = ? AND answer LIKE ?",
-            [ERASED, session_id, f'%"started":"{session_id}"%'],
+            [ERASED, session_id, started(session_id)],
         )
         for table in ("approvals", "principals"):
             self._execute(f"DELETE FROM {table} WHERE session_id = ?", [session_id])

@@ -9,7 +9,7 @@ import msgspec
 from apc.errors import StoreError
 from apc.ir.node import encode, to_json
 from apc.ir.registers import State
-from apc.sidecar.stores.queries.sql import Queries, Table, is_id
+from apc.sidecar.stores.queries.sql import Queries, Table, is_id, started
 from apc.sidecar.stores.rows import Principal, Reply, SessionRow
 
 _LONGEST_CHAIN = 17
@@ -91,7 +91,7 @@ class SessionWrites(Queries):
     def remove_names(self, session_id: str) -> None:
         """Every name of a named session. Only their hashes are kept, so they are found by their answer."""
         query = "DELETE FROM replies WHERE session_id = ? AND answer LIKE ?"
-        self._execute(query, [session_id, f'%"started":"{session_id}"%'])
+        self._execute(query, [session_id, started(session_id)])
 
     def remove_reply(self, reply: Reply) -> None:
         query = "DELETE FROM replies WHERE request_key = ? AND session_id = ?"

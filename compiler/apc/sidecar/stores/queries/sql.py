@@ -74,3 +74,8 @@ class Queries:
 def is_id(value: object) -> bool:
     """Anything else names nothing, and some of it a database would choke on."""
     return isinstance(value, str) and value.isascii() and value.isprintable()
+
+
+def started(session_id: str) -> str:
+    """The LIKE pattern for a stored answer that started this session."""
+    return f'%"started":"{session_id}"%'
