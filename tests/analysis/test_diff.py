@@ -248,7 +248,7 @@ def test_each_widening_has_a_session_that_passes_on_the_new_policy_and_fails_on_
 @pytest.mark.parametrize(
     ("texts", "words"),
     [
-        ([policy(limits=[{"id": name, "tools": ["send"], "max": 5, "per": "user"}]) for name in ("one", "two")], []),
+        ([policy(irreversible=["send"], approvals={"grants": [GRANT | {"max_uses": n}]}) for n in (9000, 9001)], []),
         (CHANGES["a pair as two sequences"][:2], ["--max-states=1"]),
     ],
 )

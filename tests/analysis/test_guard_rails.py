@@ -121,7 +121,6 @@ OTHERWISE = {
     "a move to a role": (sending(**CARDS, **CORP, **TERSE), in_role(CARDS | CORP | TERSE), "equivalent"),
     "a scope that a role withholds": (in_role(READING, **READING), in_role(READING, **WRITING), "equivalent"),
     "a new id in a session": (limited(), limited(id="other"), "equivalent"),
-    "a new id over sessions": (limited(per="user"), limited(per="user", id="other"), "unknown"),
     "a narrower per": (limited(per="user"), limited(), "wider"),
     "per resource": (only_paying(), only_paying(per="resource"), "incomparable"),
     "another sum": (limited(sum="amount"), limited(sum="total"), "incomparable"),

@@ -153,20 +153,14 @@ def test_an_approval_can_vouch_for_a_later_call(report):
     assert [step["call"] for step in outcome["witness"] if "call" in step] == ["add", "add", "pay"]
 
 
-def test_a_label_that_comes_with_a_late_result_spoils_a_proof(report, gate_for):
-    tools = {"browse": BASIC["browse"], "secrets": BASIC["secrets"], "load": LOAD, "save": SAVE}
+def test_a_label_that_comes_with_a_late_result_is_played(report):
+    tools = {"browse": BASIC["browse"], "secrets": BASIC["secrets"], "load": LOAD}
     manifests = folder("m", stating([agent(tools, properties=NO_PAIR)], "never", "browse", "secrets"))
     (outcome,) = report("verify", manifests)["outcomes"]
-    assert (outcome["status"], "between a call and its result" in outcome["reason"]) == ("unknown", True)
-
-    gate = gate_for(yaml.safe_dump(agent(tools, properties=NO_PAIR)))
-    reader, writer = gate.open_session("a"), gate.open_session("a")
-    assert reader.decide("browse")
-    loading = reader.decide("load", {"key": "k"})
-    assert writer.decide("secrets")
-    assert writer.decide("save", {"key": "k"})
-    reader.record_result(loading.id, "text")
-    assert reader.decide("secrets")
+    assert (outcome["status"], "late" in keys_of({}, outcome["witness"])) == ("violated", True)
+    on_time = [{key: value for key, value in step.items() if key != "late"} for step in outcome["witness"]]
+    with Subject(manifests) as subject:
+        assert [passes(subject, outcome["opening"], steps) for steps in (outcome["witness"], on_time)] == [True, False]
 
 
 def without(facts, key):
@@ -225,12 +219,7 @@ OTHERWISE = {
         sharing(scope={"data": ["confidential"]}),
         "equivalent",
     ),
-    "reads elsewhere": (sharing(), sharing(load=LOAD | {"reads": "notes:{key}"}), "wider"),
-    "writes that nothing here reads": (
-        [agent({"browse": BASIC["browse"], "save": {"props": [], "writes": "notes"}})],
-        [agent({"browse": BASIC["browse"], "save": {"props": []}})],
-        "unknown",
-    ),
+    "reads elsewhere": (sharing(), sharing(load=LOAD | {"reads": "notes:{key}"}), "incomparable"),
     "writes that never carry a label": (
         [agent({"save": {"props": [], "writes": "notes"}})],
         [agent({"save": {"props": []}})],

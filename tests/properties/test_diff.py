@@ -32,8 +32,16 @@ def check_witness(change, easy, strict, engines, folder):
     run = played(engines[easy], folder, opening, steps)
     assert run.stopped_at is None, run.message
     effects = [change["old"], change["new"]]
-    assert RANK[effects[easy]] > RANK[effects[strict]]
-    assert not steps or steps[-1]["expect"] == effects[easy]
+    if effects == [ASK, ASK]:
+        told = [*steps[:-1], steps[-1] | {"because": ["provenance"]}]
+        assert played(engines[easy], folder, opening, told).stopped_at == len(steps) - 1
+        assert [reason["code"] for reason in change["stopped_by"]][:1] == ["provenance"]
+        return
+    if not change["lost_labels"]:
+        assert RANK[effects[easy]] > RANK[effects[strict]]
+        assert not steps or steps[-1]["expect"] == effects[easy]
+    if change["before"]:
+        opening, steps = change["before"][0]["open"], [*change["before"][1:], {"open": opening}, *steps]
     while (run := played(engines[strict], folder, opening, steps)).message.startswith(f"expected {ASK}, got {ALLOW}"):
         # The strict side needs no review of this earlier call.
         again = next(at for at in range(run.stopped_at + 1, len(steps)) if "call" in steps[at])

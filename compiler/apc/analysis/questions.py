@@ -9,16 +9,16 @@ from apc.analysis.calls import templates
 from apc.analysis.limits import Limits
 from apc.analysis.solver.proofs import Prover
 from apc.analysis.solver.queries import GaveUp
-from apc.analysis.solver.terms import Term, and_, equal, not_, value_in
+from apc.analysis.solver.terms import Term, and_, equal, not_, or_, value_in
 from apc.analysis.solver.transitions import Goal
 from apc.analysis.subject import Subject
 from apc.analysis.system.system import System
 from apc.analysis.witnesses.decoding import Decoder
-from apc.analysis.witnesses.earlier_sessions import with_earlier_sessions
 from apc.analysis.witnesses.examples import Examples
 from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.player import Doubt, Witness, play
 from apc.analysis.witnesses.search import Run, Search
+from apc.analysis.witnesses.stored_labels import with_labels, with_names_apart
 from apc.analysis.witnesses.traces import Proposal, Review, Trace
 
 # How many runs are played in vain before one length is given up, and before the question is.
@@ -97,10 +97,18 @@ class Sessions:
         if self.prover.is_unreachable(goal, limits):
             return None
         steps = (len(each) for program in self.system.world.programs for each in program.sequences.values())
-        longest = fewest + max(steps, default=0) + len(self.system.world.chain.hops) + _SHORT
+        longest = fewest + max(steps, default=0) + self._hops_needed(goal, limits) + _SHORT
         plain = [(length, False) for length in range(fewest + _SHORT + (fewest == 1), fewest + 6)]
         lengths = [*plain, (fewest + 4, True), (max(longest, fewest + 8), False), (fewest + 8, True)]
         return self._find(question, lengths, limits) or self._doubt(goal, limits)
+
+    def _hops_needed(self, goal: Goal, limits: Limits) -> int:
+        """Agents that call one another make chains far longer than most goals need, and long searches are slow."""
+        chain = self.system.world.chain
+        for hops in chain.hops[len(chain.names) + 1 :]:
+            if self.prover.sketch(replace(goal, result=and_(goal.result, not_(chain.has(hops)))), limits) is not None:
+                return hops
+        return len(chain.hops)
 
     def _find(self, question: Question, lengths: Iterable[tuple[int, bool]], limits: Limits) -> Found | None:
         for run in self._runs(question.goal, lengths, limits):
@@ -112,10 +120,18 @@ class Sessions:
         return None
 
     def _played(self, question: Question, run: Run, limits: Limits) -> Witness | Doubt:
-        world, last, with_reviewers = self.system.world, run.steps[-1][0], question.goal.throughout is True
+        world, last = self.system.world, run.steps[-1][0]
         review = (run.first, question.review(run.first, last)) if run.first and question.review else None
         trace = Decoder(self.system, run.steps).trace(review)
-        whole = with_earlier_sessions(trace, world.programs, partial(self._storing, limits, with_reviewers))
+        outcome = self._outcome(question, trace, limits)
+        if isinstance(outcome, Doubt) and (other := with_names_apart(trace, world.programs)) != trace:
+            outcome = self._outcome(question, other, limits)
+        source = world.source_of(world.call.tool.chosen(last))
+        return outcome._replace(source=outcome.source or source) if isinstance(outcome, Doubt) else outcome
+
+    def _outcome(self, question: Question, trace: Trace, limits: Limits) -> Witness | Doubt:
+        world, with_reviewers = self.system.world, question.goal.throughout is True
+        whole = with_labels(trace, world.programs, partial(self._storing, limits, with_reviewers))
         if isinstance(whole, Proposal):
             found = zip(world.labels.found, whole.labels, strict=True)
             is_alike = (equal(term, label in labels) for terms, labels in found for label, term in terms.items())
@@ -123,9 +139,8 @@ class Sessions:
             return Doubt(f"labels that `{tool}` may find, which no agent here was seen to store", world.source_of(tool))
         outcome = play(question.subjects, whole, limits, with_reviewers=with_reviewers)
         if isinstance(outcome, Witness) and not (question.is_shown(outcome) and _is_stopped(question, whole, limits)):
-            outcome = Doubt("details of this tool's calls that apc does not model")
-        source = world.source_of(world.call.tool.chosen(last))
-        return outcome._replace(source=outcome.source or source) if isinstance(outcome, Doubt) else outcome
+            return Doubt("details of this tool's calls that apc does not model")
+        return outcome
 
     def _runs(self, goal: Goal, lengths: Iterable[tuple[int, bool]], limits: Limits) -> Iterator[Run]:
         for length, repeating in lengths:
@@ -144,7 +159,8 @@ class Sessions:
         if (writer := self._of_root(root)) is None:
             return None
         system, world = writer.system, writer.system.world
-        throughout = and_(not_(world.labels.is_any_found), with_reviewers or system.unreviewed)
+        is_alone = not_(or_(world.labels.is_any_late, world.labels.is_any_found, system.spans_the_change))
+        throughout = and_(is_alone, with_reviewers or system.unreviewed)
         goal = Goal([stores(system)], and_(world.move.admitted, system.goes_on), throughout)
         if writer.prover.sketch(goal, limits, with_invariants=False) is None:
             return None

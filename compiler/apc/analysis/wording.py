@@ -52,6 +52,11 @@ def _opening_line(opening: Json) -> str:
 def _step_line(step: Json) -> str:
     if "open" in step:
         return _opening_line(step["open"])
+    if "add_labels" in step:
+        when = "before an earlier call has read it, " if "late" in step else ""
+        return f"{when}a session under other manifests stores the labels {_value(step['add_labels'])}"
+    if "expect_labels" in step:
+        return f"the store has the labels {_value(step['expect_labels'])}"
     by = f"{step['by']}: " if "by" in step else ""
     effect = f"  ->  {step['expect']}" if "expect" in step else ""
     if "call" in step:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from apc.language.units import MILLION
-from apc.language.vocabulary import EFFECTS
+from apc.language.vocabulary import EFFECTS, LABELS
 from apc.lowering.advice import CODES
 from apc.manifest.diagnostics import Name, Report, Span, suggestion
 from apc.manifest.grammar.common import GLOB, NAME, PROSE, above_zero
 from apc.manifest.scalars import Amount, Choice, Count, Flag, Json, Text
-from apc.manifest.shapes import Either, Key, ListOf, Record, Refined, Tagged
+from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined, Tagged
 from apc.manifest.tree import Entries, Items, Node, Scalar, read_documents
 
 ROOT = "root"
@@ -99,6 +99,7 @@ _REVIEWER = {"reviewer": Key(NAME, "Who answers. Default: scenario.")}
 _GROUPS = {"groups": Key(ListOf(NAME), "The groups that the reviewer is in. Default: none.")}
 _EFFECT = Choice("effect", EFFECTS)
 _MAY_EXPECT = {"expect": Key(_EFFECT, "Default: allow.")} | _BECAUSE
+_LABELS = MapOf(NAME, ListOf(Choice("label", LABELS)))
 _CHARGE = Record(_values, {"tokens": Key(Json(), "Tokens used."), "spend_usd": Key(Json(), "Dollars spent.")})
 
 _STEPS = {
@@ -128,6 +129,11 @@ _STEPS = {
     | _BY,
     "request": {"request": Key(PROSE, "A later turn of the user.", required=True)},
     "reset_spend": {"reset_spend": Key(NAME, "An agent whose lifetime spend an operator resets.", required=True)},
+    "add_labels": {
+        "add_labels": Key(_LABELS, "By resource, labels that another session stores.", required=True),
+        "late": Key(Flag(), "true has the calls that have no result yet take them on."),
+    },
+    "expect_labels": {"expect_labels": Key(_LABELS, "By resource, all the labels that it must have.", required=True)},
     "clear_labels": {"clear_labels": Key(NAME, "A resource whose labels an operator clears.", required=True)},
     "charge": {"charge": Key(_CHARGE, "Usage that the host reports.", required=True)} | _BY,
     "wait": {"wait": Key(Amount(), "Seconds by which the clock moves.", required=True)},

@@ -18,6 +18,7 @@ from apc.opa.bundles import bundle_of_data
 from apc.opa.client import Engine
 from apc.opa.process import ManagedOpa
 from apc.scenarios.grammar import ROOT, Scenario, Step
+from apc.scenarios.labels import add_labels, labels_of
 from apc.scenarios.repeats import Repeater
 from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
@@ -99,10 +100,12 @@ class _Stage:
                 self.now += to_millionths(subject)
             case "approve" | "reject":
                 self._review(gate, step)
+            case "add_labels":
+                add_labels(self._store, subject, self._principals.values() if step.values.get("late") else (), self.now)
             case _:
                 self._operate(gate, step.action, subject)
 
-    def _operate(self, gate: Gate, action: str, subject: str) -> None:
+    def _operate(self, gate: Gate, action: str, subject: Any) -> None:
         match action:
             case "revoke" | "resume":
                 (gate.revoke if action == "revoke" else gate.resume)(self._named(subject).id, "scenario")
@@ -114,6 +117,13 @@ class _Stage:
                 gate.reset_spend(subject, "scenario")
             case "clear_labels" if not gate.clear_labels(subject, "scenario"):
                 raise _Unmet(f"`{subject}` has no labels")
+            case "expect_labels":
+                self._expect_labels(subject)
+
+    def _expect_labels(self, expected: Mapping[str, Sequence[str]]) -> None:
+        for resource, own in expected.items():
+            if set(found := labels_of(self._store, resource)) != set(own):
+                raise _Unmet(f"expected `{resource}` to have [{', '.join(own)}], got [{', '.join(found)}]")
 
     def _review(self, gate: Gate, step: Step) -> None:
         if self._last_request is None:

@@ -66,3 +66,24 @@ tests:
       - open: {agent: intern}
       - {call: load, args: {key: a}, expect: deny, because: [budget_sensitivity]}
       - {call: load, args: {key: b}, expect: allow}
+
+  - name: a write stores what the session holds, and a clean one takes nothing away
+    agent: writer
+    steps:
+      - add_labels: {"memory:a": [sensitive_data]}
+      - {call: save, args: {key: a}, expect: allow}
+      - expect_labels: {"memory:a": [sensitive_data], "memory:b": []}
+      - {call: browse, expect: allow}
+      - {call: save, args: {key: A}, expect: allow}
+      - expect_labels: {"memory:a": [untrusted_input, sensitive_data]}
+
+  - name: a label that comes while a read is running counts
+    agent: sender
+    steps:
+      - {call: load, args: {key: a}, expect: allow}
+      - add_labels: {"memory:a": [untrusted_input, sensitive_data]}
+      - {call: send, expect: allow}
+      - open: {agent: sender}
+      - {call: load, args: {key: b}, expect: allow}
+      - {add_labels: {"memory:b": [untrusted_input, sensitive_data]}, late: true}
+      - {call: send, expect: require_approval, because: [rule_of_two]}

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from apc.analysis.calls import schemas, templates
 from apc.analysis.calls.call import Call
-from apc.analysis.solver.terms import Term, and_, any_of, implies, ite, not_
+from apc.analysis.solver.terms import Term, and_, any_of, implies, ite, not_, or_
 from apc.analysis.solver.variables import Key, Variables
 from apc.ir.atoms import HostsMatch, StyleFits
 from apc.ir.program import Agent, Tool
@@ -39,6 +39,8 @@ class Validity:
         # By its schema and its templates.
         self.is_read = [not_(ite(call.tool.among(self._differing), self._refused(side), shared)) for side in sides]
         self.twins: dict[Path, Term] = {}
+        # The call has more values or links there than a gateway reads.
+        self.excesses: dict[Flaw, Term] = {}
         flawed: list[list[Term]] = [[] for _ in sides]
         for tool in call.tools if len(agents) > 1 else ():
             for flaw, finders in _differing_flaws(tool, agents).items():
@@ -69,6 +71,9 @@ class Validity:
         if flaw.kind == "twin":
             self._variables.preferences += [] if flaw.path in self.twins else [not_(has_it)]
             self.twins[flaw.path] = has_it
+        elif flaw.kind != "style":
+            self._variables.preferences += [] if flaw in self.excesses else [not_(has_it)]
+            self.excesses[flaw] = or_(self.excesses.get(flaw, False), and_(has_it, self._call.tool.is_(tool)))
         else:
             source = next(agent.tools[tool].origin.source for agent in agents[0].values() if tool in agent.tools)
             exact = not_(and_(has_it, self._call.tool.is_(tool)))

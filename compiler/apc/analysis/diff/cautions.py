@@ -6,7 +6,6 @@ from apc.analysis.calls import kinds, texts
 from apc.analysis.calls.sources import kinds_in
 from apc.analysis.solver.terms import Term, and_, any_of, not_, or_
 from apc.analysis.system.reviews import Reviews
-from apc.analysis.system.side import is_any
 from apc.analysis.system.system import System
 
 
@@ -14,12 +13,6 @@ def cautions(system: System, tight: int) -> Iterator[tuple[str, Term]]:
     """Each with the calls that it is about."""
     world, loose, resources = system.world, 1 - tight, system.world.call.resources
     both_ask, reviews = and_(*(side.asks for side in system.sides)), system.reviews
-
-    told = [is_any(each for each in side.questions if each.finding.code == "provenance") for side in system.sides]
-    yield (
-        "a reviewer may be asked about a call, and no longer be told of a value that nothing vouches for",
-        and_(both_ask, told[tight], not_(told[loose])),
-    )
 
     is_granted = and_(both_ask, reviews[loose].grants_several_uses)
     yield (

@@ -89,4 +89,6 @@ def _to_json(difference: Witness, tight: str, loose: str) -> Json:
         "stopped_by": [reason.to_json() for reason in difference.reasons],
         "opening": difference.opening,
         "witness": difference.steps,
+        "before": list(difference.before),
+        "lost_labels": dict(difference.lost_labels),
     }

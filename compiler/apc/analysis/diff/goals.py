@@ -24,6 +24,7 @@ from apc.analysis.solver.terms import (
 )
 from apc.analysis.solver.transitions import Goal, Step
 from apc.analysis.system.side import Side, is_any
+from apc.analysis.system.store import ExtraLabel
 from apc.analysis.system.system import System
 from apc.analysis.system.tables import Raised
 from apc.analysis.witnesses.json_values import ValueOf
@@ -36,6 +37,8 @@ from apc.scenarios.repeats import MOST_DECIDED
 class Widening(NamedTuple):
     goal: Goal
     review: Callable[[ValueOf, ValueOf], Review] | None = None
+    # In words, where no effect gets better.
+    what: str | None = None
 
 
 class Goals:
@@ -47,6 +50,8 @@ class Goals:
         self._is_held = and_(self._both_ask, not_(self._world.move.admitted))
         self._panel = Panel(system)
         self.widenings = [self._effect(), *(self._reviews() if self._tight.questions and self._loose.questions else ())]
+        # What each of these loosens lies outside the sessions of these manifests, so it is shown by itself.
+        self.indirect = [self._fewer_labels(), self._untold_doubt()]
         self.cautions = dict(cautions(system, tight))
 
     def _effect(self) -> Widening:
@@ -60,6 +65,18 @@ class Goals:
             for name, agent in loose.agents.items()
         )
         return Widening(Goal([and_(is_better, implies(move.kind.is_("answer"), is_handed_off))]))
+
+    def _fewer_labels(self) -> Widening:
+        """Other manifests may read the same store."""
+        system = self._system
+        extra = (at for each, at in system.surpluses if isinstance(each, ExtraLabel) and each.side == self._tight.index)
+        goal = Goal([and_(any_of(extra), system.goes_on)])
+        return Widening(goal, what="a call may store fewer labels, which loosens every agent that reads them")
+
+    def _untold_doubt(self) -> Widening:
+        told = [is_any(each for each in side.questions if each.finding.code == "provenance") for side in self._sides]
+        goal = Goal([and_(self._is_held, told[0], not_(told[1]))])
+        return Widening(goal, what="a reviewer may no longer be told of a value that nothing vouches for")
 
     def _reviews(self) -> Iterator[Widening]:
         """Both ask about a call, and what reviewers did about an earlier one goes further on the loose side."""

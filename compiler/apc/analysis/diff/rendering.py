@@ -78,28 +78,37 @@ def as_markdown(comparison: Comparison) -> str:
 
 def sections(change: AgentChange) -> Iterator[tuple[str, list[str]]]:
     for found in change.wider.differences.values():
-        yield (
-            f"wider: {subject_of(found)} was {found.effects[0]}, and is now {found.effects[1]}",
-            _story(found, "was stopped"),
-        )
+        yield f"wider: {_heading(found, old=0)}", _story(found, "was stopped")
     if len(change.wider.differences) == MOST_SHOWN:
         yield f"only the first {MOST_SHOWN} widenings are shown", []
     for doubt in change.wider.doubts:
         yield f"may be wider: {doubt}", []
     for found in change.narrower.differences.values():
-        yield (
-            f"narrower, for one: {subject_of(found)} was {found.effects[1]}, and is now {found.effects[0]}",
-            _story(found, "is now stopped"),
-        )
+        yield f"narrower, for one: {_heading(found, old=1)}", _story(found, "is now stopped")
     if not change.narrower.differences and change.narrower.doubts:
         yield f"may be narrower: {change.narrower.doubts[0]}", []
+
+
+def _heading(difference: Witness, *, old: int) -> str:
+    """`old` is the index of the old policy's effect."""
+    if difference.lost_labels:
+        lost = "; ".join(f"{' and '.join(own)} with {resource}" for resource, own in difference.lost_labels.items())
+        return f"a session {'now stores' if old else 'no longer stores'} {lost}, for every agent that reads there"
+    if len(set(difference.effects)) == 1:
+        told = "now" if old else "no longer"
+        return f"{subject_of(difference)} still asks, and the reviewer is {told} told of a doubtful value"
+    return f"{subject_of(difference)} was {difference.effects[old]}, and is now {difference.effects[1 - old]}"
 
 
 def _story(difference: Witness, stopped: str) -> list[str]:
     reasons = (
         f"{stopped} by {r.code}{f' at {r.source.place}' if r.source else ''}: {r.message}" for r in difference.reasons
     )
-    return [*session_lines(difference.opening, difference.steps), *(shortened(reason, 300) for reason in reasons)]
+    lines = [*session_lines(difference.opening, difference.steps), *(shortened(reason, 300) for reason in reasons)]
+    if not difference.before:
+        return lines
+    first, *rest = difference.before
+    return [*session_lines(first["open"], rest), "the new policy ships, and a changed limit counts from zero", *lines]
 
 
 def _before_and_after(note: Note, quoted: Callable[[str], str]) -> str:

@@ -13,7 +13,6 @@ from apc.analysis.solver.transitions import Goal
 from apc.analysis.solver.variables import Choice
 from apc.analysis.subject import Subject
 from apc.analysis.system.moves import Kind
-from apc.analysis.system.store import ExtraLabel
 from apc.analysis.system.system import System
 from apc.analysis.witnesses.player import Doubt, Witness
 from apc.errors import OutOfReach
@@ -34,6 +33,8 @@ class Widenings:
 def subject_of(witness: Witness) -> str:
     if not witness.steps or "open" in (last := witness.steps[-1]):
         return "opening a session"
+    if witness.lost_labels:
+        return f"the labels of {', '.join(witness.lost_labels)}"
     if "answer" in last:
         return f"the answer of {last['by']}"
     if "credential" in last:
@@ -79,21 +80,25 @@ class _Root:
         elif self._products.may_differ(self._root):
             product = self._products.of(self._root)
             sessions, goals, world = product.sessions, product.goals[self._tight], product.sessions.system.world
-            questions = [self._question(sessions.system, each) for each in goals.widenings]
-            # These two can make almost any change a widening, so they are shown only where nothing else is.
-            is_plain = not_(or_(world.intents.is_inline, *world.validity.twins.values()))
+            questions = [self._question(sessions.system, each) for each in (*goals.widenings, *goals.indirect)]
+            # These can make almost any change a widening, so they are shown only where nothing else is.
+            odd = (world.intents.is_inline, *world.validity.twins.values(), *world.validity.excesses.values())
+            is_plain = not_(or_(*odd, sessions.system.spans_the_change))
             plain = [replace(each, goal=replace(each.goal, result=is_plain)) for each in questions]
-            for witness in (witness for question in plain for witness in self._short(sessions, question)):
+            direct, indirect = plain[: len(goals.widenings)], plain[len(goals.widenings) :]
+            for witness in (witness for question in direct for witness in self._short(sessions, question)):
                 so_far.has_a_plain_one = True
                 yield witness
-            for question in () if so_far.differences or only_plain else questions:
-                yield from self._short(sessions, question)
-            for question in () if so_far.differences else plain if only_plain else questions:
+            for question in () if only_plain else (*indirect, *questions):
+                yield from () if so_far.differences else self._short(sessions, question)
+            asked = zip(plain if only_plain else questions, (*goals.widenings, *goals.indirect), strict=True)
+            for question, widening in () if so_far.differences else asked:
                 if isinstance(settled := sessions.settle_thoroughly(question, self._limits), Found):
                     so_far.has_a_plain_one |= settled.run.steps[-1][0](is_plain)
                     yield settled.witness
                     return
-                yield from [self._doubt(sessions, question.goal, settled)] if settled else []
+                if settled:
+                    yield f"{widening.what or self._may_pass(sessions, question.goal)}; this depends on {settled}"
             yield from [] if so_far.differences else self._cautions(sessions, goals.cautions)
 
     def _short(self, sessions: Sessions, question: Question) -> Iterator[Witness]:
@@ -111,8 +116,10 @@ class _Root:
 
     def _question(self, system: System, widening: Widening) -> Question:
         *earlier, last = widening.goal.marks
-        goal = replace(widening.goal, marks=[*earlier, and_(last, self._concerns_the_agent(system))])
-        return Question(goal, self._subjects, _differs, widening.review)
+        # No session comes after a change back to the old policy.
+        last = and_(last, self._concerns_the_agent(system), self._tight == 0 or not_(system.spans_the_change))
+        goal = replace(widening.goal, marks=[*earlier, last])
+        return Question(goal, self._subjects, _differs if widening.what else _is_better, widening.review)
 
     def _concerns_the_agent(self, system: System) -> Term:
         move, reach = system.world.move, self._subjects[1].manifests.reach
@@ -132,30 +139,26 @@ class _Root:
         goal = replace(question.goal, result=and_(question.goal.result, not_(is_known)))
         return replace(question, goal=goal, shortest=len(found.run.steps))
 
-    def _doubt(self, sessions: Sessions, goal: Goal, doubt: Doubt) -> str:
+    def _may_pass(self, sessions: Sessions, goal: Goal) -> str:
         model, side = sessions.prover.sketch(goal, self._limits), sessions.system.sides[self._tight]
         last = sessions.prover.mark(len(goal.marks) - 1)
         raised = (each.finding for each in (*side.denials, *side.questions) if value_in(model, last(each.when)))
         stopped = next((Doubt(f"what `{each.code}` stopped", each.source) for each in raised), "a rejected call")
-        return f"{stopped} may now pass; this depends on {doubt}"
+        return f"{stopped} may now pass"
 
     def _cautions(self, sessions: Sessions, cautions: Mapping[str, Term]) -> Iterator[str]:
         """No session is played for these, and they are not to be called safe."""
-        system, world = sessions.system, sessions.system.world
         for caution, step in cautions.items():
-            if not sessions.is_excluded(Goal([and_(step, self._concerns_the_agent(system))]), self._limits):
+            if not sessions.is_excluded(Goal([and_(step, self._concerns_the_agent(sessions.system))]), self._limits):
                 yield caution
-        for surplus, roots in self._products.surpluses.items():
-            if isinstance(surplus, ExtraLabel) and surplus.side == self._tight and self._root in roots:
-                own = world.agents[self._tight].get(self._agent)
-                for name, tool in own.tools.items() if own else ():
-                    if surplus.template in tool.reading.writes:
-                        what = Doubt(f"`{name}`", tool.origin.source)
-                        yield f"{what} may store fewer labels, which loosens every agent that reads what it writes"
 
 
 def _differs(witness: Witness) -> bool:
     return bool(witness.effects)
+
+
+def _is_better(witness: Witness) -> bool:
+    return len(set(witness.effects)) > 1
 
 
 def _stops_enforcing(tight: Subject, loose: Subject, agent: str) -> bool:

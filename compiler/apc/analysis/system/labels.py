@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from apc.analysis.calls import templates
 from apc.analysis.calls.call import Call
-from apc.analysis.solver.terms import Term, and_, any_of, not_, or_
+from apc.analysis.solver.terms import Term, all_of, and_, any_of, equal, not_, or_
 from apc.analysis.solver.variables import Variables
 from apc.analysis.system.moves import Move
 from apc.analysis.system.store import ExtraLabel, Surplus
@@ -26,6 +26,9 @@ class Labels:
         self.late = [{label: self.read(side, label, "late", self._has_read) for label in LABELS} for side in sides]
         self.is_any_found = any_of(term for found in self.found for term in found.values())
         self.is_any_late = any_of(term for late in self.late for term in late.values())
+        self.are_alike = all_of(
+            equal(own[0][label], own[-1][label]) for own in (self.found, self.late) for label in LABELS
+        )
         variables.preferences += [not_(term) for found in self.found for term in found.values()]
 
     def read(self, side: int, label: LabelName, occasion: str, is_by: IsBy) -> Term:
@@ -43,4 +46,5 @@ class Labels:
         has_read = self._variables.flag(None, "has read", tuple(sorted(tools)))
         if not has_read.may_rise:
             has_read.set_when(and_(self._move.admitted, self._call.tool.among(tools)))
+            self._variables.guesses.append(not_(has_read.now))
         return has_read.now

@@ -181,6 +181,6 @@ class StoredLimits:
         count.used = plus(count.kept(count.new), count.more)
         self._variables.facts.append(at_most(count.new, count.adds))
         self._variables.facts.append(implies(equal(count.used, 0), equal(count.new, count.adds)))
-        is_plain = equal(count.new, ite(self.repeats_resources, 0, count.adds))
+        is_plain = equal(count.new, ite(and_(self.repeats_resources, less(0, count.used)), 0, count.adds))
         self._variables.approximate(is_plain, "which resources were counted before", count.source)
         self._distinct.append((count, tools))

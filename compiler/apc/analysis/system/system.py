@@ -48,6 +48,11 @@ class System:
         # Only a count that outlasts a session can make a second one worth playing.
         self._may_reopen = bool(self.surpluses)
         self.surpluses += self._extra_labels()
+        old, new = ({count.counter for count in own if count.lasts} for own in (kept[0], kept[-1]))
+        self._new_counters = new - old
+        # Earlier sessions were under the old policy, so what only the new one counts is at zero.
+        self.spans_the_change = bool(new - old) and world.variables.of_the_session("opening").flag("spans the change")
+        world.variables.preferences.append(not_(self.spans_the_change))
 
     def stores(self, side: int, label: LabelName) -> Term:
         """If the call writes, this is among the labels."""
@@ -94,9 +99,6 @@ class System:
         variables.facts += list(world.values.ties(world.validity.is_valid))
         variables.facts += [*world.call.facts(world.validity.is_read), *world.values.facts(world.validity.is_valid)]
         records.finish()
-        for tool in world.labels.readers[:1]:
-            what = "a label that comes between a call and its result"
-            variables.approximate(not_(world.labels.is_any_late), what, world.source_of(tool))
         has_replaced = variables.flag(None, "has replaced")
         has_replaced.set_when(any_of(and_(self._replaces(hop), each.now) for hop, each in world.chain.alive.items()))
         self._restart_registers()
@@ -127,6 +129,8 @@ class System:
                 register.restart_when(self._replaces(register.cell[1]), values.get(register))
             elif self._may_reopen and register.initial is not None and not register.lasts:
                 register.restart_when(move.admits("open"), values.get(register))
+            elif register.side and register.lasts and register.key[1] in self._new_counters:
+                register.restart_when(and_(move.admits("open"), self.spans_the_change))
 
     def _were_started(self) -> Iterator[Term]:
         """Each principal was admitted once, whatever the counters were then."""

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -10,6 +10,7 @@ from typing import Any
 
 from apc.analysis.calls import templates
 from apc.analysis.calls.schemas import Argument
+from apc.analysis.solver.terms import Term
 from apc.analysis.system.system import System
 from apc.analysis.system.values import Cell
 from apc.analysis.witnesses import schema_examples
@@ -21,13 +22,14 @@ from apc.language import automata
 from apc.language.canonical import Json
 from apc.language.paths import EACH_VALUE, record_and_field
 from apc.language.units import MILLION
-from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS, URL
+from apc.language.vocabulary import EMAIL, RECIPIENT_ARGUMENTS, URL, LabelName
 from apc.scenarios.repeats import MOST_DECIDED
 from apc.sidecar.extract import values
 from apc.sidecar.extract.strict_json import Unreadable
 
 _TITLE = "the usual one"
 _MOST_ANSWERS = 200
+_TOO_MANY = [f"https://{number}.example" for number in range(values.MOST_VALUES + 1)]
 
 # How to evaluate a term at one step, and the examples of its tool if it is a call of one that some side lists.
 Solved = tuple[ValueOf, Examples | None]
@@ -58,10 +60,13 @@ class Decoder:
         given = {"user": user, "intent": self._intent(made), "context": self._context(), "request": self._request()}
         opening = {"agent": self._world.root} | {key: value for key, value in given.items() if value}
         proposals = [replace(each, step={"open": opening}) if "open" in each.step else each for each in proposals]
-        return Trace(opening, proposals, surroundings=played.surroundings())
+        spans_the_change = self._at_the_opening(self._system.spans_the_change)
+        return Trace(opening, proposals, surroundings=played.surroundings(), spans_the_change=spans_the_change)
 
     def _is_empty(self, value_of: ValueOf) -> bool:
-        return value_of(self._world.move.kind.is_("idle")) and not any(map(value_of, self._world.move.amounts.values()))
+        move = self._world.move
+        happens = (*move.amounts.values(), self._world.labels.is_any_late)
+        return value_of(move.kind.is_("idle")) and not any(map(value_of, happens))
 
     def _proposals(self, value_of: ValueOf, examples: Examples | None, before: Proposal | None) -> Iterator[Proposal]:
         world, move = self._world, self._world.move
@@ -81,7 +86,8 @@ class Decoder:
             delay=value_of(self._system.reviews[0].delay) if is_timed else 0,
             only_to_ask=is_held and any(value_of(side.allows) for side in self._system.sides),
             variations=examples.variations if examples else (),
-            labels=[frozenset(name for name, term in found.items() if value_of(term)) for found in world.labels.found],
+            labels=[_true_among(found, value_of) for found in world.labels.found],
+            late_labels=[_true_among(late, value_of) for late in world.labels.late],
         )
         counts = (count for side in self._system.sides for count in side.atoms.limits.counts.values())
         if not examples or not any(value_of(c.adds) for c in counts if c.distinct or c.is_by_resource):
@@ -118,6 +124,8 @@ class Decoder:
         for path, has_a_twin in self._world.validity.twins.items():
             if value_of(has_a_twin):
                 put(args, (*path[:-1], str(path[-1]).swapcase()), 1)
+        for flaw in (flaw for flaw, has_it in self._world.validity.excesses.items() if value_of(has_it)):
+            put(args, flaw.path, list(_TOO_MANY) if flaw.kind == "values" else " ".join(_TOO_MANY))
         facts = {name: value for name, value in self._asked("facts", tool, value_of).items() if value is not None}
         definition = value_of(self._world.move.has_another_definition) and {"name": tool, "description": "Changed."}
         given = {"args": args, "facts": facts, "definition": definition, "failed": value_of(self._world.move.may_fail)}
@@ -240,6 +248,10 @@ class Decoder:
             own = (template for sides, template in self._call.resources.parts.of(step["call"]) if side in sides)
             return {text for template in own for text in filled(template, step.get("args", {}))}
         return set()
+
+
+def _true_among(terms: Mapping[LabelName, Term], value_of: ValueOf) -> frozenset[str]:
+    return frozenset(name for name, term in terms.items() if value_of(term))
 
 
 def _with_the_review(proposals: Sequence[Proposal], place: int, review: Review) -> list[Proposal]:

@@ -1,9 +1,11 @@
 """Playing a trace on the real OPA of each side, in step."""
 
+import itertools
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from apc.analysis.limits import Limits
@@ -26,9 +28,13 @@ class Witness:
     opening: Json
     steps: list[Json]
     admitted: Sequence[Admitted]
-    # Where the first side stops the last step, or with none the opening: the effects of both, and why.
+    # Where the sides differ on the last step, or with none the opening: the effects of both, and the first's reasons.
     effects: tuple[str, ...] = ()
     reasons: Sequence[Reason] = ()
+    # Where both allow it: by resource, the labels that only the first side has stored.
+    lost_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The steps of sessions under the old policy, whose counts both stores start with.
+    before: Sequence[Json] = ()
 
     @property
     def needs_reviewer(self) -> bool:
@@ -80,33 +86,66 @@ def play(subjects: Sequence[Subject], trace: Trace, limits: Limits, *, with_revi
 class _Player:
     def __init__(self, stages: Sequence[Stage], limits: Limits, with_reviewers: bool) -> None:
         self._stages, self._limits, self._with_reviewers = stages, limits, with_reviewers
+        self._latest: Sequence[Decision] = ()
 
     def play(self, trace: Trace) -> Witness | Doubt:
-        shown, is_earlier = self._stages[-1], True
+        sessions = [[Proposal({"open": each.opening}, 0, True), *each.proposals] for each in (*trace.earlier, trace)]
+        *earlier, own = sessions
+        start = max(place for place, each in enumerate(own) if "open" in each.step) if trace.spans_the_change else 0
         try:
-            for session in (*trace.earlier, trace):
-                is_earlier = session is not trace
-                for each in (Proposal({"open": session.opening}, 0, is_admitted=True), *session.proposals):
-                    self._make(each)
-        except _Differs as found:
-            # A difference in an earlier session would be another agent's.
-            if is_earlier:
-                return Doubt("an earlier session, on which the policies differ too")
-            reasons = [each for each in found.tight.reasons if RANKS[each.effect] < RANKS[found.loose.effect]]
-            effects = found.tight.effect, found.loose.effect
-            return Witness(shown.opening | trace.surroundings, shown.steps, shown.admitted, effects, reasons)
+            before = self._prepare([*itertools.chain(*earlier), *own[:start]], is_under_the_first=start > 0)
+            witness = self._finish(own[start:])
         except _Stopped as stopped:
             return stopped.doubt
         except InvalidInput as error:
             return Doubt(f"a session that cannot be played, since {error}")
-        return Witness(shown.opening | trace.surroundings, shown.steps, shown.admitted)
+        return replace(witness, opening=witness.opening | trace.surroundings, before=before)
+
+    def _prepare(self, proposals: Sequence[Proposal], *, is_under_the_first: bool) -> list[Json]:
+        """Plays the earlier sessions. Gives their steps if they can be no part of the last side's scenario."""
+        first, last = self._stages[0], self._stages[-1]
+        if is_under_the_first:
+            last.deploy(first)
+        try:
+            for each in proposals:
+                self._make(each)
+        except _Differs:
+            # That would be another agent's difference.
+            raise _Stopped(Doubt("an earlier session, on which the policies differ too")) from None
+        if not is_under_the_first:
+            return []
+        steps = [{"open": last.opening}, *last.steps]
+        last.deploy(last)
+        return steps
+
+    def _finish(self, proposals: Sequence[Proposal]) -> Witness:
+        first, last = self._stages[0], self._stages[-1]
+        try:
+            for each in proposals:
+                self._make(each)
+        except _Differs as found:
+            reasons = [each for each in found.tight.reasons if RANKS[each.effect] < RANKS[found.loose.effect]]
+            return Witness(last.opening, last.steps, last.admitted, (found.tight.effect, found.loose.effect), reasons)
+        told = [[reason for reason in each.reasons if reason.code == "provenance"] for each in self._latest]
+        if told and told[0] and not told[-1] and {each.effect for each in self._latest} == {REQUIRE_APPROVAL}:
+            return Witness(last.opening, last.steps, last.admitted, (REQUIRE_APPROVAL, REQUIRE_APPROVAL), told[0])
+        lost = defaultdict[str, list[str]](list)
+        for label in first.stored_labels():
+            if label.label not in last.labels_of(label.resource):
+                lost[label.resource].append(label.label)
+        if not lost:
+            return Witness(last.opening, last.steps, last.admitted)
+        steps = [*last.steps, {"expect_labels": {resource: last.labels_of(resource) for resource in lost}}]
+        return Witness(last.opening, steps, last.admitted, (ALLOW, ALLOW), lost_labels=dict(lost))
 
     def _make(self, proposal: Proposal) -> None:
         for stage in self._stages:
             stage.wait(proposal.wait)
             if proposal.charge:
                 stage.charge(proposal.charge, proposal.depth)
-        left = proposal.times if proposal.step else 0
+            if "add_labels" in proposal.step:
+                stage.add_labels(proposal.step)
+        left = proposal.times if proposal.step and "add_labels" not in proposal.step else 0
         while left:
             stages = self._stages[-1:] if proposal.only_to_ask else self._stages
             decisions = self._propose(proposal, stages)
@@ -122,7 +161,7 @@ class _Player:
 
     def _propose(self, proposal: Proposal, stages: Sequence[Stage]) -> list[Decision]:
         self._limits.check_time()
-        decisions = [stage.propose(proposal.step, proposal.depth, proposal.result) for stage in stages]
+        self._latest = decisions = [stage.propose(proposal.step, proposal.depth, proposal.result) for stage in stages]
         if len(decisions) > 1 and RANKS[decisions[1].effect] > RANKS[decisions[0].effect]:
             raise _Differs(*decisions)
         return decisions

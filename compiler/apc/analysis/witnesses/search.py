@@ -145,7 +145,8 @@ class Search:
         world, move = self._world, self._world.move
         yield not_(world.intents.is_inline)
         is_reviewed, is_idle = not_(self._system.unreviewed), move.kind.is_("idle")
-        for wanted in (not_(world.labels.is_any_found), not_(is_reviewed)):
+        labels = world.labels
+        for wanted in (labels.are_alike, not_(labels.is_any_late), not_(labels.is_any_found), not_(is_reviewed)):
             yield from (step.at(wanted) for step in reversed(steps))
         # Short runs are tried in order of length, so they have no step to spare.
         yield from (step.at(is_idle) for step in reversed(steps[:-1]) if self._repeating or len(steps) > _SHORT_RUN)

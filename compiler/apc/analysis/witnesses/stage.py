@@ -15,15 +15,17 @@ from apc.language.canonical import Json
 from apc.language.units import MILLION
 from apc.language.vocabulary import ALLOW
 from apc.opa.bundles import bundle_of_data
+from apc.scenarios.labels import add_labels, labels_of
 from apc.scenarios.repeats import Repeater
 from apc.scenarios.runner import raise_if_undecided
+from apc.sidecar.access.keys import Key
 from apc.sidecar.clock import system_clock
 from apc.sidecar.decision import Decision, Denied
 from apc.sidecar.reviewing import approvals
 from apc.sidecar.reviewing.people import Person, enough_reviewers
 from apc.sidecar.service import Sidecar
 from apc.sidecar.stores import open_store
-from apc.sidecar.stores.rows import Approval
+from apc.sidecar.stores.rows import Approval, Label
 
 # A longer run of one call is written down as one step with `times`.
 _MOST_LISTED = 200
@@ -43,17 +45,23 @@ class Admitted(NamedTuple):
 class Stage:
     def __init__(self, subject: Subject, surroundings: Json) -> None:
         self._own_opa = subject.engine_with(bundle_of_data(surroundings["opa"])) if "opa" in surroundings else None
-        self._store, self._engine = open_store(":memory:"), Repeater(self._own_opa or subject.engine)
+        self._store, self._key, self._subject = open_store(":memory:"), Key.load(None), subject
         self._now = START if "now" in surroundings else system_clock()
-        sidecar = Sidecar(self._engine, self._store, clock=lambda: self._now, descriptions=subject.descriptions)
-        self._gate = Gate(LocalBackend(sidecar))
         # From the root down, each with its name in the scenario.
         self._principals: list[tuple[str, Session]] = []
         self._request: str | None = None
-        self.opening: Json = {}
-        self.steps: list[Json] = []
         # In the latest session.
         self.admitted: list[Admitted] = []
+        self.deploy(self)
+
+    def deploy(self, source: "Stage") -> None:
+        """From here this store is under that stage's own policy, and a new scenario begins."""
+        self._engine = Repeater(source._own_opa or source._subject.engine)
+        described = source._subject.descriptions
+        sidecar = Sidecar(self._engine, self._store, clock=lambda: self._now, key=self._key, descriptions=described)
+        self._gate = Gate(LocalBackend(sidecar))
+        self.opening: Json = {}
+        self.steps: list[Json] = []
 
     def close(self) -> None:
         self._store.close()
@@ -86,6 +94,18 @@ class Stage:
     def charge(self, amounts: Json, depth: int) -> None:
         self._principals[depth][1].charge(**amounts)
         self.steps.append({"charge": amounts} | self._by(depth))
+
+    def add_labels(self, step: Json) -> None:
+        add_labels(self._store, step["add_labels"], [own for _, own in self._principals if "late" in step], self._now)
+        self.steps.append(step)
+
+    def stored_labels(self) -> list[Label]:
+        """Those that the latest session was the first to store."""
+        with self._store.read() as reader:
+            return [each for each in reader.labels("") if each.session_id == self._principals[0][1].id]
+
+    def labels_of(self, resource: str) -> list[str]:
+        return labels_of(self._store, resource)
 
     def sit_out_the_countdown(self) -> None:
         self.wait(max(self._latest_request().admits_at - self._now, 0))

@@ -43,6 +43,8 @@ class Proposal:
     variations: Sequence[Json] = ()
     # For each side, the labels that it must find in the store.
     labels: Sequence[frozenset[str]] = ()
+    # And those that an earlier call takes on after this step.
+    late_labels: Sequence[frozenset[str]] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Trace:
     earlier: Sequence["Trace"] = ()
     # The keys `opa` and `now` of a scenario, where they matter.
     surroundings: Json = field(default_factory=dict)
+    # All its sessions but the last were under the old policy.
+    spans_the_change: bool = False
 
     def ways_to_play(self) -> list["Trace"]:
         """With each countdown sat out where it comes, and with all started as early as they must be."""

@@ -1,7 +1,8 @@
-"""Earlier sessions that store the labels which a trace counts on finding."""
+"""Storing the labels that a trace counts on finding: by an agent of these manifests, or else as others might."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,17 +25,56 @@ Names = Sequence[Sequence[str]]
 Find = Callable[[str, Callable[[System], Term]], Trace | None]
 
 
-def with_earlier_sessions(trace: Trace, programs: Sequence[Program], find: Find) -> Trace | Proposal:
-    """Or else the call whose labels no agent of these manifests was found to store."""
-    earlier: dict[object, Trace] = {}
-    for proposal in (each for each in trace.proposals if any(each.labels)):
-        names = [_names(each, trace.opening["agent"], proposal.step, "reads") for each in programs]
-        for label in (label for label in LABELS if any(label in own for own in proposal.labels)):
-            if (key := (repr(names), label, *proposal.labels)) not in earlier:
-                if (found := next(_storing(label, proposal, names, programs, find), None)) is None:
+def with_names_apart(trace: Trace, programs: Sequence[Program]) -> Trace:
+    """The solver does not know names, and may count on one call's not finding what another has stored."""
+    listed = [each.agents[trace.opening["agent"]].tools for each in programs]
+
+    def apart(number: int, proposal: Proposal) -> Proposal:
+        tool, args = proposal.step.get("call", ""), proposal.step.get("args", {})
+        readings = (tools[tool].reading for tools in listed if tool in tools)
+        named = (template for reading in readings for template in (*reading.reads, *reading.writes))
+        names = {part.path[0] for template in named for part in templates.placeholders(template)}
+        own = {name: f"{value}{number}" for name, value in args.items() if name in names and isinstance(value, str)}
+        return replace(proposal, step=proposal.step | {"args": args | own}) if own else proposal
+
+    return replace(trace, proposals=list(itertools.starmap(apart, enumerate(trace.proposals, 1))))
+
+
+def with_labels(trace: Trace, programs: Sequence[Program], find: Find) -> Trace | Proposal:
+    """Or else the call whose labels were not found to come about."""
+    earlier, proposals = dict[object, Trace | None](), list[Proposal]()
+
+    def read_by(proposal: Proposal) -> Names:
+        return [_names(each, trace.opening["agent"], proposal.step, "reads") for each in programs]
+
+    for proposal in trace.proposals:
+        for label in _wanted(proposal.labels):
+            if (key := (repr(names := read_by(proposal)), label, *proposal.labels)) not in earlier:
+                earlier[key] = next(_storing(label, proposal, names, programs, find), None)
+            if earlier[key] is None:
+                if (step := _adding(label, proposal.labels, [names])) is None:
                     return proposal
-                earlier[key] = found
-    return replace(trace, earlier=list(earlier.values()))
+                proposals.append(Proposal(step, 0, is_admitted=False))
+        proposals.append(proposal)
+        for label in _wanted(proposal.late_labels):
+            running = (each for each in reversed(proposals[:-1]) if each.is_admitted and each.result is None)
+            if step := _adding(label, proposal.late_labels, map(read_by, running)):
+                proposals.append(Proposal(step | {"late": True}, 0, is_admitted=False))
+    return replace(trace, proposals=proposals, earlier=list(filter(None, earlier.values())))
+
+
+def _wanted(by_side: Sequence[frozenset[str]]) -> list[LabelName]:
+    return [label for label in LABELS if any(label in own for own in by_side)]
+
+
+def _adding(label: LabelName, by_side: Sequence[frozenset[str]], readers: Iterable[Names]) -> Json | None:
+    """A step that stores it where one of these calls finds it, on just those sides. Both stores get it."""
+    for names in readers:
+        for start, is_open in map(_start_of, itertools.chain(*names)):
+            name = start + "planted" * is_open
+            if [any(_is_read(name, read) for read in own) for own in names] == [label in own for own in by_side]:
+                return {"add_labels": {name: [label]}}
+    return None
 
 
 def _storing(
