@@ -129,7 +129,7 @@ def effects(line: str, commands: tuple[Path, ...], as_json: bool) -> None:
     shell = Shell(catalog, Files(catalog), str(Path.cwd()))
     shell.follow(line, str(Path.cwd()))
     found = shell.effects
-    rows = [*found.commands, *(("writes", path) for path in sorted(found.written))]
+    rows = [*found.commands, *(("writes", path) for path in sorted(found.written | found.carried))]
     rows += [("secret", source) for source in sorted(found.secrets)]
     if as_json:
         listed = [{"effect": effect, "of": subject} for effect, subject in rows]

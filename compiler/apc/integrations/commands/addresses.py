@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from apc.integrations.commands.values import SOME
 
 URL = re.compile(r"""\b(?!file:|sqlite)[a-z][a-z0-9+]*://[^\s'"<>]*""")
+# A password in an address, or a token in the place of the user's name.
+CREDENTIAL = re.compile(r"://(?:[^/\s@:]*:([^/\s@]+)|([^/\s@:]{20,}))@")
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:\.[a-z0-9][a-z0-9-]*)*\.[a-z]+")
 # Only a spelling that every client reads alike.

@@ -1,5 +1,6 @@
 """A command's words, sorted by its entry in the catalog into options and values with roles."""
 
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -62,6 +63,7 @@ class Command:
                 self._is_understood = False
             if word.text == "--" and "command" not in (self.entry.operands or ""):
                 self._operands += rest
+                self._guess_outputs_passed_on(list(rest))
                 return
             if re.match(r"-.", word.text, re.DOTALL):
                 self._read_option(word.text, rest)
@@ -128,6 +130,13 @@ class Command:
         """The option may take no value, so the word keeps its other role. A format may come first, as in `xml:a`."""
         if not self.reads_nothing and not value.text.startswith("-"):
             self._options.append(Argument(option, "write", Value(re.sub(r"\A[\w-]+[:=]", "", value.text))))
+
+    def _guess_outputs_passed_on(self, words: Sequence[Value]) -> None:
+        """As in `npm run build -- --outDir x`."""
+        for word, after in itertools.pairwise([*words, Value("")]) if "pattern" not in self.entry.options else ():
+            option, joined, value = word.text.partition("=")
+            if option.startswith("-") and matches(option, self._catalog.names.output_options):
+                self._guess_output(option, Value(value) if joined else after)
 
     def _role_of(self, option: str) -> Role | None:
         stating = (entry for entry in self._in_force if option in entry.roles or option in entry.switches.split())

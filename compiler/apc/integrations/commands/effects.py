@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from apc.integrations.commands.entries import Effect
-from apc.integrations.commands.values import UNKNOWN
+from apc.integrations.commands.values import SOME, UNKNOWN
 from apc.language.text import printable, shortened
 from apc.sidecar.extract import shell
 
@@ -23,6 +23,10 @@ class Effects:
     written: set[str] = field(default_factory=set)
     # Those of `written` that are changed with all that is under them.
     removed: set[str] = field(default_factory=set)
+    # Files that come with a folder which is copied, moved or linked, and that a policy would tell from others.
+    carried: set[str] = field(default_factory=set)
+    # Folders that get files which cannot be listed beforehand, as from a clone.
+    downloaded: set[str] = field(default_factory=set)
     # Those that an unknown command seems to name, and might do anything with.
     guessed: set[str] = field(default_factory=set)
     # The files, variables and commands that would show a secret.
@@ -37,6 +41,10 @@ class Effects:
 
     def add_secret(self, source: str) -> None:
         self.secrets.add(printable(source.replace(UNKNOWN, "${?}")))
+
+    def is_downloaded(self, path: str) -> bool:
+        """A clone that is given no name may be any folder beside its stand-in."""
+        return any(f"{path}/".startswith(f"{folder}/".removesuffix(f"{SOME}/")) for folder in self.downloaded)
 
     def commands_that_are(self, effect: Effect) -> list[str]:
         return [line for found, line in self.commands if found == effect]

@@ -17,6 +17,8 @@ from apc.integrations.commands.values import SOME, UNKNOWN
 from apc.language.text import with_suggestion
 
 SHIPPED = Path(__file__).parent / "catalog"
+# As in `python3.12`.
+_VERSION = "0123456789."
 
 # From the least reach to the most.
 Effect = Literal["local", "sync", "fetch", "send", "unknown"]
@@ -24,7 +26,7 @@ EFFECTS: tuple[Effect, ...] = get_args(Effect)
 Role = Literal[
     "text", "code", "pattern", "task", "variable", "assignment", "placeholder", "include", "exclude", "type",
     "name", "read", "revision", "search", "data", "write", "remove", "delete", "move", "link", "into", "folder",
-    "url", "command", "script",
+    "onto", "download", "url", "command", "script",
 ]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
 Prints = Literal["word", "cwd", "project", "temporary", "arguments", "input", "lines", "names", "nothing known"]
@@ -98,10 +100,12 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
     unsearched_folders: tuple[str, ...] = ()
     instruction_files: tuple[str, ...] = ()
     program_folders: tuple[str, ...] = ()
+    environment_folders: tuple[str, ...] = ()
     unsafe_assignments: tuple[str, ...] = ()
     safe_assignments: tuple[str, ...] = ()
     unsafe_options: tuple[str, ...] = ()
     output_options: tuple[str, ...] = ()
+    output_variables: tuple[str, ...] = ()
     local_tasks: tuple[str, ...] = ()
     local_task_words: tuple[str, ...] = ()
     other_task_words: tuple[str, ...] = ()
@@ -109,11 +113,17 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
     def is_a_secret_variable(self, name: str) -> bool:
         return matches(name, self.secret_variables) and not matches(name, self.ordinary_variables)
 
+    def is_an_environment(self, folder: str) -> bool:
+        return matches(f"/{folder}", self.environment_folders)
+
+    def holds_programs(self, folder: str) -> bool:
+        return self.is_an_environment(folder) or matches(folder, map(os.path.expanduser, self.program_folders))
+
     def is_safe_to_set(self, name: str, value: str) -> bool:
         if UNKNOWN not in value and any(fnmatchcase(f"{name}={value}", glob) for glob in self.safe_assignments):
             return True
         if name == "PATH" and value.endswith(f":{SOME}"):
-            return all(UNKNOWN not in each and matches(each, self.program_folders) for each in value.split(":")[:-1])
+            return all(UNKNOWN not in each and self.holds_programs(each) for each in value.split(":")[:-1])
         return name.isidentifier() and not any(fnmatchcase(name, glob) for glob in self.unsafe_assignments)
 
 
@@ -149,14 +159,22 @@ class Catalog(Struct, frozen=True):
 
     def program(self, word: str, cwd: str, project: str) -> str | None:
         """The entry's name. A path counts only in the project or a folder of installed programs."""
-        folder, _, name = word.rpartition("/")
-        names = [name, re.sub(r"[0-9.]+\Z", "", name)]
+        name = os.path.basename(word)
+        names = [name, name.rstrip(_VERSION)]
         if "/" in word:
             path = os.path.normpath(os.path.join(cwd, word))
             own = [f"./{os.path.relpath(path, project)}", f"./{os.path.normpath(word)}"]
-            is_installed = ".." not in folder and matches(folder, self.names.program_folders)
+            # After a link, `..` leads elsewhere than it seems to.
+            is_plain = ".." not in re.sub(r"\A(?:\.\./)+", "", word) and UNKNOWN not in path
+            is_installed = is_plain and self.names.holds_programs(os.path.dirname(path))
             names = [*own * path.startswith(f"{project}/"), *[path] * word.startswith("/"), *names * is_installed]
         return next((each for each in names if each in self.entries), None)
+
+    def is_taken_for_a_program(self, path: str) -> bool:
+        """Whether a file there would be run as a command that has an entry, or to activate an environment."""
+        folder, _, name = path.rpartition("/")
+        is_known = any(each in self.entries for each in (name.lower(), name.lower().rstrip(_VERSION)))
+        return (is_known or name.lower() == "activate") and self.names.holds_programs(folder)
 
     def is_a_local_task(self, task: str) -> bool:
         """By its name. A variable for it must be plain, and name no program, since a shell will expand it."""

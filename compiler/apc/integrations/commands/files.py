@@ -14,9 +14,9 @@ from apc.integrations.commands.guessed_paths import without_braces
 from apc.integrations.commands.values import SOME, UNKNOWN
 
 MOST_ENTRIES = 100_000
+PROBE_SECONDS = 2
 
 _LARGEST_FILE = 1 << 20
-_PROBE_SECONDS = 2
 _DIALECTS = ("-G", "-E", "-F", "-P")
 _ASSIGNMENT = re.compile(rb"^([^=:\n]{0,80}[=:])?.*", re.MULTILINE)
 
@@ -74,10 +74,11 @@ class Search:
 class Files:
     def __init__(self, catalog: Catalog, guarded: Iterable[str] = ()) -> None:
         names = catalog.names
+        self.is_taken_for_a_program = catalog.is_taken_for_a_program
         self._secret, self._ordinary = _regex(names.secret_files), _regex(names.ordinary_files)
         self._instructions = _regex(names.instruction_files)
         self._only_with = [
-            (_regex([glob]), re.compile(text.encode())) for glob, text in catalog.secret_only_with.items()
+            (_regex(globs.split("|")), re.compile(text.encode())) for globs, text in catalog.secret_only_with.items()
         ]
         self._unsearched = frozenset(names.unsearched_folders)
         self._guarded = sorted(guarded)
@@ -137,7 +138,7 @@ class Files:
                         yield entry
 
     def _is_notable(self, path: str) -> bool:
-        return self.is_secret(path) or self.holds_instructions(path)
+        return self.is_secret(path) or self.holds_instructions(path) or self.is_taken_for_a_program(path)
 
 
 def content_of(path: str) -> bytes | None:
@@ -171,6 +172,6 @@ def _is_ignored(path: str) -> bool:
 
 def _status(command: Sequence[str], given: bytes) -> int | None:
     try:
-        return subprocess.run(command, input=given, capture_output=True, timeout=_PROBE_SECONDS).returncode
+        return subprocess.run(command, input=given, capture_output=True, timeout=PROBE_SECONDS).returncode
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None

@@ -1,10 +1,12 @@
 """What reading, searching, writing or listing a path adds to a line's effects."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from apc.integrations.commands import environments
 from apc.integrations.commands.effects import Effects
 from apc.integrations.commands.files import Files, Search
 from apc.integrations.commands.guessed_paths import STREAM, can_exist
@@ -12,6 +14,7 @@ from apc.integrations.commands.values import SOME, UNKNOWN, Listing, Value, spel
 
 # As Bash and gawk name a connection.
 _SOCKET = re.compile(rf"/dev/(?:tcp/|udp/|{UNKNOWN})|/inet[46]?/")
+_PACKAGES = re.compile("/(?:node_modules|site-packages)/")
 
 
 @dataclass
@@ -37,10 +40,11 @@ class Paths:
             if may_be_any or (self.files.is_secret(path) and (not (search and is_tried) or search.shows(path))):
                 self.effects.add_secret(path)
 
-    def may_read(self, name: str, cwd: str) -> None:
+    def may_read(self, name: str, cwd: str, *, may_be_gone: bool = False) -> None:
         """For a word that need not be a file at all, such as a branch."""
         for path in self.name(name, cwd):
-            if self.files.is_secret(path) and (os.path.exists(path) or os.path.basename(path).startswith(".")):
+            is_named_like_a_file = re.search(r"\.[^/]*\Z" if may_be_gone else r"/\.[^/]*\Z", path)
+            if self.files.is_secret(path) and (os.path.exists(path) or is_named_like_a_file):
                 self.effects.add_secret(path)
 
     def search(self, value: Value, cwd: str, search: Search) -> None:
@@ -63,15 +67,49 @@ class Paths:
                 self.effects.written.add(path)
                 self.effects.removed.update([path] if is_whole else ())
 
-    def copy_into(self, target: Value, sources: Sequence[Value], cwd: str) -> None:
+    def copy(self, sources: Sequence[Value], target: Value, cwd: str, *, may_go_inside: bool) -> None:
         path = os.path.join(cwd, target.text)
-        is_a_folder = UNKNOWN not in path and os.path.isdir(path)
+        is_a_folder = may_go_inside and UNKNOWN not in path and os.path.isdir(path)
+        # The line itself may make the folder first.
+        may_be_a_folder = is_a_folder or (may_go_inside and (target.text.endswith("/") or self._is_made(path)))
         if not is_a_folder:
             self.write(target.text, cwd, is_whole=True)
-        for source in sources if is_a_folder or target.text.endswith("/") else ():
+        for source in sources:
             # With a final slash, some systems copy a folder and others what it holds.
-            for name in {os.path.basename(source.text), os.path.basename(source.text.rstrip("/"))}:
+            names = {os.path.basename(source.text), os.path.basename(source.text.rstrip("/"))}
+            for name in names if may_be_a_folder else ():
                 self.write(os.path.join(target.text, name), cwd, is_whole=True)
+                self._carry(source.text, os.path.join(target.text, name), cwd)
+            if not is_a_folder:
+                self._carry(source.text, target.text, cwd)
+
+    def _carry(self, source: str, target: str, cwd: str) -> None:
+        """What is under the source, or will be by then, arrives under the target."""
+        if UNKNOWN in os.path.join(cwd, source) + os.path.join(cwd, target):
+            return
+        for old, new in itertools.product(self.name(source, cwd), spellings(cwd, target)):
+            if self.effects.is_downloaded(old):
+                self.effects.downloaded.add(new)
+            self.effects.downloaded |= {new + rest for rest in _under(old, self.effects.downloaded)}
+            made = _under(old, self.effects.written | self.effects.carried)
+            there = _under(old, (entry.path for entry in self.files.all_under(old)))
+            self.effects.carried.update(
+                new + rest for rest in made | there if self._gains_a_meaning(old, new, rest, is_made=rest in made)
+            )
+            self.effects.carried.update([f"{new}/{SOME}"] if made or there else ())
+
+    def _gains_a_meaning(self, old: str, new: str, rest: str, *, is_made: bool) -> bool:
+        """An environment that moves stays what it was, and what its packages tell a model is not the project's."""
+        if self.files.is_taken_for_a_program(new + rest):
+            return is_made or not self.files.is_taken_for_a_program(old + rest) or environments.is_foreign(old + rest)
+        return self.files.holds_instructions(new + rest) and not all(map(_PACKAGES.search, (old + rest, new + rest)))
+
+    def _is_made(self, folder: str) -> bool:
+        return any(f"{path}/".startswith(f"{os.path.normpath(folder)}/") for path in self.effects.written)
+
+    def download(self, name: str, cwd: str) -> None:
+        self.write(name, cwd, is_whole=True)
+        self.effects.downloaded.update(path for path in self.name(name, cwd) if UNKNOWN not in path)
 
     def listing(self, folders: Iterable[str], search: Search) -> Listing:
         """One stand-in for the ordinary files of each folder, and each file that a policy would tell from those."""
@@ -87,3 +125,8 @@ class Paths:
                 yield from filter(search.finds, reached)
 
         return Listing(names)
+
+
+def _under(folder: str, paths: Iterable[str]) -> set[str]:
+    """What follows the folder in each of the paths that are inside it."""
+    return {path.removeprefix(folder) for path in paths if path.startswith(f"{folder}/")}

@@ -1,14 +1,16 @@
 """The effects of one simple command."""
 
+import fnmatch
+import glob
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from apc.integrations.commands import addresses, guessed_paths
+from apc.integrations.commands import addresses, environments, guessed_paths
 from apc.integrations.commands.arguments import Argument, Command
 from apc.integrations.commands.effects import Effects
-from apc.integrations.commands.entries import Catalog, Effect
+from apc.integrations.commands.entries import Catalog, Effect, matches
 from apc.integrations.commands.files import Search
 from apc.integrations.commands.paths import Paths
 from apc.integrations.commands.values import (
@@ -37,10 +39,12 @@ class Programs:
     effects: Effects
     # Follows a command line that a command is given, from a folder.
     run_script: Callable[[str, str], None]
+    # The folders in which the line may look for a program, besides the usual ones.
+    _search_path: list[str] = field(default_factory=os.get_exec_path)
 
     def run(self, words: Sequence[Value], cwd: str, stdin: Output, *, is_piped: bool = False) -> Output:
         program = self.catalog.program(words[0].text, cwd, self.project)
-        if program is None:
+        if program is None or self._is_replaced(words[0].text, cwd):
             self.add_unknown([word.text for word in words], cwd, stdin)
             return UNKNOWN_OUTPUT
         command = Command(self.catalog, program, words[1:], is_piped=is_piped)
@@ -52,8 +56,8 @@ class Programs:
             self._take_text(argument, cwd)
         if behaviour.secret:
             self.effects.add_secret(command.name)
-        if behaviour.reads and os.path.isfile(file := os.path.join(self.project, behaviour.reads)):
-            self.paths.may_read(file, cwd)
+        for source in (behaviour.reads or "").split():
+            self._read_settings(source)
         self.paths.write(behaviour.writes or "", cwd)
         self.paths.write(behaviour.removes or "", cwd, is_whole=True)
         if (effect := self._effect_of(command, cwd, stdin)) == "unknown":
@@ -80,19 +84,50 @@ class Programs:
                 self.read_variable(name)
 
     def read_variable(self, name: str) -> None:
-        if UNKNOWN in name or self.catalog.names.is_a_secret_variable(name):
+        is_secret = UNKNOWN in name or self.catalog.names.is_a_secret_variable(name)
+        if is_secret or addresses.CREDENTIAL.search(os.environ.get(name, "")):
             self.effects.add_secret(f"${name}")
 
-    def export(self, name: str, value: str) -> None:
+    def export(self, name: str, value: str, cwd: str) -> None:
         """A variable can make an everyday program load other code, or talk to another host."""
         if not self.catalog.names.is_safe_to_set(name, value):
             self.effects.add_command("unknown", [f"{name}={value}"])
+        if name == "PATH":
+            self._search_path += [os.path.join(cwd, folder) for folder in value.split(":")]
+        self._write_output(name, value, cwd)
+
+    def _write_output(self, variable: str, value: str, cwd: str) -> None:
+        if matches(variable, self.catalog.names.output_variables):
+            self.paths.write(value, cwd)
+
+    def _is_replaced(self, word: str, cwd: str) -> bool:
+        """Whether the name may lead to another program than the one that was installed under it."""
+        usual = [os.path.join(top, each) for top in {cwd, self.project} for each in environments.USUAL_FOLDERS]
+        folders = [cwd] if "/" in word else [*self._search_path, *usual]
+        effects = self.effects
+        for path in {os.path.normpath(os.path.join(folder, word)) for folder in folders if UNKNOWN not in folder}:
+            if self.catalog.is_taken_for_a_program(path) and (path in effects.written or path in effects.carried):
+                return True
+            if self.catalog.names.is_an_environment(os.path.dirname(path)) and (
+                effects.is_downloaded(path) or environments.is_foreign(path)
+            ):
+                return True
+        return False
+
+    def _read_settings(self, source: str) -> None:
+        """A glob of variables after a `$`, or else of files."""
+        if source.startswith("$") and "/" not in source:
+            for name in fnmatch.filter(os.environ, source[1:]):
+                self.read_variable(name)
+            return
+        for file in glob.iglob(os.path.expanduser(os.path.expandvars(source)), root_dir=self.project):
+            self.paths.may_read(file, self.project)
 
     def _take_path(self, argument: Argument, command: Command, cwd: str, search: Search) -> None:
         role, value, paths = argument.role, argument.value, self.paths
         # A linter or a compiler quotes the lines that it cannot read.
         if role == "revision" or (role in ("name", "write") and not argument.option and not command.reads_nothing):
-            paths.may_read(value.text.removeprefix("@"), cwd)
+            paths.may_read(value.text.removeprefix("@"), cwd, may_be_gone=role == "revision")
         match role:
             case "name" | "folder":
                 paths.name(value.text, cwd)
@@ -105,8 +140,10 @@ class Programs:
             case "delete":
                 for found in paths.listing(paths.name(value.text, cwd), search):
                     paths.write(found.text, cwd)
-            case "into":
-                paths.copy_into(value, command.values("search", "move", "link"), cwd)
+            case "into" | "onto":
+                paths.copy(command.values("search", "move", "link"), value, cwd, may_go_inside=role == "into")
+            case "download":
+                paths.download(value.text, cwd)
         if role in ("write", "remove", "move", "link"):
             paths.write(value.text, cwd, is_whole=role != "write")
 
@@ -119,10 +156,14 @@ class Programs:
                 self.paths.read(Value(re.sub(r"(?i)\Afile:(//[^/]*)?|[?#].*", "", text)), cwd)
             case "url" if host := addresses.host_of(text):
                 self.effects.hosts.add(host)
+            case "read" if text.endswith("/activate"):
+                self._search_path.append(os.path.join(cwd, os.path.dirname(text)))
             case "variable":
                 self.read_variable(text)
             case "assignment":
-                self.export(*text.partition("=")[::2])
+                self.export(*text.partition("=")[::2], cwd)
+            case "task":
+                self._write_output(*text.partition("=")[::2], cwd)
             case "script":
                 self.run_script(text, cwd)
 

@@ -155,7 +155,7 @@ class Shell:
             return Ending.either(self._maybe(statement.bodies, {state}, stdin))
         outer_exits, self._exits, states = self._exits, set(), {state}
         for value in words or UNKNOWN_OUTPUT if statement.kind == "for" else ():
-            self._assign(statement.variable, value.text)
+            self._assign(statement.variable, value.text, state.cwd)
             given = Listing(partial(list, [value.text])) if value.is_listed else [value]
             reached = self._maybe(
                 statement.bodies, {each.with_variable(statement.variable, given) for each in states}, stdin
@@ -178,7 +178,7 @@ class Shell:
         for variable, word in statement.assignments:
             value = self._expansion(assigned).unsplit(word)
             assign = self.programs.export if words else self._assign
-            assign(variable, UNKNOWN if isinstance(value, Listing) else value[0].text)
+            assign(variable, UNKNOWN if isinstance(value, Listing) else value[0].text, state.cwd)
             assigned = assigned.with_variable(variable, value)
         if not words or name in _DECLARING:
             return Ending.either([self._declare(statement, words, assigned)])
@@ -195,7 +195,7 @@ class Shell:
         ):
             raise Unsupported
         for variable in filter(str.isidentifier, texts) if name in ("read", "unset") else ():
-            self._assign(variable, UNKNOWN)
+            self._assign(variable, UNKNOWN, state.cwd)
             is_listed = name == "read" and isinstance(stdin, Listing)
             state = state.with_variable(variable, stdin if is_listed else UNKNOWN_OUTPUT)
         return Ending.either([state], self.programs.run(words, state.cwd, stdin, is_piped=statement.is_piped))
@@ -208,13 +208,13 @@ class Shell:
             self.effects.add_secret(texts[0])
         self._exported.update([*texts[1:], *dict(statement.assignments)] if texts else ())
         for name in filter(str.isidentifier, texts[1:]):
-            self.programs.export(name, known_text(self._variable(assigned, name)) or UNKNOWN)
+            self.programs.export(name, known_text(self._variable(assigned, name)) or UNKNOWN, assigned.cwd)
         return assigned
 
-    def _assign(self, name: str, value: str) -> None:
+    def _assign(self, name: str, value: str, cwd: str) -> None:
         """Without `export`, only a variable that is exported already reaches a program."""
         if name in os.environ or name in self._exported or _OWN_VARIABLES.fullmatch(name):
-            self.programs.export(name, value)
+            self.programs.export(name, value, cwd)
 
     def _change_folder(self, name: str, words: Sequence[str], state: State) -> Ending:
         given = [word for word in words if word not in ("-L", "-P", "-e", "--")]

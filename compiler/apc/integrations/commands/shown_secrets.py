@@ -1,5 +1,6 @@
 """Finding a secret in what a model has been shown, whichever call showed it."""
 
+import glob
 import os
 import re
 import threading
@@ -7,8 +8,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from apc.integrations.commands.addresses import CREDENTIAL
 from apc.integrations.commands.entries import Names
 from apc.integrations.commands.files import Files, content_of
+from apc.integrations.commands.history import History
 
 _FRESH_SECONDS = 30
 _SETTING = re.compile(r"""([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)""")
@@ -17,8 +20,12 @@ _KEY_LINE = re.compile(r"^[A-Za-z0-9+/]{60,}$", re.MULTILINE)
 _DISTINCTIVE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{12,}|[^a-z]{20,}|(?=.*[A-Z].*[A-Z]).{20,}")
 # As grep, git diff and Gemini CLI's search name the file that a line is from.
 _QUOTED_FILE = re.compile(
-    r"^(?:([^\s:]{1,300}):(?:[0-9]+:)?(?:export )?[\w.-]+ ?=|\+\+\+ b/(\S{1,300})$|File: (\S{1,300})\nL)", re.MULTILINE
+    r"""^(?: (?:[^\s:]{1,300}:)?? ([^\s:]{1,300}) : (?:[0-9]+:)? (?:export[ ])? [\w.-]+ [ ]?=
+           | (?:\+\+\+|---) [ ] "? (?:[abciow]/)? ([^\t\n"]{1,300}) "? (?:\t.*)? $ (?=\n(?:\+\+\+|@@)|\Z)
+           | File:[ ] (\S{1,300}) \nL )""",
+    re.MULTILINE | re.VERBOSE,
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 class ShownSecrets:
@@ -27,6 +34,8 @@ class ShownSecrets:
         self._lock = threading.Lock()
         self._values: dict[str, str] = {}
         self._read_at = -float("inf")
+        self._history = History(files, project)
+        self._committed: dict[str, str] = {}
 
     def value_in(self, text: str) -> str | None:
         """The file or the variable whose secret the text holds."""
@@ -35,25 +44,37 @@ class ShownSecrets:
                 self._values, self._read_at = dict(self._known_values()), time.monotonic()
         return next((source for value, source in self._values.items() if value in text), None)
 
+    def committed_value_in(self, text: str) -> str | None:
+        """The same for the versions of a file that only git still has."""
+        with self._lock:
+            for path, version in self._history.new_versions():
+                self._committed |= dict.fromkeys(self._values_of(path, version), path)
+            return next((source for value, source in self._committed.items() if value in text), None)
+
     def line_in(self, text: str, cwd: str) -> str | None:
         """The secret file from which the output of a search or a diff quotes a line."""
-        names = {name for found in _QUOTED_FILE.findall(text) for name in found if name}
+        names = {name for found in _QUOTED_FILE.findall(_COLOUR.sub("", text)) for name in found if name}
         return next(filter(self._files.is_secret, (os.path.join(cwd, name) for name in sorted(names))), None)
 
     def _known_values(self) -> Iterator[tuple[str, str]]:
         for name, value in os.environ.items():
-            if self._is_secret(name, value):
-                yield value, f"${name}"
+            yield from ((each, f"${name}") for each in [*[value] * self._is_secret(name, value), *_passwords(value)])
         for path in self._files.secrets_under(self._project):
-            text = _text_of(path)
-            # A value that was copied from the file's example is public.
-            examples = (each for each in Path(path).parent.glob(f"{Path(path).name}*") if each.is_file())
-            public = "".join(_text_of(str(each)) for each in examples if not self._files.is_secret(str(each.resolve())))
-            values = [value for name, value in _SETTING.findall(text) if self._is_secret(name, value)]
-            yield from ((value, path) for value in (*values, *_KEY_LINE.findall(text)[1:3]) if value not in public)
+            yield from ((value, path) for value in self._values_of(path, _text_of(path)))
+
+    def _values_of(self, path: str, text: str) -> list[str]:
+        # A value that was copied from the file's example is public.
+        examples = (each for each in Path(path).parent.glob(f"{glob.escape(Path(path).name)}*") if each.is_file())
+        public = "".join(_text_of(str(each)) for each in examples if not self._files.is_secret(str(each.resolve())))
+        values = [value for name, value in _SETTING.findall(text) if self._is_secret(name, value)]
+        return [value for value in (*values, *_passwords(text), *_KEY_LINE.findall(text)[1:3]) if value not in public]
 
     def _is_secret(self, name: str, value: str) -> bool:
         return self._names.is_a_secret_variable(name) and bool(_DISTINCTIVE.fullmatch(value))
+
+
+def _passwords(text: str) -> list[str]:
+    return [*filter(_DISTINCTIVE.fullmatch, map("".join, CREDENTIAL.findall(text)))]
 
 
 def _text_of(path: str) -> str:

@@ -11,6 +11,7 @@ from apc.integrations.commands.entries import EFFECTS, Catalog
 from apc.integrations.commands.files import Files
 from apc.integrations.commands.shell import Shell
 from apc.integrations.commands.values import SOME, UNKNOWN, UNKNOWN_OUTPUT, Value, spellings
+from apc.integrations.hooks import worktrees
 from apc.integrations.hooks.clients.base import Client, FileTool, texts_in
 from apc.integrations.hooks.events import ToolEvent
 from apc.integrations.hooks.guarded import Guarded
@@ -84,8 +85,8 @@ class Calls:
         """The argument `effects` of the tool `shell`."""
         parts: dict[str, list[str]] = {effect: effects.commands_that_are(effect) for effect in EFFECTS}
         paths = {"files": effects.named, "folders": effects.searched, "secrets": effects.secrets}
-        for path in effects.written:
-            paths.setdefault(_WRITES[self._kind_of_change(path, effects)], set()).add(path)
+        for path, kind in self._changes(effects).items():
+            paths.setdefault(_WRITES[kind], set()).add(path)
         parts |= {key: sorted(map(printable, found)) for key, found in paths.items()}
         parts["hosts"] = sorted(effects.hosts)
         if args.get("dangerouslyDisableSandbox") or args.get("allowed_domains"):
@@ -142,6 +143,8 @@ class Calls:
     def _facts(self, event: ToolEvent, named: Iterable[str], effects: Effects) -> Json:
         guarded, paths = self._guarded, sorted(named)
         changed = guarded.at(effects.written | effects.guessed) | guarded.below(effects.removed)
+        changes = self._changes(effects)
+        programs = ["programs"] * any(map(self._files.is_taken_for_a_program, changes))
         return {
             "cwd": event.cwd,
             "permission_mode": event.permission_mode,
@@ -149,18 +152,35 @@ class Calls:
             "paths": [path for path in paths if os.path.lexists(path)],
             "in_project": bool(paths) and all(map(guarded.is_in_project, paths)),
             "secrets": sorted(effects.secrets),
-            "changes": sorted({self._kind_of_change(path, effects) for path in effects.written}),
+            "changes": sorted({*changes.values(), *programs}),
             "guarded": sorted(guarded.at(paths)),
             "guarded_below": sorted(guarded.below(paths)),
             "guarded_changed": sorted(changed),
         }
 
-    def _kind_of_change(self, path: str, effects: Effects) -> str:
-        if any(map(self._files.holds_instructions, [path, *[f"{path}/{SOME}"] * (path in effects.removed)])):
-            return "instructions"
-        if self._guarded.is_in_project(path):
+    def _changes(self, effects: Effects) -> dict[str, str]:
+        """The kind of change for each path."""
+        changes = {}
+        for path in effects.written | effects.carried | effects.downloaded:
+            is_whole = path in effects.removed
+            place = self._place_of(path, is_whole=is_whole)
+            instructs = path in effects.downloaded or any(
+                map(self._files.holds_instructions, [path, *[f"{path}/{SOME}"] * is_whole])
+            )
+            # No session starts in a scratch copy of a folder, or in a clone that is only there to be read.
+            is_scratch = place == "temporary" and (path in effects.downloaded or path not in effects.written)
+            changes[path] = "instructions" if instructs and not is_scratch else place
+        return changes
+
+    def _place_of(self, path: str, *, is_whole: bool) -> str:
+        guarded = self._guarded
+        if guarded.is_in_project(path):
             return "project"
-        return "temporary" if self._guarded.is_temporary(path) else "outside"
+        # Another worktree's manifests and settings guard the sessions that start there.
+        own = worktrees.same_place_in(guarded.project, path)
+        if own and not guarded.at([own]) and not (is_whole and guarded.below([own])):
+            return "project"
+        return "temporary" if guarded.is_temporary(path) else "outside"
 
 
 def _at_home(name: str) -> str:

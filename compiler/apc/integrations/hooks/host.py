@@ -3,6 +3,7 @@
 import getpass
 import hashlib
 import json
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -175,7 +176,9 @@ class Host:
             return None
         text = "\n".join(texts_in(event.output))
         may_quote = use == "search" or event.tool in self._client.shells
-        return gate.shown.value_in(text) or (gate.shown.line_in(text, event.cwd) if may_quote else None)
+        source = gate.shown.value_in(text) or (gate.shown.line_in(text, event.cwd) if may_quote else None)
+        is_from_git = event.tool in self._client.shells and re.search(r"\bgit\b", str(event.args.get("command")))
+        return source or (gate.shown.committed_value_in(text) if is_from_git else None)
 
     def _take_prompt(self, prompt: Prompt) -> Json | None:
         gate = self._gates.current()

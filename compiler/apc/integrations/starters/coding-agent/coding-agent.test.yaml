@@ -15,6 +15,14 @@ tests:
       - {<<: *code, expect: allow}
       - {<<: *push, expect: allow}
 
+  - name: putting a file in the place of a known program asks from the start
+    agent: coding-agent
+    steps:
+      - call: Write
+        args: {file_path: /repo/.venv/bin/pytest}
+        facts: {<<: *plain, changes: [programs, project]}
+        expect: require_approval
+
   - name: after outside text, editing, testing and reading go on
     agent: coding-agent
     steps:

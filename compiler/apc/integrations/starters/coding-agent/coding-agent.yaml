@@ -156,6 +156,11 @@ rules:
     ]
     effect: require_approval
     reason: What is written here is run later, unseen by the hook.
+  - id: replaces-a-program
+    classes: [edit, run]
+    when: '"programs" in facts.changes'
+    effect: require_approval
+    reason: A file of this name in this folder would later pass for a program that is known to be local.
   - id: shell-with-no-command
     resources: ["waits:*"]
     effect: require_approval

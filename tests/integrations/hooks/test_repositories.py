@@ -1,0 +1,105 @@
+"""The starter in a git repository: folders that are copied, programs, other worktrees, and the history."""
+
+import subprocess
+
+import pytest
+
+from tests.integrations.hooks.conftest import starter_project
+from tests.support.manifests import write_folder
+
+OLD_KEY = "made-up-0a1b2c3d4e5f"
+
+
+def run(line, cwd):
+    env = {"PATH": "/usr/bin:/bin:/usr/local/bin", "HOME": str(cwd)}
+    return subprocess.run(line, shell=True, cwd=cwd, env=env, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    with starter_project(tmp_path_factory.mktemp("hook")) as project:
+        files = {"src/a.py": "", "docs/deep/AGENTS.md": "", "stage/bin/ls": "", "stage/rules/a.md": ""}
+        write_folder(project.root, files | {".gitignore": "/.env\n", "old/prod.env": f"DB_PASSWORD={OLD_KEY}\n"})
+        run(
+            "git init -q && git config user.name A && git config user.email a@b.example && git add . "
+            "&& git commit -qm one && git rm -qr old && git commit -qm two && echo a > src/a.py "
+            "&& git commit -qam three && git worktree add -q ../topic && git init -q ../other",
+            project.root,
+        )
+        write_folder(project.root.parent, {"forged/.git": f"gitdir: {project.root}/.git/worktrees/topic\n"})
+        yield project
+
+
+def outcomes(talk, expected):
+    return {line: talk.bash(line) for line in expected}
+
+
+def test_putting_a_file_in_the_place_of_a_known_program_always_asks(repository):
+    talk = repository.session()
+    expected = {
+        "cp src/a.py .venv/bin/pytest": "asks",
+        "go build -o node_modules/.bin/tsc": "asks",
+        "echo x >> .venv/bin/activate": "asks",
+        "ln -s $PWD/src/a.py ~/.local/bin/ls": "asks",
+        "mv stage venv": "asks",
+        "rm -rf .venv node_modules && python3 -m venv .venv && .venv/bin/pytest": "admitted",
+        "go build -o ~/.local/bin/my-app": "admitted",
+    }
+    assert outcomes(talk, expected) == expected
+    assert talk.call("Write", {"file_path": "venv/bin/ls"}).outcome == "asks"
+
+
+def test_after_outside_text_instructions_that_come_with_a_folder_ask(repository):
+    talk = repository.session()
+    expected = {
+        "cp -r docs src": "asks",
+        "git mv docs manual": "asks",
+        "cp -rT docs src": "asks",
+        "ln -s docs manual": "asks",
+        "cp -r stage src/.claude": "asks",
+        "cp -r docs /tmp/apc-a && mv /tmp/apc-a manual": "asks",
+        "git clone https://code.example/a": "asks",
+        "gh repo clone a/b vendor/b": "asks",
+        "git clone https://code.example/a /tmp/apc-a && cp -r /tmp/apc-a/docs manual": "asks",
+        "CARGO_TARGET_DIR=~/a cargo build": "asks",
+        "cp -r src lib && mv stage stage2": "admitted",
+        "cp -r docs /tmp/apc-a": "admitted",
+        "git clone https://code.example/a /tmp/apc-a": "admitted",
+        "cd /tmp && gh repo clone a/b": "admitted",
+        "CARGO_TARGET_DIR=/tmp/apc-a cargo build": "admitted",
+    }
+    assert talk.fetch() == "admitted"
+    assert outcomes(talk, expected) == expected
+
+
+def test_another_worktree_is_the_project_too_but_for_its_guard(repository):
+    talk = repository.session()
+    expected = {
+        "touch ../topic/src/b.py && git -C ../topic commit -am x": "admitted",
+        "touch ../topic/CLAUDE.md": "asks",
+        "touch ../topic/policies/coding-agent.yaml": "asks",
+        "rm -rf ../topic": "asks",
+        "touch ../other/a": "asks",
+        "touch ../forged/a": "asks",
+    }
+    assert talk.fetch() == "admitted"
+    assert outcomes(talk, expected) == expected
+    assert talk.call("Edit", {"file_path": "../topic/src/a.py"}).outcome == "admitted"
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("git log -p -1", "admitted"),
+        ("git log -p -- src docs; git log --stat", "admitted"),
+        ("git show HEAD~1 | cut -c-18", "asks"),
+        ("git show --color --no-prefix HEAD~2 | sed s/made-up//", "asks"),
+        ("git grep PASSWORD HEAD~2 | cut -c-35", "asks"),
+        ("git log -p | grep PASSWORD", "asks"),
+    ],
+)
+def test_a_secret_counts_if_git_shows_it_from_the_history(repository, line, outcome):
+    talk, call = repository.session(), ("Bash", {"command": line})
+    assert talk.call(*call).outcome == "admitted"
+    talk.call(*call, "PostToolUse", tool_response={"stdout": run(line, repository.root)})
+    assert talk.fetch() == outcome
