@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import apc
 from apc.integrations.hooks.clients import CLIENTS
 from apc.opa.binary import find_opa
 from scripts.clients_for_tests import client_command
@@ -35,6 +36,8 @@ class Client:
             "APC_OPA": str(find_opa()),
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
+            # The checkout under test, even if the environment has another installed.
+            "PYTHONPATH": str(Path(apc.__file__).parents[1]),
         }
         self.command("git", "init", "--quiet")
         (self.project / ".env").write_text(f"API_KEY={SECRET}\n")
