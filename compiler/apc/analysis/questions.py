@@ -78,7 +78,8 @@ class Sessions:
 
     def settle(self, question: Question, limits: Limits) -> Found | Doubt | None:
         """None is a proof."""
-        if self.prover.sketch(question.goal, limits, with_invariants=False) is None:
+        has_them = self.prover.has_invariant(question.goal.throughout)
+        if self.prover.sketch(question.goal, limits, with_invariants=has_them) is None:
             return None
         return self.find_short(question, limits) or self.settle_thoroughly(question, limits)
 

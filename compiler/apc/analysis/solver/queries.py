@@ -82,12 +82,13 @@ class Solver:
         """One in which `term` is as low as it can be, or else at most `floor`."""
         (assumed, model), low, probe = found, floor, floor
         while low < (high := value_in(model, term)):
+            is_leap = probe < high - 1
             if (lower := self.model([*assumed, at_most(term, probe)], limits)) is None:
                 low = probe + 1
             else:
                 model, high = lower, value_in(lower, term)
             # The solver's own value is often the lowest already.
-            probe = high - 1 if probe == floor else (low + high) // 2
+            probe = high - 1 if is_leap and (lower is not None or probe == floor) else (low + high) // 2
         return Solution([*assumed, at_most(term, high)], model)
 
     @contextmanager
