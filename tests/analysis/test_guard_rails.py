@@ -26,6 +26,7 @@ READING = {"credentials": {"crm": ["read"]}}
 WRITING = {"credentials": {"crm": ["read", "write"]}}
 NAMED = {"session": {"inline_intent": False}}
 GRANTS = {"approvals": {"grants": [{"classes": ["pay"], "max_uses": 5, "ttl_seconds": 600}]}}
+LARGE_GRANTS = {"approvals": {"grants": [{"classes": ["pay"], "max_uses": 100_000, "ttl_seconds": 600}]}}
 
 
 def limited(pay=None, keys=None, **terms):
@@ -144,6 +145,11 @@ OTHERWISE = {
     "a grant is renewed": (
         [limited(keys=GRANTS | {"rules": [{"classes": ["pay"]} | ASK]})[0] | {"limits": []}],
         limited(keys=GRANTS | {"rules": [{"classes": ["pay"]} | ASK]}, **ASK),
+        "incomparable",
+    ),
+    "a grant that is too large to use up is renewed": (
+        [limited(keys=LARGE_GRANTS | {"rules": [{"classes": ["pay"]} | ASK]})[0] | {"limits": []}],
+        limited(keys=LARGE_GRANTS | {"rules": [{"classes": ["pay"]} | ASK]}, **ASK),
         "incomparable",
     ),
     "a tool with no resource joins a distinct count": (

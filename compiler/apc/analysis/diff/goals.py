@@ -171,23 +171,28 @@ class Goals:
             other = holds(0, first, last) if number else covers(1, first, last)
             return and_(is_plausible, holds(number, first, last), not_(other))
 
-        def exact_tie(later_calls: Term, first: Step, last: Step) -> Term:
+        def exact_tie(is_playable: Term, first: Step, last: Step) -> Term:
             is_approved = and_(implies(first(self._tight.asks), last(are_enough[0])), last(are_enough[1]))
-            is_playable = at_most(last(later_calls), MOST_DECIDED)
-            return and_(is_approved, is_playable, equal(last(age), last(now) - first(now)))
+            return and_(is_approved, last(is_playable), equal(last(age), last(now) - first(now)))
 
         def review(_first: ValueOf, last: ValueOf) -> Review:
             return Review("grant", *self._panel.chosen(last), later_calls=last(uses))
 
         def renewal(_first: ValueOf, last: ValueOf) -> Review:
-            return Review("grant", *self._panel.chosen(last), later_calls=last(terms[0][0]) + 1, is_renewed=True)
+            """The tight side's grant is used up, or if it is too large for that, left to expire."""
+            most, ttl = terms[0]
+            calls, wait = (last(most) + 1, 0) if last(can_be_used_up) else (2, last(ttl - age))
+            return Review("grant", *self._panel.chosen(last), later_calls=calls, wait=wait, is_renewed=True)
 
+        can_be_used_up = less(terms[0][0], MOST_DECIDED)
         is_granted = and_(self._loose.asks, reviews[1].grants_several_uses)
         marks = [and_(is_granted, world.move.admitted), self._both_ask]
-        yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=partial(exact_tie, uses)), review)
+        exact = partial(exact_tie, at_most(uses, MOST_DECIDED))
+        yield Widening(Goal(marks, tie=partial(only_for, 1), exact_tie=exact), review)
         # Only the loose side asks again, and the grant that it gets then outlasts the tight side's.
         marks = [and_(self._both_ask, world.move.admitted), and_(self._both_ask, is_granted, world.move.admitted)]
-        yield Widening(Goal(marks, tie=partial(only_for, 0), exact_tie=partial(exact_tie, terms[0][0] + 1)), renewal)
+        exact = partial(exact_tie, or_(can_be_used_up, less(0, age)))
+        yield Widening(Goal(marks, tie=partial(only_for, 0), exact_tie=exact), renewal)
 
     def _rejection(self) -> Widening:
         """A rejection binds the calls that differ only in ignored arguments."""

@@ -267,7 +267,7 @@ def _with_the_review(proposals: Sequence[Proposal], place: int, review: Review) 
         last = replace(last, step=last.step | {key: again[key] for key in again.keys() & {"args"}})
         earlier[place + 1 :] = (replace(each, step=distinct_from(each, [first])) for each in earlier[place + 1 :])
     earlier[place] = replace(earlier[place], step=first, review=review)
-    later = [replace(last, wait=0, charge={})] * (review.later_calls - 1)
+    later = [replace(last, wait=review.wait, charge={})] * (review.later_calls - 1)
     return [*earlier, replace(last, review=review) if review.is_renewed else last, *later]
 
 

@@ -19,6 +19,8 @@ class Review:
     # The later call differs from this one in this argument alone, if in any.
     varied: str | None = None
     later_calls: int = 1
+    # Microseconds that pass between those.
+    wait: int = 0
     # The first of the later calls gets a grant too, where it asks.
     is_renewed: bool = False
 
