@@ -26,6 +26,7 @@ READING = {"credentials": {"crm": ["read"]}}
 WRITING = {"credentials": {"crm": ["read", "write"]}}
 NAMED = {"session": {"inline_intent": False}}
 GRANTS = {"approvals": {"grants": [{"classes": ["pay"], "max_uses": 5, "ttl_seconds": 600}]}}
+SEND_GRANTS = {"approvals": {"grants": [{"classes": ["send"], "max_uses": 3, "ttl_seconds": 600}]}}
 LARGE_GRANTS = {"approvals": {"grants": [{"classes": ["pay"], "max_uses": 100_000, "ttl_seconds": 600}]}}
 
 
@@ -150,6 +151,15 @@ OTHERWISE = {
     "a grant that is too large to use up is renewed": (
         [limited(keys=LARGE_GRANTS | {"rules": [{"classes": ["pay"]} | ASK]})[0] | {"limits": []}],
         limited(keys=LARGE_GRANTS | {"rules": [{"classes": ["pay"]} | ASK]}, **ASK),
+        "incomparable",
+    ),
+    "a distinct count that one fixed resource cannot fill": (
+        *(only_paying({"resource": "invoice:all"}, distinct="invoice:*", max=most) for most in (1, 2)),
+        "equivalent",
+    ),
+    "provenance asks about a text that content asks about too": (
+        sending(content=CARDS["content"] | ASK, **SEND_GRANTS),
+        sending(content=CARDS["content"] | ASK, provenance={}, **SEND_GRANTS),
         "incomparable",
     ),
     "a tool with no resource joins a distinct count": (

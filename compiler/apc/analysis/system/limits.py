@@ -184,3 +184,14 @@ class StoredLimits:
         is_plain = equal(count.new, ite(and_(self.repeats_resources, less(0, count.used)), 0, count.adds))
         self._variables.approximate(is_plain, "which resources were counted before", count.source)
         self._distinct.append((count, tools))
+        if count.per == "session" and not (count.window or count.except_failed or self._world.may_be_carried_over):
+            self._count_constants_once(count, tools)
+
+    def _count_constants_once(self, count: Count, tools: Collection[str]) -> None:
+        """A tool whose templates have no placeholder has the same resources each time."""
+        call, is_counted = self._world.call, less(0, count.adds)
+        for tool in tools:
+            if not any(map(templates.placeholders, self._profile.tools[tool].reading.templates)):
+                flag = self._variables.flag(self._side, "counted tool", *count.key, tool)
+                flag.set_when(and_(self._world.move.admitted, call.tool.is_(tool), is_counted))
+                self._variables.facts.append(implies(and_(call.tool.is_(tool), flag.now), equal(count.new, 0)))

@@ -38,7 +38,8 @@ class Candidates:
         # What is asked of each argument's text, and the form that it must have.
         self._regexes: dict[Path, set[str]] = defaultdict(set)
         self._shapes: dict[Path, set[str]] = defaultdict(set)
-        self._off_style: dict[Path, list[str]] = {}
+        # Texts that fail a check of content or style.
+        self._failing: dict[Path, list[str]] = {}
         self._joint: list[Assignment] = []
         self._together: list[Collection[Path]] = []
         self._add_slots()
@@ -129,7 +130,7 @@ class Candidates:
         self._odd[path] += [*([text] for text in self._plain[path] if isinstance(text, str)), "", 1, []]
         self._odd[path] += self._of_each_length(path)
         others = [each for each in self._plain[path] if isinstance(each, str) and len(each) < _SHORT_TEXT]
-        self._odd[path] += (f"{text} {other}" for text in self._off_style.get(path, ()) for other in others)
+        self._odd[path] += (f"{text} {other}" for text in self._failing.get(path, ()) for other in others)
         self._odd[path] += template_examples.several(found, ["email"] if ADDRESS in self._shapes[path] else ())
         for schema in filter(None, self._schemas) if len(path) == 1 else ():
             self._plain[path] += itertools.islice(self._stated(schema, str(path[0])), 50 if value else 1)
@@ -151,7 +152,7 @@ class Candidates:
         for path in paths or (self._spare_argument() if samples else []):
             self._plain[path][:0] = [None, "Hello"] if paths else []
             self._plain[path] += [None, "example", *samples, *off_style]
-            self._off_style[path] = off_style
+            self._failing[path] = [*off_style, *samples]
 
     def _spare_argument(self) -> list[Path]:
         schema = self._schemas[0] or {}

@@ -106,7 +106,7 @@ class Examples:
     def is_alike(self, args: Json, other: Json) -> bool:
         """Whether the two calls are measured alike."""
         one, two = (self._example(self.names, each) for each in (args, other))
-        return one.observed == two.observed and self._refusing(other) == self._refusing(args)
+        return (one.observed, one.held) == (two.observed, two.held) and self._refusing(other) == self._refusing(args)
 
     def _sorted_out(
         self, names: set[Path], assignments: Sequence[Assignment], kept: dict[object, Example]
