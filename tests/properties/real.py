@@ -104,6 +104,9 @@ class RealSession:
     def grant(self, request):
         return self._review(partial(self._gate.approve, grant=True), request)
 
+    def narrow(self, request, resources):
+        return self._review(partial(self._gate.approve, grant=list(resources)), request)
+
     def reject(self, request):
         return self._review(self._gate.reject, request)
 

@@ -23,7 +23,7 @@ STATES = 150
 # So many of a desk's sessions are played on the real gate too.
 REPLAYED = 6
 LIMITS = Limits(seconds=3600)
-MOVES = {"open", "call", "delegate", "answer", "credential", "wait", "charge", "approve", "grant", "reject"}
+MOVES = {"open", "call", "delegate", "answer", "credential", "wait", "charge", "approve", "grant", "narrow", "reject"}
 
 
 def subject_of(folder, versions):

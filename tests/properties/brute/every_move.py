@@ -21,6 +21,7 @@ _INLINE = {"actions": ["find", "send"], "mode": ASK}
 
 class Side(NamedTuple):
     session: Session
+    tools: dict
     # Each is a method's name, its arguments and its answer.
     done: tuple = ()
 
@@ -29,7 +30,7 @@ class Side(NamedTuple):
         if name == "open":
             session = Session(session.manifests, store=session.store)
         answer = getattr(session, name)(*args)
-        return Side(session, (*self.done, (name, args, answer)))
+        return Side(session, self.tools, (*self.done, (name, args, answer)))
 
     @property
     def answer(self):
@@ -37,7 +38,7 @@ class Side(NamedTuple):
 
     @property
     def was_reviewed(self):
-        return any(name in ("approve", "grant") for name, _, _ in self.done)
+        return any(name in ("approve", "grant", "narrow") for name, _, _ in self.done)
 
 
 class Explorer:
@@ -53,7 +54,7 @@ class Explorer:
 
     def sessions(self, most):
         """The shortest first."""
-        start = tuple(Side(Session(Manifests(version))) for version in self._versions)
+        start = tuple(Side(Session(Manifests(version)), version[0]["tools"]) for version in self._versions)
         opened = (self._proposed(start, "open", self._root, {}, intent, None, "ann") for intent in (None, _INLINE))
         queue, seen = deque((0, sides) for ways in opened for sides in ways), set()
         counts_denials = self._has("max_denials")
@@ -104,7 +105,7 @@ class Explorer:
             is_common = max(ranks) == RANK[DENY] and len(set(map(_kind_of_denial, sides))) == 1
             yield from [sides] if is_common and proposal[0] != "open" else []
             return
-        for review in ("approve", "grant") if any(map(_may_grant, sides)) else ("approve",):
+        for review in ("approve", "grant", "narrow") if any(map(_may_grant, sides)) else ("approve",):
             reviewed = tuple(_reviewed(side, review) for side in sides)
             yield tuple(new if new is old else new.after(*proposal) for old, new in zip(sides, reviewed, strict=True))
         if max(ranks) == RANK[ASK]:
@@ -125,7 +126,18 @@ def replay(side, new_session):
 def _reviewed(side, review):
     if side.answer.effect != ASK:
         return side
-    return side.after("approve" if review == "grant" and not _may_grant(side) else review, side.answer.request)
+    if review in ("grant", "narrow") and not _may_grant(side):
+        return side.after("approve", side.answer.request)
+    if review == "narrow" and (resources := _resources_of(side)):
+        return side.after("narrow", side.answer.request, resources)
+    return side.after("grant" if review == "narrow" else review, side.answer.request)
+
+
+def _resources_of(side):
+    """Those of the call that it has just proposed."""
+    _, tool, args, *_ = side.done[-1][1]
+    template = side.tools[tool].get("resource")
+    return (template.format(**args),) if template else ()
 
 
 def _may_grant(side):

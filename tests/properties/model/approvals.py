@@ -19,6 +19,8 @@ class Request:
     # The class, the uses and the seconds of the grant that it offers.
     offer: tuple | None = None
     uses: int = 0
+    # The resources to which a reviewer has narrowed the grant, if any.
+    only: tuple = ()
 
     def is_pending(self, now):
         return self.status == "pending" and now < self.opened_at + LAPSE_SECONDS
@@ -51,10 +53,11 @@ class Approvals:
                 return True
         return False
 
-    def use_a_grant(self, principal, action, findings, now):
+    def use_a_grant(self, principal, call, findings, now):
         """A grant is bound to no facts."""
         for request in self.requests:
-            is_alike = (request.principal, request.offer and request.offer[0]) == (principal, action)
+            is_alike = (request.principal, request.offer and request.offer[0]) == (principal, call.action)
+            is_alike = is_alike and (not request.only or set() < {*call.resources} <= {*request.only})
             if is_alike and request.grants(now) and {f[:3] for f in findings} <= {f[:3] for f in request.shown}:
                 request.uses += 1
                 return True

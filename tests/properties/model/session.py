@@ -198,6 +198,11 @@ class Session:
     def grant(self, request):
         return self.approvals.review(request, "granted", self.now)
 
+    def narrow(self, request, resources):
+        """A grant for these alone, which have no wildcard."""
+        self.approvals.requests[request].only = resources
+        return self.grant(request)
+
     def reject(self, request):
         return self.approvals.review(request, "rejected", self.now)
 
@@ -344,7 +349,7 @@ class Session:
         }
         if self.approvals.use(by, identity, asking, self.now, self._ttl(by, questions)):
             return _answer(found)._replace(effect=ALLOW)
-        if self.approvals.use_a_grant(by, call.action, asking, self.now):
+        if self.approvals.use_a_grant(by, call, asking, self.now):
             return _answer(found)._replace(effect=ALLOW)
         terms = self._ttl(by, questions), self._offer(by, call, questions)
         return _answer(found)._replace(request=self.approvals.ask(by, identity, asking, self.now, *terms))
