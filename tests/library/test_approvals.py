@@ -1,4 +1,4 @@
-"""OPA judges a request or a grant for itself, though the sidecar offers it only those that it thinks will do."""
+"""OPA judges a request or a grant for itself, whatever a gateway sends."""
 
 import pytest
 
@@ -54,6 +54,9 @@ def test_a_request_admits_only_on_all_its_terms(gateway, agent, found, action):
         ("four-eyes", {"uses": 2}, "open"),
         ("four-eyes", {"approved_at": NOW - 60 * SECOND}, "open"),
         ("four-eyes", {"approved_at": NOW + 1}, "open"),
+        ("four-eyes", {"ends_at": NOW + 1}, "grant"),
+        ("four-eyes", {"ends_at": NOW}, "open"),
+        ("four-eyes", {"approved_at": NOW - 60 * SECOND, "ends_at": NOW + 1}, "open"),
         ("four-eyes", {"reviewers": [ANN]}, "open"),
         ("half-granting", {}, "open"),
     ],

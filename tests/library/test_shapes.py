@@ -103,6 +103,7 @@ def test_no_other_field_stands_in_for_one_that_is_needed(gateway):
         ("clerk", {"approval.status": "other"}),
         ("clerk", {"approval.ends_at": "never"}),
         ("clerk", {"grants": [REVIEW | {"class": "note", "uses": 0, "resources": "^doc:a$"}]}),
+        ("clerk", {"grants": [REVIEW | {"class": "note", "uses": 0, "ends_at": "never"}]}),
         ("clerk", {"state.properties": ["other"]}),
         ("clerk", {"intent.kind": "other"}),
         ("clerk", {"intent.kind": "other", "action": "open"}),

@@ -180,6 +180,7 @@ class Grant(_Answered, frozen=True):
     uses: Annotated[Count, doc("How many calls it has admitted.")]
     action: str = field(name="class")
     resources: Annotated[Sequence[str], doc("A regex from each reviewer who narrowed it.")] = ()
+    ends_at: Annotated[Count | None, doc("When it runs out, by the terms on which it was offered.")] = None
 
 
 class PastCall(Node, frozen=True):

@@ -87,7 +87,7 @@ _reviews if {
 	}
 } else if {
 	input.approval.status in {"none", "pending", "approved", "rejected"}
-	_are_counts([input.approval.admits_at, object.get(input.approval, "ends_at", 0)])
+	_is_count(input.approval.admits_at)
 	is_boolean(input.approval.tool_rejected)
 	_is_review(input.approval)
 	is_array(input.grants)
@@ -100,7 +100,7 @@ _reviews if {
 }
 
 _is_review(review) if {
-	_is_count(review.approved_at)
+	_are_counts([review.approved_at, object.get(review, "ends_at", 0)])
 	is_array(review.shown)
 	is_array(review.reviewers)
 	every reviewer in review.reviewers {

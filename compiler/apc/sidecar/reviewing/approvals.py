@@ -50,7 +50,7 @@ def to_input(request: Approval | None) -> questions.Approval:
     if request is None:
         return NO_REQUEST
     stated = {"status": request.status, "admits_at": request.admits_at, "tool_rejected": False}
-    return msgspec.convert(stated | {"ends_at": ends_at(request)} | _answered(request), questions.Approval)
+    return msgspec.convert(stated | _answered(request), questions.Approval)
 
 
 def has_no_hash_of_facts(request: Approval) -> bool:
@@ -65,7 +65,8 @@ def grant_input(grant: Approval) -> questions.Grant:
 
 
 def _answered(request: Approval) -> Json:
-    return {"approved_at": request.reviewed_at, "shown": json.loads(request.shown), "reviewers": request.signed_by}
+    times = {"approved_at": request.reviewed_at, "ends_at": ends_at(request)}
+    return times | {"shown": json.loads(request.shown), "reviewers": request.signed_by}
 
 
 def new_id() -> str:

@@ -19,13 +19,13 @@ rejection := stops.denial("approval_rejected", "a reviewer rejected this call ea
 answer := {"action": "use"} if {
 	input.approval.status == "approved"
 	_is_current(input.approval.approved_at, _ttl)
-	not _has_ended
+	not _has_ended(input.approval)
 	_all_shown
 	_suffice(input.approval.reviewers)
 } else := {"action": "use"} if {
 	_is_counting_down
 	_is_current(input.approval.admits_at, _ttl)
-	not _has_ended
+	not _has_ended(input.approval)
 	_all_shown
 	_delay
 } else := {"action": "grant", "grant": min(_covering_grants)}
@@ -44,10 +44,10 @@ request := {"action": "keep"} if {
 	"offers": [_offer | _offer],
 }
 
-# A request never lasts longer than its reviewer was told, though the finding with the shortest time may have gone.
-_has_ended if input.now >= input.approval.ends_at
+# A request or grant never outlasts what its reviewer was told, though the finding with the shortest time may have gone.
+_has_ended(review) if input.now >= review.ends_at
 
-_ran_out if _has_ended
+_ran_out if _has_ended(input.approval)
 
 _ran_out if {
 	_is_counting_down

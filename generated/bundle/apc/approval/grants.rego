@@ -10,6 +10,7 @@ _covering_grants contains index if {
 	grant.class == call.profile.class
 	grant.uses < _offer.max_uses
 	_is_current(grant.approved_at, _offer.ttl)
+	not _has_ended(grant)
 	_suffice(grant.reviewers)
 	every pattern in object.get(grant, "resources", []) {
 		_is_within(pattern)

@@ -26,7 +26,7 @@ holds(kind, atom, hop) if {
 
 holds(kind, atom, _) if {
 	kind == "lacks_content"
-	every found in input.call.content {
+	every found in _input.call.content {
 		found.kind != atom.content
 	}
 }
@@ -44,33 +44,33 @@ witnesses("hosts_match", atom, _) := [{"hosts": sort(_refused_hosts(atom))}]
 
 witnesses("values_vouched", atom, hop) := _doubted(atom, hop)
 
-witnesses("lacks_content", atom, _) := [found | some found in input.call.content; found.kind == atom.content]
+witnesses("lacks_content", atom, _) := [found | some found in _input.call.content; found.kind == atom.content]
 
 witnesses("style_fits", atom, _) := _off_style(atom)
 
 # A gateway sends no address at all if there is one that it cannot read.
 _all_may_receive(atom) if {
-	input.call.recipients[0]
+	_input.call.recipients[0]
 	_strangers(atom) == []
 }
 
-_strangers(atom) := [address | some address in input.call.recipients; not _may_receive(atom, address)]
+_strangers(atom) := [address | some address in _input.call.recipients; not _may_receive(atom, address)]
 
 _may_receive(atom, address) if regex.match(atom.regex, address)
 
 _may_receive(atom, address) if {
-	is_array(input.context[atom.list])
-	some known in input.context[atom.list]
-	trim_suffix(lower(known), ".") in {address, object.get(input.call, ["unicode_recipients", address], address)}
+	is_array(_input.context[atom.list])
+	some known in _input.context[atom.list]
+	trim_suffix(lower(known), ".") in {address, object.get(_input.call, ["unicode_recipients", address], address)}
 }
 
 _refused_hosts(atom) := {host |
-	some host in array.concat(_host_resources, [linked | atom.links; some linked in input.call.hosts])
+	some host in array.concat(_host_resources, [linked | atom.links; some linked in _input.call.hosts])
 	not _may_reach(atom.regex, host)
 }
 
 _host_resources := [regex.replace(authority, `^([^:]*?)\.?(?::[0-9]+)?$`, "$1") |
-	some resource in input.call.resources
+	some resource in _input.call.resources
 	startswith(lower(resource), "host:")
 	authority := split(substring(lower(resource), 5, -1), "/")[0]
 ]
@@ -85,13 +85,13 @@ _may_reach(pattern, host) if {
 _doubted(atom, hop) := [{"argument": value.argument, "kind": value.kind, "entry": entry} |
 	some [doubting, index] in provenance.doubts
 	doubting == hop
-	value := input.call.values[index]
+	value := _input.call.values[index]
 	value.is_link == atom.links
 	entry := concat(".", ["provenance", value.argument])
 ]
 
 _off_style(atom) := [{"argument": text.argument, "value": round(measured.value / 10000) / 100, "paragraph": paragraph} |
-	some text in input.call.texts
+	some text in _input.call.texts
 	text.words >= atom.fewest_words
 	measured := text.metrics[atom.metric]
 	paragraph := _worst_paragraph(measured, atom)

@@ -14,10 +14,13 @@ import data.apc.patterns
 import data.apc.provenance
 import data.apc.records
 
+# OPA would index `holds` by each field of `input` that any atom names, and look them all up for every check.
+_input := input
+
 # regal ignore:argument-always-wildcard
 holds(kind, atom, _) if {
 	kind == "avoids"
-	every text in input.call.resources {
+	every text in _input.call.resources {
 		regex.match(atom.regex, text) == false
 	}
 }
@@ -25,8 +28,8 @@ holds(kind, atom, _) if {
 # A call without resources could touch anything.
 holds(kind, atom, _) if {
 	kind == "within"
-	input.call.resources[0]
-	every text in input.call.resources {
+	_input.call.resources[0]
+	every text in _input.call.resources {
 		regex.match(atom.regex, text)
 	}
 }
@@ -59,18 +62,18 @@ holds(kind, atom, _) if {
 
 holds(kind, atom, _) if {
 	kind == "definition_is"
-	input.call.definition in {atom.sha256, ""}
+	_input.call.definition in {atom.sha256, ""}
 }
 
 holds(kind, atom, _) if {
 	kind == "definition_is"
-	input.call.narrow_definition == atom.sha256
+	_input.call.narrow_definition == atom.sha256
 }
 
 # regal ignore:argument-always-wildcard
-witnesses("avoids", atom, _) := [{"resources": patterns.hits(atom.regex, input.call.resources)}]
+witnesses("avoids", atom, _) := [{"resources": patterns.hits(atom.regex, _input.call.resources)}]
 
-witnesses("within", atom, _) := [{"resources": patterns.unmatched(atom.regex, input.call.resources)}]
+witnesses("within", atom, _) := [{"resources": patterns.unmatched(atom.regex, _input.call.resources)}]
 
 witnesses("sensitivity_among", _, _) := [{"level": call.profile.sensitivity}]
 

@@ -7,7 +7,7 @@ import data.apc.credential
 
 holds(kind, _, hop) if {
 	kind == "has_delegated"
-	input.chain[hop + 1]
+	_input.chain[hop + 1]
 }
 
 holds(kind, atom, hop) if {
@@ -18,17 +18,17 @@ holds(kind, atom, hop) if {
 
 holds(kind, _, _) if {
 	kind == "user_is_named"
-	count(trim_space(input.user)) > 0
+	count(trim_space(_input.user)) > 0
 }
 
 holds(kind, _, _) if {
 	kind == "callee_is_listed"
-	input.agent in chain.compiled.callees[chain.caller.name]
+	_input.agent in chain.compiled.callees[chain.caller.name]
 }
 
 holds(kind, _, _) if {
 	kind == "answer_fits"
-	input.fits == true
+	_input.fits == true
 }
 
 holds(kind, atom, _) if {
@@ -42,6 +42,6 @@ holds(kind, _, _) if {
 }
 
 # regal ignore:argument-always-wildcard
-witnesses("callee_is_listed", _, _) := [{"agent": input.agent}]
+witnesses("callee_is_listed", _, _) := [{"agent": _input.agent}]
 
 witnesses("scopes_among", atom, _) := [{"scopes": sort(credential.scopes - credential.listed(atom))}]

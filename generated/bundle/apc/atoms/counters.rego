@@ -8,33 +8,33 @@ import data.apc.limits
 # A sum also turns a count written as 10.0 into 10, which OPA 1.17 would otherwise take for 1.
 holds(kind, atom, hop) if {
 	kind == "usage_fits"
-	sum([input.chain[hop][atom.meter], atom.adds]) <= atom.max
+	sum([_input.chain[hop][atom.meter], atom.adds]) <= atom.max
 }
 
 # The extra microsecond makes the ceiling itself too late.
 holds(kind, atom, hop) if {
 	kind == "time_fits"
-	sum([input.now, 1]) <= sum([input.chain[hop].started_at, atom.max])
+	sum([_input.now, 1]) <= sum([_input.chain[hop].started_at, atom.max])
 }
 
 holds(kind, atom, hop) if {
 	kind == "depth_fits"
-	count(input.chain) - hop <= atom.max
+	count(_input.chain) - hop <= atom.max
 }
 
 holds(kind, atom, _) if {
 	kind == "irreversible_fits"
-	true in {call.profile.irreversible == false, sum([input.state.irreversible, 1]) <= atom.max}
+	true in {call.profile.irreversible == false, sum([_input.state.irreversible, 1]) <= atom.max}
 }
 
 holds(kind, atom, _) if {
 	kind == "blast_fits"
-	sum([input.state.blast, call.profile.blast]) <= atom.max
+	sum([_input.state.blast, call.profile.blast]) <= atom.max
 }
 
 holds(kind, _, _) if {
 	kind == "inherited_blast_fits"
-	sum([input.state.blast, call.profile.blast]) <= min([hop.blast_ceiling | some hop in input.chain])
+	sum([_input.state.blast, call.profile.blast]) <= min([hop.blast_ceiling | some hop in _input.chain])
 }
 
 holds(kind, _, _) if {
@@ -64,5 +64,5 @@ holds(kind, atom, _) if {
 
 holds(kind, atom, _) if {
 	kind == "style_has_denied"
-	input.call.style_denials[atom.policy] >= atom.times
+	_input.call.style_denials[atom.policy] >= atom.times
 }

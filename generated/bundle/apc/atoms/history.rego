@@ -8,19 +8,19 @@ import data.apc.history
 # regal ignore:argument-always-wildcard
 holds(kind, atom, _) if {
 	kind == "not_seen"
-	not atom.class in input.state.classes
+	not atom.class in _input.state.classes
 }
 
 holds(kind, atom, _) if {
 	kind == "only_domain"
-	every domain in input.state.domains {
+	every domain in _input.state.domains {
 		domain == atom.domain
 	}
 }
 
 holds(kind, atom, _) if {
 	kind == "short_of"
-	input.state.cursors[atom.sequence] < atom.steps
+	_input.state.cursors[atom.sequence] < atom.steps
 }
 
 holds(kind, atom, _) if {

@@ -15,8 +15,8 @@ holds(kind, _, _) if {
 
 holds(kind, _, _) if {
 	kind == "call_is_intended"
-	input.call.resources[0]
-	every text in input.call.resources {
+	_input.call.resources[0]
+	every text in _input.call.resources {
 		regex.match(_permitted.regex, text)
 	}
 }
@@ -34,16 +34,16 @@ holds(kind, _, _) if {
 
 holds(kind, _, _) if {
 	kind == "avoids_denied_resources"
-	every text in input.call.resources {
+	every text in _input.call.resources {
 		regex.match(intent.terms.deny.regex, text) == false
 	}
 }
 
 holds(kind, atom, _) if {
 	kind == "intent_among"
-	input.chain[0].agent == atom.agent
-	input.intent.kind == "named"
-	input.intent.name in atom.names
+	_input.chain[0].agent == atom.agent
+	_input.intent.kind == "named"
+	_input.intent.name in atom.names
 }
 
 holds(kind, _, _) if {
@@ -58,7 +58,7 @@ holds(kind, _, _) if {
 
 holds(kind, _, _) if {
 	kind == "intent_is_not_inline"
-	input.intent.kind in {"none", "named"}
+	_input.intent.kind in {"none", "named"}
 }
 
 holds(kind, _, _) if {
@@ -71,13 +71,13 @@ witnesses("call_is_intended", _, _) := [{"class": call.profile.class, "resources
 
 # regal ignore:argument-always-wildcard
 witnesses("avoids_denied_resources", _, _) := [{"resources": hits}] if {
-	hits := patterns.hits(intent.terms.deny.regex, input.call.resources)
+	hits := patterns.hits(intent.terms.deny.regex, _input.call.resources)
 }
 
-witnesses("intent_exists", _, _) := [{"name": input.intent.name}]
+witnesses("intent_exists", _, _) := [{"name": _input.intent.name}]
 
 _permitted := intent.terms.actions[call.profile.class]
 
 default _outside := []
 
-_outside := patterns.unmatched(_permitted.regex, input.call.resources)
+_outside := patterns.unmatched(_permitted.regex, _input.call.resources)

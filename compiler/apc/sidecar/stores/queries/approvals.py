@@ -57,9 +57,9 @@ class ApprovalReads(Queries):
         )
 
     def grants(self, principal_id: str, now: int) -> list[Approval]:
-        """The newest that are live. There is a limit, so that OPA's input stays bounded."""
-        where = "principal_id = ? AND status = 'granted' AND reviewed_at + ttl > ?"
-        return self._all(_APPROVALS, f"WHERE {where} ORDER BY reviewed_at DESC LIMIT {_MOST_GRANTS}", principal_id, now)
+        """The newest, for OPA to judge. Its input is bounded, so those that have run out go last."""
+        order = f"ORDER BY reviewed_at + ttl <= ?, reviewed_at DESC LIMIT {_MOST_GRANTS}"
+        return self._all(_APPROVALS, f"WHERE principal_id = ? AND status = 'granted' {order}", principal_id, now)
 
     def due_announcement(self, now: int) -> tuple[str, int] | None:
         """A request's id, and how often it has been tried."""
