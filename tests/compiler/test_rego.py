@@ -107,6 +107,13 @@ def test_the_strict_check_holds_the_rego_to_the_input_and_data_schemas(apc):
     assert all("toool" in complaint and "agentz" in complaint for complaint in strict)
 
 
+def test_no_atom_names_a_field_of_the_input_directly():
+    """OPA would look that field up for every check of every call."""
+    texts = {path.name: path.read_text() for path in REPOSITORY.glob("rego_templates/apc/atoms/*.rego")}
+    assert "_input.call" in texts["call.rego"]
+    assert [name for name, text in texts.items() if re.search(r"\binput[.\[]", text)] == []
+
+
 @pytest.mark.parametrize("version", OPA_VERSIONS)
 def test_awkward_text_means_only_itself(tmp_path, version):
     with closing(start_opa(compile_text(tmp_path, awkward_manifest()), version)) as engine:
