@@ -34,6 +34,7 @@ class Connection(http.client.HTTPConnection):
         """The reply's status and body. Raises OSError, HTTPException, and TimeoutError past the deadline."""
         self._link.deadline = deadline
         self.request(method, path, body, headers)
+        self._link.flush()
         reply = self.getresponse()
         payload = reply.read(_LARGEST_REPLY)
         if not reply.isclosed():
@@ -48,12 +49,17 @@ class _TimedSocket:
         self.deadline = 0.0
         self.unread = select.poll()
         self.unread.register(link, select.POLLIN)
-        self._link = link
+        self._link, self._unsent = link, b""
 
     def set_timeout(self) -> None:
         self._link.settimeout(_remaining(self.deadline))
 
     def sendall(self, data: bytes) -> None:
+        """http.client sends the head and the body apart, which would wake OPA twice."""
+        self._unsent += data
+
+    def flush(self) -> None:
+        data, self._unsent = self._unsent, b""
         self.set_timeout()
         self._link.sendall(data)
 
