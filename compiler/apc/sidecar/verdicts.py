@@ -6,6 +6,7 @@ import msgspec
 
 from apc.errors import OpaUnavailable
 from apc.language.vocabulary import DENY, REQUIRE_APPROVAL
+from apc.protocol.conversion import converter
 from apc.protocol.questions import (
     CarryOver,
     InSession,
@@ -33,6 +34,8 @@ from apc.protocol.verdicts import (
 # A fault comes back as a denial.
 Judge = Callable[[Proposed], Verdict]
 
+_as_answer = converter(Verdict | LookUp)
+
 
 class RecordsWanted(Exception):
     """OPA cannot decide on a call until it has these."""
@@ -51,7 +54,7 @@ def read_verdict(result: object, question: Proposed) -> Verdict:
     if result is None:
         raise OpaUnavailable("OPA has not loaded the apc bundle")
     try:
-        verdict: Verdict | LookUp | None = msgspec.convert(result, Verdict | LookUp)
+        verdict: Verdict | LookUp | None = _as_answer(result)
     except msgspec.ValidationError:
         verdict = None
     if isinstance(verdict, LookUp) and isinstance(question, MayCall) and verdict.wanted:

@@ -52,10 +52,9 @@ class Scanner:
         if not _is_scanned(value):
             return value
         try:
-            shown = self._without_matches(str(value))
+            return self._without_matches(str(value)) if self._scanned(str(value)) else value
         except ImportError:
             return _UNCHECKED
-        return value if shown == str(value) else shown
 
     def hidden_in_derived(self, texts: Any, args: Any) -> Any:
         """For what was made from the arguments. A filter may have cut a match, or put it in lower case or punycode."""

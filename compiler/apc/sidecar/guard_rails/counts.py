@@ -43,7 +43,7 @@ class CallCounts:
         if isinstance(verdict, Deny) and verdict.pause:
             return self._spend_is_within(dict.fromkeys(self.spent, UNBOUNDED), writer, may_be_paused=True)
         # A refusal adds to no count, so it need not wait for one to stand still.
-        if not isinstance(verdict, Allow):
+        if not (self and isinstance(verdict, Allow)):
             return True
         headroom = verdict.next.headroom or _NO_HEADROOM
         # Counts of the session itself cannot change without raising its version.

@@ -1,6 +1,6 @@
 """The counters behind `limits`. Everything is in millionths, so that calls and amounts share one table."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
@@ -51,21 +51,12 @@ class Tally:
 
     @classmethod
     def of(cls, limit: Limit, call: Call, snapshot: Snapshot) -> Self:
-        session, resources = snapshot.session_id, sorted(set(map(loosely, call.resources)))
-        by_scope: dict[str, Sequence[tuple[str, ...]]] = {
-            "session": [(session,)],
-            "agent": list(zip(limit.agents)),
-            # Sessions without a user share one count.
-            "user": [(loosely(snapshot.user or ""),)],
-            "resource": list(zip(resources)),
-            "session and resource": [(session, resource) for resource in resources],
-        }
         return cls(
             limit,
-            {counter_name(limit.counter, *holder): holder[-1] for holder in by_scope[limit.per]},
+            {counter_name(limit.counter, *holder): holder[-1] for holder in _holders(limit, call, snapshot)},
             amount_in(call.args, limit.sum) if limit.sum else MILLION,
             list(map(counter_name, call.resources)) if limit.distinct else (),
-            session if limit.per.startswith("session") else None,
+            snapshot.session_id if limit.per.startswith("session") else None,
             snapshot.now,
         )
 
@@ -102,6 +93,21 @@ class Tally:
             if limit.except_failed:
                 amount = 0 if limit.distinct else counted.amount
                 yield Refund(counter, writer.resets_of(counter), at, amount, items, window and at + window)
+
+
+def _holders(limit: Limit, call: Call, snapshot: Snapshot) -> Iterable[tuple[str, ...]]:
+    match limit.per:
+        case "session":
+            return [(snapshot.session_id,)]
+        case "agent":
+            return zip(limit.agents)
+        case "user":
+            # Sessions without a user share one count.
+            return [(loosely(snapshot.user or ""),)]
+        case "resource":
+            return zip(sorted(set(map(loosely, call.resources))))
+        case "session and resource":
+            return [(snapshot.session_id, resource) for resource in sorted(set(map(loosely, call.resources)))]
 
 
 def take_back(writer: Writer, refunds: Sequence[Refund], now: int) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Self, TypedDict
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from apc.ir.registers import State
 from apc.language.canonical import Json
 from apc.language.forks import cached_property
+from apc.protocol.conversion import converter
 from apc.protocol.questions import Hop, Intent
 from apc.sidecar.access.keys import Key, Keyring
 from apc.sidecar.records import evidence
@@ -17,6 +17,8 @@ from apc.sidecar.sessions import envelopes, halts, principals
 from apc.sidecar.stores.base import Reader
 from apc.sidecar.stores.queries.sessions import read_state
 from apc.sidecar.stores.rows import Principal, SessionRow
+
+_as_intent: Callable[[object], Intent] = converter(Intent)
 
 
 class SessionInput(TypedDict):
@@ -106,8 +108,7 @@ class Snapshot(Struct, frozen=True, dict=True):
 
 
 def intent_of(terms: Json) -> Intent:
-    intent: Intent = msgspec.convert(terms["intent"], Intent)
-    return intent
+    return _as_intent(terms["intent"])
 
 
 def with_user(terms: Json) -> Json:

@@ -31,7 +31,7 @@ def unicode_authority(value: object) -> str:
 
 
 def host(text: str) -> str:
-    if "\\" in text or any(char.isspace() for char in text):
+    if "\\" in text or any(map(str.isspace, text)):
         raise Unreadable("a URL with a backslash or white space")
     found = _AUTHORITY.match(text)
     authority = found[1] if found else ""
