@@ -65,6 +65,15 @@ def test_a_grant_admits_only_on_all_its_terms(gateway, agent, found, action):
     assert answer(gateway, agent, lambda shown: {"grants": [GRANT | {"shown": shown} | found]}) == action
 
 
+@pytest.mark.parametrize(("agent", "found"), [("four-eyes", APPROVED), ("delayed", COUNTED_DOWN)])
+def test_a_request_runs_out_though_the_gateway_sends_no_end(gateway, agent, found):
+    def changes(shown):
+        request = {f"approval.{key}": value for key, value in ({"shown": shown} | found).items()}
+        return request | {"now": NOW + 300 * SECOND}
+
+    assert answer(gateway, agent, changes) == "open"
+
+
 def test_a_question_is_bound_only_to_the_facts_that_its_own_check_read(gateway):
     shown = gateway.ask("curious", "pay", {})["approval"]["shown"]
     assert {(policy, code): len(hashes) for policy, code, _, *hashes in shown} == {
