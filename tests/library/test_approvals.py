@@ -1,4 +1,4 @@
-"""OPA judges a request or a grant for itself, though the sidecar offers it only those that it thinks will do."""
+"""OPA judges a request or a grant for itself, whatever a gateway sends."""
 
 import pytest
 
@@ -54,12 +54,24 @@ def test_a_request_admits_only_on_all_its_terms(gateway, agent, found, action):
         ("four-eyes", {"uses": 2}, "open"),
         ("four-eyes", {"approved_at": NOW - 60 * SECOND}, "open"),
         ("four-eyes", {"approved_at": NOW + 1}, "open"),
+        ("four-eyes", {"ends_at": NOW + 1}, "grant"),
+        ("four-eyes", {"ends_at": NOW}, "open"),
+        ("four-eyes", {"approved_at": NOW - 60 * SECOND, "ends_at": NOW + 1}, "open"),
         ("four-eyes", {"reviewers": [ANN]}, "open"),
         ("half-granting", {}, "open"),
     ],
 )
 def test_a_grant_admits_only_on_all_its_terms(gateway, agent, found, action):
     assert answer(gateway, agent, lambda shown: {"grants": [GRANT | {"shown": shown} | found]}) == action
+
+
+@pytest.mark.parametrize(("agent", "found"), [("four-eyes", APPROVED), ("delayed", COUNTED_DOWN)])
+def test_a_request_runs_out_though_the_gateway_sends_no_end(gateway, agent, found):
+    def changes(shown):
+        request = {f"approval.{key}": value for key, value in ({"shown": shown} | found).items()}
+        return request | {"now": NOW + 300 * SECOND}
+
+    assert answer(gateway, agent, changes) == "open"
 
 
 def test_a_question_is_bound_only_to_the_facts_that_its_own_check_read(gateway):
