@@ -6,6 +6,7 @@ import sys
 import threading
 
 from apc import Gate
+from apc.sidecar.sessions.queues import _Queue
 from apc.sidecar.sessions.snapshots import Snapshot
 
 
@@ -21,7 +22,8 @@ def main(manifests, store, case):
     gate = Gate.local(manifests, store, opa_timeout=600)
     session, sidecar = gate.open_session("a"), gate._backend.sidecar
     opa = sidecar._engine
-    held = [sidecar._turns.setdefault(session.id, threading.Lock()), opa._lock]
+    queue = sidecar._queues._by_session.setdefault(session.id, _Queue())
+    held = [queue.lock, opa._lock]
     if case == "locks are held":
         held += filter(None, [getattr(Snapshot.digest, "lock", None), getattr(opa._client, "_large_turn", None)])
         hold_for_good(*held)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -144,12 +145,19 @@ def test_while_opa_thinks_other_sessions_go_on_and_a_revocation_still_counts(gat
     assert meanwhile == ["allow", "allow", True]
 
 
-def test_sub_agents_in_one_process_take_turns_and_ask_once_each(gate, monkeypatch):
+def test_sub_agents_take_turns_and_ask_once_each_though_their_queue_outlasts_the_timeout(gate, monkeypatch):
     root = gate.open_session("open")
-    siblings = [root.delegate("open") for _ in range(16)]
+    siblings = [root.delegate("open") for _ in range(24)]
     engine, asked = gate._backend.sidecar._engine, []
     query = engine.query
-    monkeypatch.setattr(engine, "query", lambda rule, document: asked.append(rule) or query(rule, document))
+
+    def slowly(rule, document):
+        asked.append(rule)
+        time.sleep(0.1)
+        return query(rule, document)
+
+    monkeypatch.setattr(engine, "query", slowly)
+    monkeypatch.setattr(engine, "timeout", 1.5)
     with ThreadPoolExecutor(len(siblings)) as pool:
         assert all(pool.map(lambda sibling: sibling.decide("t"), siblings))
     assert asked.count("decision") == len(siblings)

@@ -2,9 +2,7 @@
 
 import logging
 import random
-import threading
 import time
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
@@ -13,7 +11,7 @@ from typing import Any
 from apc.errors import ApcError, Conflict, InvalidInput, OpaUnavailable, StoreError
 from apc.ir.node import to_json
 from apc.language.canonical import Json
-from apc.language.forks import after_fork, cached_property
+from apc.language.forks import cached_property
 from apc.language.vocabulary import ALLOW, PROPERTIES
 from apc.opa.client import Engine
 from apc.protocol.questions import Proposed
@@ -39,6 +37,7 @@ from apc.sidecar.retries import OtherKey, Retry
 from apc.sidecar.reviewing.quorum import Quorum
 from apc.sidecar.sessions import carry_over, envelopes, principals
 from apc.sidecar.sessions.carry_over import Carried, Carrier
+from apc.sidecar.sessions.queues import Queues
 from apc.sidecar.sessions.snapshots import Snapshot
 from apc.sidecar.stores.base import Store, Writer
 from apc.sidecar.stores.rows import JOURNAL
@@ -72,8 +71,7 @@ class Sidecar:
         self._descriptions = descriptions or Descriptions(engine)
         self.quorum = Quorum(lambda: engine)
         self._noted_revision = ""
-        self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
-        after_fork(self, lambda sidecar: sidecar._turns.clear())
+        self._queues = Queues()
         self._session_of = lru_cache(_PRINCIPALS_KEPT)(self._read_session_of)
         self._key_of = lru_cache(_PRINCIPALS_KEPT)(self._read_key_of)
 
@@ -262,16 +260,8 @@ class Sidecar:
         except Exception as error:
             return _unrecorded(error)
 
-    @contextmanager
-    def _turn(self, principal_id: str) -> Iterator[None]:
-        """Threads of one session queue up. That only saves retries, so a slow OPA does not hold the queue."""
-        turn = self._turns.setdefault(self._session_of(principal_id), threading.Lock())
-        has_turn = turn.acquire(timeout=self._engine.timeout)
-        try:
-            yield
-        finally:
-            if has_turn:
-                turn.release()
+    def _turn(self, principal_id: str) -> AbstractContextManager[None]:
+        return self._queues.turn(self._session_of(principal_id), self._engine.timeout)
 
     def _read_session_of(self, principal_id: str) -> str:
         with self.store.read() as reader:
