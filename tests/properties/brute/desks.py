@@ -69,8 +69,8 @@ def drawn(dice):
     return {key: dice.choice(values) for key, values in PARTS.items()}
 
 
-def edited(dice, parts):
-    keys = dice.sample(sorted(PARTS), dice.one(1, 1, 2))
+def edited(dice, parts, among=PARTS):
+    keys = dice.sample(sorted(among), dice.one(1, 1, 2))
     return parts | {key: dice.choice([each for each in PARTS[key] if each != parts[key]]) for key in keys}
 
 

@@ -66,6 +66,8 @@ class Count:
         scope, may_be_less = self.world.variables.of_each_step("step"), self.side and self.world.may_be_carried_over
         more = (scope.integer if may_be_less else scope.amount)("more", self.side, *self.key)
         what = "an earlier window" if self.window and not self.lasts else "what was counted before this session"
+        is_carried = not self.lasts and self.world.may_be_carried_over
+        what = "what a session had counted when it was carried over" if is_carried else what
         what = "calls that have yet to fail" if self.except_failed else what
         self.world.variables.approximate(equal(more, 0), what, self.source)
         return more
