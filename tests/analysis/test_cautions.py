@@ -1,5 +1,7 @@
 """`apc diff` where only a narrowed grant, or an approval that is bound to a record, tells two policies apart."""
 
+import re
+
 import pytest
 
 from apc.analysis.diff.comparison import compare
@@ -90,7 +92,8 @@ def compared(sides):
 @pytest.mark.parametrize("case", WIDER)
 def test_what_lets_more_through_is_not_called_safe(sides, compared, case):
     assert [passes(side, {"agent": f"a/{case}"}, WIDER[case][2]) for side in sides] == [False, True]
-    assert of_case(compared, case)["verdict"] not in SAFE
+    assert (change := of_case(compared, case))["verdict"] not in SAFE
+    assert all(re.search(r"\(\d+\.json:\d+\)", doubt) for doubt in change["doubts"])
 
 
 @pytest.mark.parametrize("case", NO_WIDER)

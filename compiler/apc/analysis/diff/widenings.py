@@ -62,7 +62,8 @@ def widenings(
         except OutOfReach as error:
             found.doubts.append(str(error))
     if not found.differences and _stops_enforcing(*subjects, agent):
-        found.doubts.append("it now only monitors, so its own policy stops nothing; no session shows that yet")
+        monitors = Doubt("it now only monitors", subjects[1].program.agents[agent].origin.source)
+        found.doubts.append(f"{monitors}, so its own policy stops nothing; no session shows that yet")
     return replace(found, doubts=list(dict.fromkeys(found.doubts)))
 
 
@@ -149,8 +150,9 @@ class _Root:
     def _cautions(self, sessions: Sessions, cautions: Mapping[str, Term]) -> Iterator[str]:
         """No session is played for these, and they are not to be called safe."""
         for caution, step in cautions.items():
-            if not sessions.is_excluded(Goal([and_(step, self._concerns_the_agent(sessions.system))]), self._limits):
-                yield caution
+            goal = Goal([and_(step, self._concerns_the_agent(sessions.system))])
+            if not sessions.is_excluded(goal, self._limits):
+                yield f"{self._may_pass(sessions, goal)}; {caution}"
 
 
 def _differs(witness: Witness) -> bool:
