@@ -69,11 +69,19 @@ def test_what_fails_a_scenario(apc, text, message):
         (scenario("{call: t, expect: deny, by: nobody}"), "unknown principal"),
         (scenario("{call: t, expect: deny, wait: 1}"), "only one of"),
         (scenario("wait: -1"), "negative"),
+        (scenario("expect_labels: {}"), "names no resource"),
+        (scenario("add_labels: {a: []}"), "adds no label"),
+        (scenario('add_labels: {"a*": [untrusted_input]}'), "takes no wildcard"),
+        (scenario(r'expect_labels: {"a\0": []}'), "a control character"),
     ],
 )
 def test_a_bad_scenario_file_is_exit_2(apc, text, message):
     result = run(apc, text)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_labels_are_added_under_the_name_that_a_call_would_give(apc):
+    assert run(apc, scenario(r'add_labels: {"e\u0301": [untrusted_input]}', r'clear_labels: "\u00e9"')).exit_code == 0
 
 
 def test_given_files_replace_the_folders_own(apc):

@@ -15,6 +15,8 @@ from apc.manifest.grammar.common import GLOB, NAME, PROSE, above_zero
 from apc.manifest.scalars import Amount, Choice, Count, Flag, Json, Text
 from apc.manifest.shapes import Either, Key, ListOf, MapOf, Record, Refined, Tagged
 from apc.manifest.tree import Entries, Items, Node, Scalar, read_documents
+from apc.sidecar.extract.filters import clean
+from apc.sidecar.extract.strict_json import Unreadable
 
 ROOT = "root"
 
@@ -84,6 +86,28 @@ def _names_its_principals(scenario: Scenario, _span: Span, report: Report) -> Sc
     return scenario
 
 
+def _resource(text: Name, span: Span, report: Report) -> str | None:
+    """As a call's arguments would give it."""
+    try:
+        return clean(text)
+    except Unreadable as error:
+        report.error(span, f"no resource holds {error}", "take that out of the name")
+        return None
+
+
+def _one_resource(name: str, span: Span, report: Report) -> str:
+    if "*" in name:
+        report.error(span, "`add_labels` takes no wildcard", "name each resource in full")
+    return name
+
+
+class _ByResource(MapOf):
+    def read(self, node: Node, report: Report) -> Any:
+        if isinstance(node, Entries) and not node.entries:
+            report.error(node.span, "this step names no resource", "write it as {RESOURCE: [LABEL]}")
+        return super().read(node, report)
+
+
 _OPENING = {
     "agent": Key(NAME, "The agent to open a session for.", required=True),
     "user": Key(NAME, "On whose behalf."),
@@ -99,7 +123,9 @@ _REVIEWER = {"reviewer": Key(NAME, "Who answers. Default: scenario.")}
 _GROUPS = {"groups": Key(ListOf(NAME), "The groups that the reviewer is in. Default: none.")}
 _EFFECT = Choice("effect", EFFECTS)
 _MAY_EXPECT = {"expect": Key(_EFFECT, "Default: allow.")} | _BECAUSE
-_LABELS = MapOf(NAME, ListOf(Choice("label", LABELS)))
+_LABEL, _RESOURCE = Choice("label", LABELS), Refined(NAME, _resource)
+_ADDED = _ByResource(Refined(_RESOURCE, _one_resource), ListOf(_LABEL, 1, None, "this adds no label", "name one"))
+_EXPECTED = _ByResource(_RESOURCE, ListOf(_LABEL))
 _CHARGE = Record(_values, {"tokens": Key(Json(), "Tokens used."), "spend_usd": Key(Json(), "Dollars spent.")})
 
 _STEPS = {
@@ -130,10 +156,10 @@ _STEPS = {
     "request": {"request": Key(PROSE, "A later turn of the user.", required=True)},
     "reset_spend": {"reset_spend": Key(NAME, "An agent whose lifetime spend an operator resets.", required=True)},
     "add_labels": {
-        "add_labels": Key(_LABELS, "By resource, labels that another session stores.", required=True),
+        "add_labels": Key(_ADDED, "By resource, labels that another session stores.", required=True),
         "late": Key(Flag(), "true has the calls that have no result yet take them on."),
     },
-    "expect_labels": {"expect_labels": Key(_LABELS, "By resource, all the labels that it must have.", required=True)},
+    "expect_labels": {"expect_labels": Key(_EXPECTED, "By resource, all the labels it must have.", required=True)},
     "clear_labels": {"clear_labels": Key(NAME, "A resource whose labels an operator clears.", required=True)},
     "charge": {"charge": Key(_CHARGE, "Usage that the host reports.", required=True)} | _BY,
     "wait": {"wait": Key(Amount(), "Seconds by which the clock moves.", required=True)},
