@@ -2,8 +2,9 @@
 
 import pytest
 
-from apc.analysis.diff.comparison import compare
-from apc.analysis.diff.rendering import as_text
+from apc.analysis.diff.comparison import AgentChange, Comparison, compare
+from apc.analysis.diff.rendering import as_markdown, as_text
+from apc.analysis.diff.widenings import Widenings
 from tests.analysis.changes import old_and_new
 from tests.analysis.test_guard_rails import ASK, CORP, limited, only_paying, sending
 from tests.analysis.test_trust import BASIC, LIMITS, LOAD, SAVE, agent, keys_of, of_case, passes, paying
@@ -48,6 +49,11 @@ OTHERS = {
     "a label from other manifests": (reading(NOTHING | {"reads": "memory:a"}), reading(NOTHING)),
     "the reviewer is not told": tuple(paying(pay=pay, irreversible=["pay"]) for pay in ({}, {"trusted_args": {}})),
     "too many links": (sending(enforcement="monitor", **CORP), sending(enforcement="monitor")),
+    "a call needs no key now": tuple(storing(each, browse=BASIC["browse"]) for each in (SAVE, NOTHING)),
+    "the same names in the end": tuple(
+        storing(SAVE | {"args": {"properties": {"key": {"enum": ["a"]}}}, "writes": each}, browse=BASIC["browse"])
+        for each in ("memory:{key}", "memory:{key|lower}")
+    ),
     "the same id": (only_paying(per="agent"), limited(per="agent")),
     "a reader that is never admitted": tuple(
         [agent({"load": LOAD, "other": each | {"delegate_only": True}} | BASIC)] for each in (NOTHING, LOAD)
@@ -107,6 +113,26 @@ def test_a_question_that_no_longer_names_a_doubtful_value_is_played(sides, compa
     assert [passes(side, found["opening"], told) for side in sides] == [True, False]
 
 
+def test_another_widening_does_not_hide_the_lost_labels(compared):
+    found = of_case(compared.to_json(), "a call needs no key now")["widenings"]
+    assert [(each["old"], bool(each["lost_labels"])) for each in found] == [("deny", False), ("allow", True)]
+
+
+def test_the_summary_of_a_lost_label_claims_no_admitted_call(compared):
+    first = next(each for each in compared.agents if each.agent.endswith("nothing here reads them"))
+    assert as_markdown(Comparison([first], ())).splitlines()[2] == "The new policy loses a label or a warning."
+
+
+def test_a_doubt_about_narrowing_says_which_way_it_reads():
+    change = AgentChange("a", Widenings(), Widenings(doubts=["a call may store fewer labels"]))
+    assert "going back to the old policy may be wider: a call may" in as_markdown(Comparison([change], ()))
+
+
+def test_a_doubt_does_not_blame_the_names_that_were_tried_in_vain(compared):
+    [doubt] = of_case(compared.to_json(), "the same names in the end")["doubts"]
+    assert "details of this tool's calls" in doubt
+
+
 def test_what_loses_nothing_is_proved_safe(compared):
     cases = "the same id", "a reader that is never admitted"
     assert [of_case(compared.to_json(), case)["verdict"] for case in cases] == ["narrower", "equivalent"]
@@ -117,6 +143,7 @@ def test_what_loses_nothing_is_proved_safe(compared):
     [
         "wider: a session no longer stores untrusted_input with 0-memory:",
         "a session under other manifests stores the labels",
+        "under the new policy, the store has the labels",
         "the new policy ships, and a changed limit counts from zero",
         "wider: pay still asks, and the reviewer is no longer told of a doubtful value",
     ],

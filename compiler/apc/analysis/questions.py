@@ -126,7 +126,8 @@ class Sessions:
         trace = Decoder(self.system, run.steps).trace(review)
         outcome = self._outcome(question, trace, limits)
         if isinstance(outcome, Doubt) and (other := with_names_apart(trace, world.programs)) != trace:
-            outcome = self._outcome(question, other, limits)
+            # A changed name may be refused, and that is not what the question depends on.
+            outcome = again if isinstance(again := self._outcome(question, other, limits), Witness) else outcome
         source = world.source_of(world.call.tool.chosen(last))
         return outcome._replace(source=outcome.source or source) if isinstance(outcome, Doubt) else outcome
 

@@ -53,7 +53,7 @@ def _step_line(step: Json) -> str:
     if "open" in step:
         return _opening_line(step["open"])
     if "add_labels" in step:
-        when = "before an earlier call has read it, " if "late" in step else ""
+        when = "while an earlier call is still reading, " if "late" in step else ""
         return f"{when}a session under other manifests stores the labels {_value(step['add_labels'])}"
     if "expect_labels" in step:
         return f"the store has the labels {_value(step['expect_labels'])}"

@@ -51,7 +51,7 @@ class Goals:
         self._panel = Panel(system)
         self.widenings = [self._effect(), *(self._reviews() if self._tight.questions and self._loose.questions else ())]
         # What each of these loosens lies outside the sessions of these manifests, so it is shown by itself.
-        self.indirect = [self._fewer_labels(), self._untold_doubt()]
+        self.fewer_labels, self.untold_doubt = self._fewer_labels(), self._untold_doubt()
         self.cautions = dict(cautions(system, tight))
 
     def _effect(self) -> Widening:

@@ -44,15 +44,14 @@ def as_text(comparison: Comparison, paint: Paint) -> str:
         lines += [
             printable(f"  {n.where}: {n.kind} {_before_and_after(n, str)}  ({_place(n)})") for n in comparison.notes
         ]
-    return "\n".join(
-        [*lines, "", f"{paint(comparison.verdict, _ROLES[comparison.verdict])}: {_MEANINGS[comparison.verdict]}"]
-    )
+    verdict = paint(comparison.verdict, _ROLES[comparison.verdict])
+    return "\n".join([*lines, "", f"{verdict}: {_meaning(comparison)}"])
 
 
 def as_markdown(comparison: Comparison) -> str:
     """Every piece of a manifest is in a code span or block, so none can add a link, a mention or a heading."""
     changed = [change for change in comparison.agents if verdict_of(change) != EQUIVALENT]
-    blocks = [f"## Policy change: {comparison.verdict}", _MEANINGS[comparison.verdict]]
+    blocks = [f"## Policy change: {comparison.verdict}", _meaning(comparison)]
     blocks += [f"- {_code(change.agent)}: **{verdict_of(change)}**" for change in changed]
     if unchanged := len(comparison.agents) - len(changed):
         blocks.append(f"{unchanged} of {len(comparison.agents)} agents mean the same as before.")
@@ -76,17 +75,25 @@ def as_markdown(comparison: Comparison) -> str:
     return "\n\n".join(blocks)
 
 
+def _meaning(comparison: Comparison) -> str:
+    wider = [found for change in comparison.agents for found in change.wider.differences.values()]
+    if wider and not any(found.changes_the_effect for found in wider):
+        besides = ", and is stricter in another way" if comparison.verdict == INCOMPARABLE else ""
+        return f"The new policy loses a label or a warning{besides}."
+    return _MEANINGS[comparison.verdict]
+
+
 def sections(change: AgentChange) -> Iterator[tuple[str, list[str]]]:
     for found in change.wider.differences.values():
-        yield f"wider: {_heading(found, old=0)}", _story(found, "was stopped")
+        yield f"wider: {_heading(found, old=0)}", _story(found, old=0)
     if len(change.wider.differences) == MOST_SHOWN:
         yield f"only the first {MOST_SHOWN} widenings are shown", []
     for doubt in change.wider.doubts:
         yield f"may be wider: {doubt}", []
     for found in change.narrower.differences.values():
-        yield f"narrower, for one: {_heading(found, old=1)}", _story(found, "is now stopped")
+        yield f"narrower, for one: {_heading(found, old=1)}", _story(found, old=1)
     if not change.narrower.differences and change.narrower.doubts:
-        yield f"may be narrower: {change.narrower.doubts[0]}", []
+        yield f"may be narrower, since going back to the old policy may be wider: {change.narrower.doubts[0]}", []
 
 
 def _heading(difference: Witness, *, old: int) -> str:
@@ -94,17 +101,20 @@ def _heading(difference: Witness, *, old: int) -> str:
     if difference.lost_labels:
         lost = "; ".join(f"{' and '.join(own)} with {resource}" for resource, own in difference.lost_labels.items())
         return f"a session {'now stores' if old else 'no longer stores'} {lost}, for every agent that reads there"
-    if len(set(difference.effects)) == 1:
+    if not difference.changes_the_effect:
         told = "now" if old else "no longer"
         return f"{subject_of(difference)} still asks, and the reviewer is {told} told of a doubtful value"
     return f"{subject_of(difference)} was {difference.effects[old]}, and is now {difference.effects[1 - old]}"
 
 
-def _story(difference: Witness, stopped: str) -> list[str]:
+def _story(difference: Witness, *, old: int) -> list[str]:
+    stopped = "is now stopped" if old else "was stopped"
     reasons = (
         f"{stopped} by {r.code}{f' at {r.source.place}' if r.source else ''}: {r.message}" for r in difference.reasons
     )
     lines = [*session_lines(difference.opening, difference.steps), *(shortened(reason, 300) for reason in reasons)]
+    if difference.lost_labels:
+        lines[-1] = f"under the {'old' if old else 'new'} policy, {lines[-1]}"
     if not difference.before:
         return lines
     first, *rest = difference.before

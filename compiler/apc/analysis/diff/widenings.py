@@ -80,18 +80,21 @@ class _Root:
         elif self._products.may_differ(self._root):
             product = self._products.of(self._root)
             sessions, goals, world = product.sessions, product.goals[self._tight], product.sessions.system.world
-            questions = [self._question(sessions.system, each) for each in (*goals.widenings, *goals.indirect)]
+            ways = (*goals.widenings, goals.fewer_labels, goals.untold_doubt)
+            questions = [self._question(sessions.system, each) for each in ways]
             # These can make almost any change a widening, so they are shown only where nothing else is.
             odd = (world.intents.is_inline, *world.validity.twins.values(), *world.validity.excesses.values())
             is_plain = not_(or_(*odd, sessions.system.spans_the_change))
             plain = [replace(each, goal=replace(each.goal, result=is_plain)) for each in questions]
-            direct, indirect = plain[: len(goals.widenings)], plain[len(goals.widenings) :]
+            *direct, fewer_labels, untold_doubt = plain
             for witness in (witness for question in direct for witness in self._short(sessions, question)):
                 so_far.has_a_plain_one = True
                 yield witness
-            for question in () if only_plain else (*indirect, *questions):
+            # Other manifests lose these labels, and no widening of this one tells of that.
+            yield from () if only_plain else self._short(sessions, fewer_labels)
+            for question in () if only_plain else (untold_doubt, *questions):
                 yield from () if so_far.differences else self._short(sessions, question)
-            asked = zip(plain if only_plain else questions, (*goals.widenings, *goals.indirect), strict=True)
+            asked = zip(plain if only_plain else questions, ways, strict=True)
             for question, widening in () if so_far.differences else asked:
                 if isinstance(settled := sessions.settle_thoroughly(question, self._limits), Found):
                     so_far.has_a_plain_one |= settled.run.steps[-1][0](is_plain)
@@ -158,7 +161,7 @@ def _differs(witness: Witness) -> bool:
 
 
 def _is_better(witness: Witness) -> bool:
-    return len(set(witness.effects)) > 1
+    return witness.changes_the_effect
 
 
 def _stops_enforcing(tight: Subject, loose: Subject, agent: str) -> bool:

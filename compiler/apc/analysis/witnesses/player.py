@@ -37,6 +37,10 @@ class Witness:
     before: Sequence[Json] = ()
 
     @property
+    def changes_the_effect(self) -> bool:
+        return len(set(self.effects)) > 1
+
+    @property
     def needs_reviewer(self) -> bool:
         return any("approve" in step for step in self.steps)
 
