@@ -52,6 +52,11 @@ class Goals:
         self.widenings = [self._effect(), *(self._reviews() if self._tight.questions and self._loose.questions else ())]
         # What each of these loosens lies outside the sessions of these manifests, so it is shown by itself.
         self.fewer_labels, self.untold_doubt = self._fewer_labels(), self._untold_doubt()
+        self.every_way = [*self.widenings, self.fewer_labels, self.untold_doubt]
+        # What is not plain can make almost any change a widening, so it is shown only where nothing else is.
+        validity = self._world.validity
+        odd = (self._world.intents.is_inline, *validity.twins.values(), *validity.excesses.values())
+        self.is_plain = not_(or_(*odd, system.spans_the_change))
         self.cautions = dict(cautions(system, tight))
 
     def _effect(self) -> Widening:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
-from apc.analysis.diff.goals import Widening
+from apc.analysis.diff.goals import Goals, Widening
 from apc.analysis.diff.products import Products
 from apc.analysis.limits import Limits
 from apc.analysis.questions import Found, Question, Sessions
@@ -26,7 +27,7 @@ class Widenings:
 
     differences: dict[tuple[object, ...], Witness] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
-    # One of them needs neither an inline intent nor a respelled argument.
+    # See `Goals.is_plain`.
     has_a_plain_one: bool = False
 
 
@@ -80,32 +81,45 @@ class _Root:
             yield from self._opening()
         elif self._products.may_differ(self._root):
             product = self._products.of(self._root)
-            sessions, goals, world = product.sessions, product.goals[self._tight], product.sessions.system.world
-            ways = (*goals.widenings, goals.fewer_labels, goals.untold_doubt)
-            questions = [self._question(sessions.system, each) for each in ways]
-            # These can make almost any change a widening, so they are shown only where nothing else is.
-            odd = (world.intents.is_inline, *world.validity.twins.values(), *world.validity.excesses.values())
-            is_plain = not_(or_(*odd, sessions.system.spans_the_change))
-            plain = [replace(each, goal=replace(each.goal, result=is_plain)) for each in questions]
-            *direct, fewer_labels, untold_doubt = plain
-            for witness in (witness for question in direct for witness in self._short(sessions, question)):
+            sessions, goals = product.sessions, product.goals[self._tight]
+            yield from self._plain_ones(sessions, goals, so_far, only_plain=only_plain)
+            if not so_far.differences and not only_plain:
+                yield from self._odd_ones(sessions, goals, so_far)
+            if not so_far.differences:
+                yield from self._long_one_or_doubts(sessions, goals, so_far, only_plain=only_plain)
+            if not so_far.differences:
+                yield from self._cautions(sessions, goals.cautions)
+
+    def _plain_ones(
+        self, sessions: Sessions, goals: Goals, so_far: Widenings, *, only_plain: bool
+    ) -> Iterator[Witness]:
+        for widening in goals.widenings:
+            for witness in self._short(sessions, widening, goals.is_plain):
                 so_far.has_a_plain_one = True
                 yield witness
-            # Other manifests lose these labels, and no widening of this one tells of that.
-            yield from () if only_plain else self._short(sessions, fewer_labels)
-            for question in () if only_plain else (untold_doubt, *questions):
-                yield from () if so_far.differences else self._short(sessions, question)
-            asked = zip(plain if only_plain else questions, ways, strict=True)
-            for question, widening in () if so_far.differences else asked:
-                if isinstance(settled := sessions.settle_thoroughly(question, self._limits), Found):
-                    so_far.has_a_plain_one |= settled.run.steps[-1][0](is_plain)
-                    yield settled.witness
-                    return
-                if settled:
-                    yield f"{widening.what or self._may_pass(sessions, question.goal)}; this depends on {settled}"
-            yield from [] if so_far.differences else self._cautions(sessions, goals.cautions)
+        # Other manifests lose these labels, and no widening of this one tells of that.
+        if not only_plain:
+            yield from self._short(sessions, goals.fewer_labels, goals.is_plain)
 
-    def _short(self, sessions: Sessions, question: Question) -> Iterator[Witness]:
+    def _odd_ones(self, sessions: Sessions, goals: Goals, so_far: Widenings) -> Iterator[Witness]:
+        for widening, result in ((goals.untold_doubt, goals.is_plain), *((each, True) for each in goals.every_way)):
+            if not so_far.differences:
+                yield from self._short(sessions, widening, result)
+
+    def _long_one_or_doubts(
+        self, sessions: Sessions, goals: Goals, so_far: Widenings, *, only_plain: bool
+    ) -> Iterator[Witness | str]:
+        for widening in goals.every_way:
+            question = self._question(sessions.system, widening, not only_plain or goals.is_plain)
+            if isinstance(settled := sessions.settle_thoroughly(question, self._limits), Found):
+                so_far.has_a_plain_one |= settled.run.steps[-1][0](goals.is_plain)
+                yield settled.witness
+                return
+            if settled:
+                yield f"{widening.what or self._may_pass(sessions, question.goal)}; this depends on {settled}"
+
+    def _short(self, sessions: Sessions, widening: Widening, result: Term) -> Iterator[Witness]:
+        question = self._question(sessions.system, widening, result)
         while not sessions.is_excluded(question.goal, self._limits):
             if (found := sessions.find_short(question, self._limits)) is None:
                 return
@@ -118,12 +132,13 @@ class _Root:
         found = Sessions(system, lambda _: None).settle(Question(goal, self._subjects, _differs), self._limits)
         yield from [found.witness if isinstance(found, Found) else "a session may open that did not"] if found else []
 
-    def _question(self, system: System, widening: Widening) -> Question:
+    def _question(self, system: System, widening: Widening, result: Term) -> Question:
         *earlier, last = widening.goal.marks
         # No session comes after a change back to the old policy.
         last = and_(last, self._concerns_the_agent(system), self._tight == 0 or not_(system.spans_the_change))
-        goal = replace(widening.goal, marks=[*earlier, last])
-        return Question(goal, self._subjects, _differs if widening.what else _is_better, widening.review)
+        goal = replace(widening.goal, marks=[*earlier, last], result=result)
+        is_shown = _differs if widening.what else attrgetter("changes_the_effect")
+        return Question(goal, self._subjects, is_shown, widening.review)
 
     def _concerns_the_agent(self, system: System) -> Term:
         move, reach = system.world.move, self._subjects[1].manifests.reach
@@ -160,10 +175,6 @@ class _Root:
 
 def _differs(witness: Witness) -> bool:
     return bool(witness.effects)
-
-
-def _is_better(witness: Witness) -> bool:
-    return witness.changes_the_effect
 
 
 def _stops_enforcing(tight: Subject, loose: Subject, agent: str) -> bool:

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 from apc.language.forks import after_fork
 
-_LONGEST_WAIT_SECONDS = 20
+# Less than a remote gate waits before it asks again.
+_LONGEST_WAIT_SECONDS = 10
 
 
 class _Queue:
