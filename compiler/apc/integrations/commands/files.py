@@ -15,8 +15,8 @@ from apc.integrations.commands.values import SOME, UNKNOWN
 
 MOST_ENTRIES = 100_000
 PROBE_SECONDS = 2
+LARGEST_FILE = 1 << 20
 
-_LARGEST_FILE = 1 << 20
 _DIALECTS = ("-G", "-E", "-F", "-P")
 _ASSIGNMENT = re.compile(rb"^([^=:\n]{0,80}[=:])?.*", re.MULTILINE)
 
@@ -91,14 +91,21 @@ class Files:
         return fresh
 
     def is_secret(self, path: str) -> bool:
-        if not self._secret.search(path) or self._ordinary.search(path):
+        if not self.has_a_secret_name(path):
             return False
         if UNKNOWN in path:
             return True
-        needed = [text for name, text in self._only_with if name.search(path)]
-        if needed and (content := content_of(path)) is not None:
-            return any(text.search(content) for text in needed)
+        if any(name.search(path) for name, _ in self._only_with) and (content := content_of(path)) is not None:
+            return self.holds_a_secret(path, content)
         return not os.path.isdir(path)
+
+    def has_a_secret_name(self, path: str) -> bool:
+        return bool(self._secret.search(path)) and not self._ordinary.search(path)
+
+    def holds_a_secret(self, path: str, content: bytes) -> bool:
+        """For a file with a secret's name."""
+        needed = [text for name, text in self._only_with if name.search(path)]
+        return not needed or any(text.search(content) for text in needed)
 
     def holds_instructions(self, path: str) -> bool:
         return bool(self._instructions.search(path))
@@ -144,9 +151,9 @@ class Files:
 def content_of(path: str) -> bytes | None:
     """None unless it is an ordinary file of a size that is quick to read."""
     with suppress(OSError, ValueError):
-        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
+        if os.path.isfile(path) and os.path.getsize(path) <= LARGEST_FILE:
             with open(path, "rb") as file:
-                return file.read(_LARGEST_FILE)
+                return file.read(LARGEST_FILE)
     return None
 
 

@@ -1,37 +1,86 @@
 """The secret files that a repository has ever had, which `git log -p` and `git show` can still print."""
 
+import io
+import itertools
+import math
 import os
 import subprocess
-from collections.abc import Iterator
-from contextlib import suppress
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from apc.integrations.commands.files import PROBE_SECONDS, Files
+from apc.integrations.commands.files import LARGEST_FILE, PROBE_SECONDS, Files
 
 _MOST_COMMITS = 5000
-_MOST_VERSIONS = 50
+_MOST_BYTES_AT_ONCE = 4 * LARGEST_FILE
+# So that a repository which is too large for git's time does not slow every command.
+_PAUSE_SECONDS = 30
+
+
+class _Version(NamedTuple):
+    blob: str
+    path: str
+    size: int
 
 
 class History:
     def __init__(self, files: Files, project: str) -> None:
         self._files, self._project = files, project
-        self._seen: list[str] = []
+        self._seen: set[str] = set()
+        self._unread: list[_Version] = []
+        self._failed_at = -math.inf
 
-    def new_versions(self) -> Iterator[tuple[str, str]]:
-        """The path and the text of each version that the commits since the last call have brought."""
-        tips = self._git("rev-parse", "--all").split()
-        if tips == self._seen:
+    @property
+    def is_behind(self) -> bool:
+        """Whether the last call may have left out a version. A later one will bring it."""
+        return bool(self._unread) or self._failed_at > -math.inf
+
+    def new_versions(self) -> list[tuple[str, str]]:
+        """The path and the text of each version that no earlier call has given."""
+        if time.monotonic() - self._failed_at < _PAUSE_SECONDS:
+            return []
+        try:
+            self._list_new_commits()
+            versions = self._read_some()
+        except (OSError, subprocess.SubprocessError):
+            self._failed_at = time.monotonic()
+            return []
+        self._failed_at = -math.inf
+        return versions
+
+    def _list_new_commits(self) -> None:
+        try:
+            # A commit that was amended to take a secret out is only in the reflog.
+            tips = set(self._git("rev-list", "--no-walk", "--ignore-missing", "--all", "--reflog").decode().split())
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            # There is no git, or no repository.
             return
-        wanted, self._seen = [*tips, *(f"^{tip}" for tip in self._seen)], tips
+        if tips <= self._seen:
+            return
         # A partial clone would download what it lacks.
         options = ["--objects", "--missing=allow-any", "--ignore-missing", f"--max-count={_MOST_COMMITS}", "--stdin"]
-        rows = (row.partition(" ") for row in self._git("rev-list", *options, given="\n".join(wanted)).splitlines())
-        named = ((blob, os.path.join(self._project, name)) for blob, _, name in rows if name)
-        for blob, path in [(blob, path) for blob, path in named if self._files.is_secret(path)][:_MOST_VERSIONS]:
-            yield path, self._git("cat-file", "blob", blob)
+        listed = self._git("rev-list", *options, given=[*(tips - self._seen), *(f"^{tip}" for tip in self._seen)])
+        rows = (row.partition(" ") for row in os.fsdecode(listed).split("\n"))
+        paths = {blob: name for blob, _, name in rows if self._files.has_a_secret_name(f"/{name}")}
+        for row in self._git("cat-file", "--batch-check", given=paths).decode().splitlines():
+            match row.split():
+                case [blob, "blob", size] if int(size) <= LARGEST_FILE:
+                    self._unread.append(_Version(blob, os.path.join(self._project, paths[blob]), int(size)))
+        self._seen = tips
 
-    def _git(self, *words: str, given: str = "") -> str:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            command = ["git", "-C", self._project, *words]
-            done = subprocess.run(command, input=given.encode(), capture_output=True, timeout=PROBE_SECONDS)
-            return done.stdout.decode(errors="replace")
-        return ""
+    def _read_some(self) -> list[tuple[str, str]]:
+        sizes = itertools.accumulate(version.size for version in self._unread)
+        batch = self._unread[: sum(size <= _MOST_BYTES_AT_ONCE for size in sizes)]
+        if not batch:
+            return []
+        output = io.BytesIO(self._git("cat-file", "--batch", given=(version.blob for version in batch)))
+        del self._unread[: len(batch)]
+        # Git may have pruned one since it was listed.
+        contents = [(each.path, output.read(each.size + 1)) for each in batch if b" blob " in output.readline()]
+        return [
+            (path, text.decode(errors="replace")) for path, text in contents if self._files.holds_a_secret(path, text)
+        ]
+
+    def _git(self, *words: str, given: Iterable[str] = ()) -> bytes:
+        command, lines = ["git", "-C", self._project, *words], "".join(f"{line}\n" for line in given).encode()
+        return subprocess.run(command, input=lines, capture_output=True, timeout=PROBE_SECONDS, check=True).stdout

@@ -14,7 +14,7 @@ from apc.integrations.commands.files import Files, content_of
 from apc.integrations.commands.history import History
 
 _FRESH_SECONDS = 30
-_SETTING = re.compile(r"""([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)""")
+_SETTING = re.compile(r"""(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)""")
 _KEY_LINE = re.compile(r"^[A-Za-z0-9+/]{60,}$", re.MULTILINE)
 # Short or wordy values, such as `postgres`, turn up in honest text.
 _DISTINCTIVE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{12,}|[^a-z]{20,}|(?=.*[A-Z].*[A-Z]).{20,}")
@@ -49,7 +49,11 @@ class ShownSecrets:
         with self._lock:
             for path, version in self._history.new_versions():
                 self._committed |= dict.fromkeys(self._values_of(path, version), path)
-            return next((source for value, source in self._committed.items() if value in text), None)
+            if source := next((source for value, source in self._committed.items() if value in text), None):
+                return source
+            if self._history.is_behind and self._settings_in(text):
+                return "what looks like a secret, before all of git's history could be read"
+            return None
 
     def line_in(self, text: str, cwd: str) -> str | None:
         """The secret file from which the output of a search or a diff quotes a line."""
@@ -66,8 +70,10 @@ class ShownSecrets:
         # A value that was copied from the file's example is public.
         examples = (each for each in Path(path).parent.glob(f"{glob.escape(Path(path).name)}*") if each.is_file())
         public = "".join(_text_of(str(each)) for each in examples if not self._files.is_secret(str(each.resolve())))
-        values = [value for name, value in _SETTING.findall(text) if self._is_secret(name, value)]
-        return [value for value in (*values, *_passwords(text), *_KEY_LINE.findall(text)[1:3]) if value not in public]
+        return [value for value in (*self._settings_in(text), *_KEY_LINE.findall(text)[1:3]) if value not in public]
+
+    def _settings_in(self, text: str) -> list[str]:
+        return [*(value for name, value in _SETTING.findall(text) if self._is_secret(name, value)), *_passwords(text)]
 
     def _is_secret(self, name: str, value: str) -> bool:
         return self._names.is_a_secret_variable(name) and bool(_DISTINCTIVE.fullmatch(value))
