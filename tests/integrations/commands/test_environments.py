@@ -10,6 +10,7 @@ import pytest
 from tests.support.manifests import write_folder
 
 PNPM_LAUNCHER = '#!/bin/sh\nbasedir=$(dirname "$0")\nexec node "$basedir/../eslint/bin/eslint.js" "$@"\n'
+NEWER_PNPM_LAUNCHER = """#!/bin/sh\nexec node "$basedir_abs"/'../.pnpm/prettier@3/bin/prettier.cjs' "$@"\n"""
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def project(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "venv", root / ".venv"], check=True)
     venv.create(root / "copied-venv", symlinks=False)
     files = {"node_modules/typescript/bin/tsc": "", "node_modules/.bin/eslint": PNPM_LAUNCHER, "tools/ls": "#!/bin/sh"}
-    write_folder(root, files | {"other/venv/bin/ls": "#!/bin/sh"})
+    write_folder(root, files | {"other/venv/bin/ls": "#!/bin/sh", "node_modules/.bin/prettier": NEWER_PNPM_LAUNCHER})
     (root / "node_modules/.bin/tsc").symlink_to("../typescript/bin/tsc")
     (root / "node_modules/.bin/jest").symlink_to("../../tools/ls")
     for name in (".venv/bin/pytest", "copied-venv/bin/python3", ".venv/bin/pip3"):
@@ -32,7 +33,7 @@ def project(tmp_path_factory):
     [
         ".venv/bin/pip list; .venv/bin/python -m mypy; copied-venv/bin/python -V",
         "source .venv/bin/activate && pip list",
-        "node_modules/.bin/tsc; npx eslint .; cd tools && ../node_modules/.bin/eslint",
+        "node_modules/.bin/tsc; npx eslint .; npx prettier -c .; cd tools && ../node_modules/.bin/eslint",
         "rm -rf new-venv && python -m venv new-venv && new-venv/bin/pytest",
         "mv node_modules tools/ && tools/node_modules/.bin/tsc",
     ],
@@ -56,6 +57,8 @@ def test_what_was_installed_is_local(effects_of, line):
         "echo x > .venv/bin/pip; pip list",
         "mkdir -p a/bin && cp tools/ls a/bin && mv a new-venv && new-venv/bin/ls",
         "git clone https://code.example/a && a/venv/bin/ls",
+        "git clone https://code.example/a a && cd a && uv run ls",
+        "git clone https://code.example/a a && cd a && source .venv/bin/activate && ls",
     ],
 )
 def test_anything_else_of_that_name_is_unknown(effects_of, line):

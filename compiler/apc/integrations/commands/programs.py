@@ -51,6 +51,9 @@ class Programs:
         behaviour, search, start = command.behaviour, _search_of(command), cwd
         for folder in command.values("folder"):
             cwd = os.path.normpath(os.path.join(cwd, folder.text))
+        # It may be one such as `uv run`.
+        if behaviour.operands == "command":
+            self._search_path += environments.usual_folders(cwd)
         for argument in command.arguments:
             self._take_path(argument, command, cwd, search)
             self._take_text(argument, cwd)
@@ -102,9 +105,10 @@ class Programs:
 
     def _is_replaced(self, word: str, cwd: str) -> bool:
         """Whether the name may lead to another program than the one that was installed under it."""
-        usual = [os.path.join(top, each) for top in {cwd, self.project} for each in environments.USUAL_FOLDERS]
-        folders = [cwd] if "/" in word else [*self._search_path, *usual]
         effects = self.effects
+        # No earlier call has activated an environment that is only now downloaded.
+        tops = {self.project} if effects.is_downloaded(cwd) else {self.project, cwd}
+        folders = [cwd] if "/" in word else [*self._search_path, *environments.usual_folders(*tops)]
         for path in {os.path.normpath(os.path.join(folder, word)) for folder in folders if UNKNOWN not in folder}:
             if self.catalog.is_taken_for_a_program(path) and (path in effects.written or path in effects.carried):
                 return True
