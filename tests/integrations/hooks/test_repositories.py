@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from apc.integrations.hooks.worktrees import same_place_in
 from tests.integrations.hooks.conftest import starter_project
 from tests.support.manifests import write_folder
 
@@ -23,7 +24,8 @@ def repository(tmp_path_factory):
         run(
             "git init -q && git config user.name A && git config user.email a@b.example && git add . "
             "&& git commit -qm one && git rm -qr old && git commit -qm two && echo a > src/a.py "
-            "&& git commit -qam three && git worktree add -q ../topic && git init -q ../other",
+            "&& git commit -qam three && git worktree add -q ../topic && git init -q ../other "
+            "&& git worktree add -q .claude/worktrees/inner",
             project.root,
         )
         write_folder(project.root.parent, {"forged/.git": f"gitdir: {project.root}/.git/worktrees/topic\n"})
@@ -65,6 +67,7 @@ def test_after_outside_text_instructions_that_come_with_a_folder_ask(repository)
         "cp -r src lib && mv stage stage2": "admitted",
         "cp -r docs /tmp/apc-a": "admitted",
         "git clone https://code.example/a /tmp/apc-a": "admitted",
+        "git clone https://code.example/a /tmp/apc-a && cd /tmp/apc-a && git log | head": "admitted",
         "cd /tmp && gh repo clone a/b": "admitted",
         "CARGO_TARGET_DIR=/tmp/apc-a cargo build": "admitted",
     }
@@ -78,13 +81,41 @@ def test_another_worktree_is_the_project_too_but_for_its_guard(repository):
         "touch ../topic/src/b.py && git -C ../topic commit -am x": "admitted",
         "touch ../topic/CLAUDE.md": "asks",
         "touch ../topic/policies/coding-agent.yaml": "asks",
+        "touch .claude/worktrees/inner/policies/coding-agent.yaml": "asks",
+        "touch .claude/worktrees/inner/src/b.py; rm -rf .claude/worktrees/inner": "admitted",
         "rm -rf ../topic": "asks",
+        "git worktree remove --force ../topic": "asks",
+        "git worktree remove ../topic": "admitted",
         "touch ../other/a": "asks",
         "touch ../forged/a": "asks",
     }
     assert talk.fetch() == "admitted"
     assert outcomes(talk, expected) == expected
     assert talk.call("Edit", {"file_path": "../topic/src/a.py"}).outcome == "admitted"
+
+
+def test_a_folder_around_the_project_cannot_be_made_a_worktree(tmp_path):
+    files = {".git": f"gitdir: {tmp_path}/app/.git/worktrees/a", "app/.git/worktrees/a/gitdir": f"{tmp_path}/.git"}
+    write_folder(tmp_path, files)
+    assert same_place_in(f"{tmp_path}/app", f"{tmp_path}/neighbour/a") is None
+
+
+def test_after_a_secret_a_file_outside_asks_though_it_is_named_like_instructions(repository):
+    talk = repository.session()
+    expected = {
+        "cp .env ../other/CLAUDE.md": "asks",
+        "cat .env > /mnt/shared/.agents/a": "asks",
+        "echo a >> CLAUDE.md; echo a >> ../topic/CLAUDE.md": "admitted",
+        "echo a >> ~/.claude/projects/app/memory/MEMORY.md": "admitted",
+    }
+    assert talk.bash("cat .env") == "admitted"
+    assert outcomes(talk, expected) == expected
+    assert talk.call("Write", {"file_path": "../other/AGENTS.md"}).outcome == "asks"
+
+
+def test_a_prompt_gives_a_reason_as_it_is_written(repository):
+    event = repository.session("default").event("Write", {"file_path": "venv/bin/ls"})
+    assert ": A file of this name" in repository.send(event, env={"CLAUDE_CODE_ENTRYPOINT": "cli"}).reason
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ class Calls:
         """The argument `effects` of the tool `shell`."""
         parts: dict[str, list[str]] = {effect: effects.commands_that_are(effect) for effect in EFFECTS}
         paths = {"files": effects.named, "folders": effects.searched, "secrets": effects.secrets}
-        for path, kind in self._changes(effects).items():
+        for path, kind in self._changes(effects):
             paths.setdefault(_WRITES[kind], set()).add(path)
         parts |= {key: sorted(map(printable, found)) for key, found in paths.items()}
         parts["hosts"] = sorted(effects.hosts)
@@ -144,7 +144,7 @@ class Calls:
         guarded, paths = self._guarded, sorted(named)
         changed = guarded.at(effects.written | effects.guessed) | guarded.below(effects.removed)
         changes = self._changes(effects)
-        programs = ["programs"] * any(map(self._files.is_taken_for_a_program, changes))
+        programs = ["programs"] * any(self._files.is_taken_for_a_program(path) for path, _ in changes)
         return {
             "cwd": event.cwd,
             "permission_mode": event.permission_mode,
@@ -152,15 +152,15 @@ class Calls:
             "paths": [path for path in paths if os.path.lexists(path)],
             "in_project": bool(paths) and all(map(guarded.is_in_project, paths)),
             "secrets": sorted(effects.secrets),
-            "changes": sorted({*changes.values(), *programs}),
+            "changes": sorted({*(kind for _, kind in changes), *programs}),
             "guarded": sorted(guarded.at(paths)),
             "guarded_below": sorted(guarded.below(paths)),
             "guarded_changed": sorted(changed),
         }
 
-    def _changes(self, effects: Effects) -> dict[str, str]:
-        """The kind of change for each path."""
-        changes = {}
+    def _changes(self, effects: Effects) -> set[tuple[str, str]]:
+        """Each path with each kind of change that it is."""
+        changes = set()
         for path in effects.written | effects.carried | effects.downloaded:
             is_whole = path in effects.removed
             place = self._place_of(path, is_whole=is_whole)
@@ -169,16 +169,19 @@ class Calls:
             )
             # No session starts in a scratch copy of a folder, or in a clone that is only there to be read.
             is_scratch = place == "temporary" and (path in effects.downloaded or path not in effects.written)
-            changes[path] = "instructions" if instructs and not is_scratch else place
+            changes.add((path, "instructions" if instructs and not is_scratch else place))
+            # A file's name must not let a secret out. A client's own folder is where it keeps its memory.
+            if place == "outside" and not self._guarded.is_in_a_clients_folder(path):
+                changes.add((path, place))
         return changes
 
     def _place_of(self, path: str, *, is_whole: bool) -> str:
         guarded = self._guarded
-        if guarded.is_in_project(path):
-            return "project"
-        # Another worktree's manifests and settings guard the sessions that start there.
         own = worktrees.same_place_in(guarded.project, path)
-        if own and not guarded.at([own]) and not (is_whole and guarded.below([own])):
+        # Another worktree's manifests and settings guard the sessions that start there, wherever it lies.
+        if own and guarded.at([own]):
+            return "outside"
+        if guarded.is_in_project(path) or (own and not (is_whole and guarded.below([own]))):
             return "project"
         return "temporary" if guarded.is_temporary(path) else "outside"
 

@@ -40,6 +40,13 @@ class Guarded:
         self._temporary = {each for folder in (*_TEMPORARY, tempfile.gettempdir()) for each in _spellings(folder)}
         # A project or a home that is itself in such a folder has neighbours there that are no scratch files.
         self._neighbours = {os.path.dirname(each) for own in (flags.project, Path.home()) for each in _spellings(own)}
+        self._client_folders = {
+            each for client in CLIENTS.values() for each in _spellings(client.settings_file("user", Path()).parent)
+        }
+
+    def is_in_a_clients_folder(self, path: str) -> bool:
+        """Such as `~/.claude`."""
+        return _is_under(path, self._client_folders)
 
     def is_in_project(self, path: str) -> bool:
         return _is_under(path, self._project_spellings)

@@ -19,7 +19,7 @@ def in_a_prompt(decision: Decision, request: Json, explanation: Explanation) -> 
     findings = [finding for finding in explanation.reasons if finding.effect == REQUIRE_APPROVAL]
     why = [(finding.reason if finding.code == "rule" else None) or finding.message for finding in findings]
     why += [cause.text for finding in findings for cause in finding.causes if "state_change" not in cause.text]
-    text = " ".join(f"{each[:1].upper()}{each[1:].strip().rstrip('.')}." for each in dict.fromkeys(why))
+    text = " ".join(f"{each[:1].upper()}{each[1:].rstrip('.')}." for each in dict.fromkeys(map(str.strip, why)))
     for name, words in _PLAIN_WORDS.items():
         text = text.replace(name, words)
     lines = [f"apc ({decision.approval_id}): {printable(text)}"]

@@ -8,12 +8,17 @@ from apc.integrations.commands.files import content_of
 
 def same_place_in(project: str, path: str) -> str | None:
     """For a path in another worktree of the project, the one that it would have in the project's own folder."""
-    if repository := _repository_of(Path(project)):
+    top = Path(project).resolve()
+    if repository := _repository_of(top):
         for folder in (Path(path), *Path(path).parents):
             # Some people keep their home folder in git.
             if Path.home().is_relative_to(folder) or Path.home().resolve().is_relative_to(folder):
                 break
             if _repository_of(folder) == repository:
+                # The model could write both files for a temporary folder that holds the project and its neighbours.
+                real, is_main = Path(os.path.realpath(folder)), os.path.isdir(folder / ".git")
+                if top == real or (top.is_relative_to(real) and not is_main):
+                    break
                 return os.path.normpath(os.path.join(project, os.path.relpath(path, folder)))
     return None
 
