@@ -179,7 +179,8 @@ class Calls:
         guarded = self._guarded
         own = worktrees.same_place_in(guarded.project, path)
         # Another worktree's manifests and settings guard the sessions that start there, wherever it lies.
-        if own and guarded.at([own]):
+        # Its `.git` says whose hooks git runs there.
+        if own and (guarded.at([own]) or own == os.path.join(guarded.project, ".git")):
             return "outside"
         if guarded.is_in_project(path) or (own and not (is_whole and guarded.below([own]))):
             return "project"

@@ -144,7 +144,8 @@ rules:
     reason: What is written here is run later, unseen by the hook.
   - id: command-writes-what-runs-later
     resources: [
-      "write*/.git/**hooks/**", "write*/.git/**config", "write*/.husky/**", "write*/.claude/settings*.json",
+      "write*/.git/**hooks/**", "write*/.git/**config", "write*/.git/**config.worktree", "write*/.git/**commondir",
+      "write*/.husky/**", "write*/.claude/settings*.json",
       "write*/.gemini/settings.json", "write*/.mcp.json", "write*/.claude/hooks/**",
       "write*/.claude/agents/**", "write*/.claude/skills/**", "write*/.claude/commands/**", "write*/.claude/plugins/**",
       "write*/.codex/.env", "write*/.codex/rules/**", "write*/.codex/skills/**", "write*/.codex/prompts/**",
