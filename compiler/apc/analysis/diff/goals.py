@@ -79,8 +79,7 @@ class Goals:
         return Widening(goal, what="a call may store fewer labels, which loosens every agent that reads them")
 
     def _untold_doubt(self) -> Widening:
-        told = [is_any(each for each in side.questions if each.finding.code == "provenance") for side in self._sides]
-        goal = Goal([and_(self._is_held, told[0], not_(told[1]))])
+        goal = Goal([and_(self._is_held, self._tight.doubts_a_value, not_(self._loose.doubts_a_value))])
         return Widening(goal, what="a reviewer may no longer be told of a value that nothing vouches for")
 
     def _reviews(self) -> Iterator[Widening]:
@@ -227,7 +226,7 @@ class Goals:
             is_by_argument = finding.code == "provenance" and side is self._tight
             alike[finding.policy, finding.code, finding.entry, is_by_argument and test].append(each)
         shown = (implies(last(is_any(own)), first(is_any(own))) for own in alike.values())
-        doubts = is_any(each for each in side.questions if each.finding.code == "provenance" and side is self._tight)
+        doubts = side is self._tight and side.doubts_a_value
         return and_(*shown, implies(last(doubts), _same_class(side, first, last)))
 
     def _with_facts(self, side: Side) -> Iterator[tuple[Term, Path]]:

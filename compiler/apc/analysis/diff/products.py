@@ -29,28 +29,27 @@ class Products:
         self.subjects = old, new
         self._roots = [str(name) for name in old.program.agents if name in new.program.agents]
         self._built: dict[str, Product] = {}
-        # With the roots whose sessions may leave each.
-        self.surpluses: dict[Surplus, set[str]] = {}
+        self._surpluses: set[Surplus] = set()
         # What one agent stores, another reads, and may store in turn.
         waiting = [root for root in self._roots if self._is_entry(root) and self.may_differ(root)]
         while waiting:
             with suppress(OutOfReach):
-                for surplus in list(self._left_by(root := waiting.pop(0), limits.afresh())):
-                    if surplus not in self.surpluses:
+                for surplus in list(self._left_by(waiting.pop(0), limits.afresh())):
+                    if surplus not in self._surpluses:
                         readers = [each for each in self._roots if self._is_entry(each) and self._reads(each, surplus)]
                         self._built = {name: each for name, each in self._built.items() if name not in readers}
                         waiting += (each for each in readers if each not in waiting)
-                    self.surpluses.setdefault(surplus, set()).add(root)
+                        self._surpluses.add(surplus)
 
     def may_differ(self, root: str) -> bool:
         """The first `tree` in a folder changes every glob, and no digest."""
         meanings = {(each.program.agents[root].digest, each.manifests.has_trees) for each in self.subjects}
-        return len(meanings) > 1 or any(self._reads(root, surplus) for surplus in self.surpluses)
+        return len(meanings) > 1 or any(self._reads(root, surplus) for surplus in self._surpluses)
 
     def of(self, root: str) -> Product:
         """Raises OutOfReach."""
         if root not in self._built:
-            system = System([each.program for each in self.subjects], root, surpluses=set(self.surpluses))
+            system = System([each.program for each in self.subjects], root, surpluses=set(self._surpluses))
             sessions = Sessions(system, lambda other: self.of(other).sessions if self._is_entry(other) else None)
             self._built[root] = Product(sessions, (Goals(system, 0), Goals(system, 1)))
         return self._built[root]

@@ -44,7 +44,8 @@ class Side:
             )
         )
         self._count_the_denial(and_(world.move.denied, not_(is_any(stops))), on_denial)
-        self.atoms.provenance.remember(is_any(each for each in self.questions if each.finding.code == "provenance"))
+        self.doubts_a_value = is_any(each for each in self.questions if each.finding.code == "provenance")
+        self.atoms.provenance.remember(self.doubts_a_value)
 
     def _suspension(self, hop: int) -> Register:
         return self._world.variables.flag(self.index, "suspended", hop, cell=cell_of(hop))

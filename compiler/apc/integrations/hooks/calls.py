@@ -26,6 +26,9 @@ _MOST_RESOURCES = 990
 _WILDCARD = re.compile(r"[*?\[{]")
 _WRITES = {"project": "writes", "temporary": "writes", "outside": "writes_outside", "instructions": "instructions"}
 
+# Each path with each kind of change that it is.
+_Changes = set[tuple[str, str]]
+
 
 class Call(NamedTuple):
     tool: str
@@ -51,7 +54,7 @@ class Calls:
             self._use(paths, event, file_tool, shell)
         else:
             paths = self._other_tool(event, args, shell, cwd)
-        facts = self._facts(event, paths, shell.effects)
+        facts = self._facts(event, paths, shell.effects, self._changes(shell.effects))
         if file_tool and file_tool.use == "search":
             globs = args.get("glob", args.get("include_pattern"))
             facts["guarded"] = sorted({*facts["guarded"], *self._guarded.searched(paths, globs)})
@@ -69,23 +72,24 @@ class Calls:
             args["cwd"] = os.path.normpath(cwd)
         effects = shell.effects
         shell.follow(args["command"], os.path.normpath(cwd))
+        changes = self._changes(effects)
         if event.tool != "PowerShell" and "ws" not in args and self._lists(SHELL):
-            facts = self._facts(event, effects.named | effects.guessed, effects)
+            facts = self._facts(event, effects.named | effects.guessed, effects, changes)
             aimed = self._guarded.searched(sorted(effects.searched), None) if effects.secrets else ()
             facts["guarded"] = sorted({*facts["guarded"], *aimed})
-            return Call(SHELL, args | {"effects": self._described(effects, args)}, facts)
+            return Call(SHELL, args | {"effects": self._described(effects, changes, args)}, facts)
         paths, is_whole = guessed_paths.named_by(args["command"], cwd)
         effects.guessed.update(paths)
         effects.secrets.update(path for path in paths if os.path.exists(path) and self._files.is_secret(path))
-        facts = self._facts(event, paths, effects)
+        facts = self._facts(event, paths, effects, changes)
         facts["guarded"] += [] if is_whole else ["unknown"]
         return self._listed(Call(event.tool, args, facts), event)
 
-    def _described(self, effects: Effects, args: Json) -> Json:
+    def _described(self, effects: Effects, changes: _Changes, args: Json) -> Json:
         """The argument `effects` of the tool `shell`."""
         parts: dict[str, list[str]] = {effect: effects.commands_that_are(effect) for effect in EFFECTS}
         paths = {"files": effects.named, "folders": effects.searched, "secrets": effects.secrets}
-        for path, kind in self._changes(effects):
+        for path, kind in changes:
             paths.setdefault(_WRITES[kind], set()).add(path)
         parts |= {key: sorted(map(printable, found)) for key, found in paths.items()}
         parts["hosts"] = sorted(effects.hosts)
@@ -140,10 +144,9 @@ class Calls:
             args["paths"] = written
         return [*read, *written]
 
-    def _facts(self, event: ToolEvent, named: Iterable[str], effects: Effects) -> Json:
+    def _facts(self, event: ToolEvent, named: Iterable[str], effects: Effects, changes: _Changes) -> Json:
         guarded, paths = self._guarded, sorted(named)
         changed = guarded.at(effects.written | effects.guessed) | guarded.below(effects.removed)
-        changes = self._changes(effects)
         programs = ["programs"] * any(self._files.is_taken_for_a_program(path) for path, _ in changes)
         return {
             "cwd": event.cwd,
@@ -158,8 +161,7 @@ class Calls:
             "guarded_changed": sorted(changed),
         }
 
-    def _changes(self, effects: Effects) -> set[tuple[str, str]]:
-        """Each path with each kind of change that it is."""
+    def _changes(self, effects: Effects) -> _Changes:
         changes = set()
         for path in effects.written | effects.carried | effects.downloaded:
             is_whole = path in effects.removed
