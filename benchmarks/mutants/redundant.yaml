@@ -14,12 +14,12 @@
     - outcomes/causes.rego, is_settled, condition of(id) != null
     - atoms/call.rego, _outcome, condition chain.compiled.conditions[id].by_vouched
     - call/call.rego, tables, condition listings[0].cases
-    - call/call.rego, profile, condition count(additions) > 0
-    - checks/call.rego, stop, condition count(call.listings) < count(input.chain)
+    - call/call.rego, profile, condition additions != set()
+    - checks/call.rego, stop, condition not call.tool
     - checks/call.rego, enforced, condition call.listings[_].advisories
     - history/added_by.rego, _may_have_sources, condition input.state.added_by
-    - history/added_by.rego, _may_have_sources, condition count(call.additions) > 0
-    - history/history.rego, next, condition chain.root.marks_hops
+    - history/added_by.rego, _may_have_sources, condition call.additions != set()
+    - history/history.rego, _also, condition chain.root.marks_hops
     - history/history.rego, _state, condition _may_have_sources
     - history/history.rego, _for_the_session, condition chain.root.marks_hops
     - limits/limits.rego, _lifetime_rooms, condition test.kind == "lifetime_fits"

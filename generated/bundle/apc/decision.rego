@@ -38,7 +38,8 @@ decision := _opening if {
 	shape.opening
 }
 
-decision := _in_session if shape.in_session
+# OPA's stack keeps each statement that succeeded, and a deep one is slow. A comprehension gives its part back.
+decision := _in_session if [true | shape.in_session][0]
 
 decision := _carry_over if {
 	input.action == "replay"
@@ -102,16 +103,18 @@ _call := {"effect": "look_up", "reasons": [], "wanted": records.wanted} if {
 	count(records.wanted) > 0
 } else := denials.counted(_denied({found})) if {
 	found := checks.stop
-} else := object.union(_verdict, {"revision": revision, "digest": input.digest, "call": profile}) if {
-	profile := object.union_n([{"risks": []}, call.profile, provenance.profile, records.profile])
-}
+} else := object.union(_verdict, {
+	"revision": chain.compiled.revision,
+	"digest": input.digest,
+	"call": object.union_n([{"risks": []}, call.profile, provenance.profile, records.profile]),
+})
 
 _verdict := denials.counted(denials.of_call(checks.enforced)) if {
 	checks.enforced[_].effect == "deny"
 } else := denials.counted(_denied(checks.enforced | {approval.rejection})) if {
 	input.approval.status == "rejected"
 } else := {"effect": "allow", "reasons": sort(checks.enforced), "next": history.next} if {
-	count(approval.questions) == 0
+	approval.questions == set()
 } else := {"effect": "allow", "reasons": sort(checks.enforced), "next": next, "approval": answer} if {
 	answer := approval.answer
 	next := object.union(history.next, _approved)

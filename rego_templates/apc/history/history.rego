@@ -10,25 +10,34 @@ import data.apc.limits
 import data.apc.updates
 
 # What the caller holds: all that the session shares, and what is confined to its own chain.
-held := {name | some name in input.state.properties} | {name | some hop in input.chain; some name in hop.properties}
+held contains name if some name in input.state.properties
 
-added := {name | some name in call.profile.properties}
+held contains name if {
+	some hop in input.chain
+	some name in hop.properties
+}
 
-next := object.union_n([
-	{"state": _state, "usage": usage(call.profile.cost)},
-	{"counted": limits.counted | chain.root.guarded},
-	{"headroom": limits.headroom | limits.are_kept},
-	{"confined": _confining_hop | chain.root.marks_hops},
-	{"keeps_arguments": true | chain.compiled.agents[input.chain[_].agent].keeps_arguments},
-	{"labels": sort((held | added) - {"state_change_or_egress"}) | call.reading.writes},
-])
+added contains name if some name in call.profile.properties
+
+next := object.union({"state": _state, "usage": usage(call.profile.cost)}, _also)
 
 # Work is charged to every principal in the chain.
-usage(cost) := [{"steps": steps, "spend": spend} |
+usage(cost) := [{
+	"steps": min([sum([hop.steps, 1]), updates.unbounded]),
+	"spend": min([sum([hop.spend, cost]), updates.unbounded]),
+} |
 	some hop in input.chain
-	steps := min([sum([hop.steps, 1]), updates.unbounded])
-	spend := min([sum([hop.spend, cost]), updates.unbounded])
 ]
+
+_also["counted"] := limits.counted if chain.root.guarded
+
+_also["headroom"] := limits.headroom if limits.are_kept
+
+_also["confined"] := _confining_hop if chain.root.marks_hops
+
+_also["keeps_arguments"] if chain.compiled.agents[input.chain[_].agent].keeps_arguments
+
+_also["labels"] := sort((held | added) - {"state_change_or_egress"}) if call.reading.writes
 
 _state := object.union(_summary, {"added_by": _added_by}) if {
 	_may_have_sources

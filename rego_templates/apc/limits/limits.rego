@@ -17,7 +17,7 @@ counted[tally.key] := {"amount": _amount(tally), "resources": sort(_matching(tal
 	[other | some other in (_tallies - {tally}); _outranks(other, tally)] == []
 }
 
-are_kept if count(_tallies) > 0
+are_kept if call.tables[_].counts[0]
 
 are_kept if count(input.spent) > 0
 

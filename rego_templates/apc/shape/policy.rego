@@ -9,10 +9,9 @@ import data.apc.intent
 # The chain, the intent and the cursors are ones that this policy could have produced.
 fits_policy if {
 	intent.checks
-	root := chain.root
-	count(input.state.cursors) == root.sequence_count
+	count(input.state.cursors) == chain.root.sequence_count
 	sequences := chain.compiled.sequences
-	count([1 | some key, cursor in input.state.cursors; sequences[key][cursor]]) == root.sequence_count
+	[key | some key, cursor in input.state.cursors; not sequences[key][cursor]] == []
 	not _has_a_stray_hop
 }
 

@@ -16,12 +16,12 @@ holds(kind, atom, _) if {
 
 holds(kind, atom, _) if {
 	kind == "hosts_match"
-	count(_refused_hosts(atom)) == 0
+	_refused_hosts(atom) == set()
 }
 
 holds(kind, atom, hop) if {
 	kind == "values_vouched"
-	count(_doubted(atom, hop)) == 0
+	_doubted(atom, hop) == []
 }
 
 holds(kind, atom, _) if {
@@ -33,7 +33,7 @@ holds(kind, atom, _) if {
 
 holds(kind, atom, _) if {
 	kind == "style_fits"
-	count(_off_style(atom)) == 0
+	_off_style(atom) == []
 }
 
 witnesses("recipients_match", atom, _) := [{"recipients": _strangers(atom)}]

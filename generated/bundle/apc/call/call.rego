@@ -38,7 +38,7 @@ profile := object.union(stated, {
 	"blast": stated.blast + sum(blasts),
 	"risks": sort(risks),
 }) if {
-	count(additions) > 0
+	additions != set()
 	properties := {name | some source in (additions | {stated}); some name in source.properties}
 	levels := {_stated_level} | {each.sensitivity | some each in additions}
 	blasts := [max(each) | some each in _blasts]

@@ -10,7 +10,7 @@ import data.apc.records
 
 # What keeps a call from reaching its tables. The first that applies is the only reason given.
 stop := _denial(agent.origin, "unknown_tool", sprintf("%s does not list this tool", [agent.name]), {}) if {
-	count(call.listings) < count(input.chain)
+	not call.tool
 	lacking := [name | some name in chain.names; not chain.compiled.agents[name].tools[input.call.tool].origin]
 	agent := chain.compiled.agents[lacking[0]]
 } else := _finding(check, check.finding) if {

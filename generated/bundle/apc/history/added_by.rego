@@ -30,7 +30,7 @@ _added_so_far[name] := {source | some source in sources} if some name, sources i
 
 _may_have_sources if input.state.added_by
 
-_may_have_sources if count(call.additions) > 0
+_may_have_sources if call.additions != set()
 
 _added_by[name] := sources if {
 	some name, sources in input.state.added_by
