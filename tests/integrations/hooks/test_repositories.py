@@ -116,6 +116,17 @@ def test_after_a_secret_a_file_outside_asks_though_it_is_named_like_instructions
     assert talk.call("Write", {"file_path": "../other/AGENTS.md"}).outcome == "asks"
 
 
+def test_git_in_the_background_counts_before_its_result(repository):
+    talk = repository.session()
+    assert talk.call("Bash", {"command": "git log -p", "run_in_background": True}).outcome == "admitted"
+    assert talk.fetch() == "asks"
+
+
+def test_an_archive_asks_only_if_it_would_hold_a_secret(repository):
+    calls = (repository.session().call("Bash", {"command": f"git archive {each} | base64"}) for each in ("@", "@~2"))
+    assert [call.outcome for call in calls] == ["admitted", "asks"]
+
+
 def test_a_prompt_gives_a_reason_as_it_is_written(repository):
     event = repository.session("default").event("Write", {"file_path": "venv/bin/ls"})
     assert ": A file of this name" in repository.send(event, env={"CLAUDE_CODE_ENTRYPOINT": "cli"}).reason
@@ -130,6 +141,11 @@ def test_a_prompt_gives_a_reason_as_it_is_written(repository):
         ("git show --color --no-prefix HEAD~2 | sed s/made-up//", "asks"),
         ("git grep PASSWORD HEAD~2 | cut -c-35", "asks"),
         ("git log -p | grep PASSWORD", "asks"),
+        ("git log -p | head -99", "asks"),
+        ("git log -p | head -9", "admitted"),
+        ("git log -p | base64", "asks"),
+        ("git log -p -1 | base64", "admitted"),
+        ("git show HEAD~2 --word-diff-regex=. --word-diff=porcelain", "asks"),
     ],
 )
 def test_a_secret_counts_if_git_shows_it_from_the_history(repository, line, outcome):

@@ -51,6 +51,14 @@ class Command:
         return self.entry.reads_nothing or any(entry.reads_nothing for entry, _ in self._parents)
 
     @property
+    def is_as_listed(self) -> bool:
+        """Whether no option before its subcommand has made it unknown."""
+        before = ((entry, self._options[:count]) for entry, count in self._parents)
+        return self._is_understood and not any(
+            case.effect == "unknown" and _applies(case, options) for entry, options in before for case in entry.cases
+        )
+
+    @property
     def is_given_a_file(self) -> bool:
         """Without one, a filter reads its input."""
         operands = self._with_roles(self.behaviour.operands)

@@ -30,6 +30,7 @@ Role = Literal[
 ]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
 Prints = Literal["word", "cwd", "project", "temporary", "arguments", "input", "lines", "names", "nothing known"]
+Stored = Literal["patches", "patches if asked", "packed", "changes", "matches", "lines", "any"]
 
 
 class Behaviour(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, dict=True):
@@ -46,6 +47,7 @@ class Behaviour(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, d
     removes: str | None = None
     skips: str | None = None
     grep: str | None = None
+    stored: Stored | None = None
 
 
 class Case(Behaviour, frozen=True):

@@ -5,9 +5,10 @@ import os
 import re
 import subprocess
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from apc.integrations.commands.entries import Catalog, matches
 from apc.integrations.commands.guessed_paths import without_braces
@@ -44,18 +45,23 @@ class Search:
         return not is_hidden and not ("ignored" in self.skips and _is_ignored(path))
 
     def first_shown(self, folder: str, paths: Sequence[str]) -> str | None:
-        contents = list(map(content_of, paths))
+        shown = self.shown_among([(path, content_of(path)) for path in paths], partial(self.reaches, folder))
+        return next(shown, None)
+
+    def shown_among(self, files: Sequence[tuple[str, bytes | None]], reaches: Callable[[str], bool]) -> Iterator[str]:
+        contents = [content for _, content in files]
         # One try for all, since most searches match none.
-        if not paths or (None not in contents and not self._matches(b"\n".join(filter(None, contents)))):
-            return None
-        return next((path for path in paths if self.reaches(folder, path) and self.shows(path)), None)
+        if files and (None in contents or self._matches(b"\n".join(filter(None, contents)))):
+            yield from (path for path, content in files if reaches(path) and self._depends_on(content))
 
     def finds(self, path: str) -> bool:
         return self._matches(content_of(path))
 
     def shows(self, path: str) -> bool:
-        """Whether the output depends on what the file holds. That a file has a variable's name is no secret."""
-        content = content_of(path)
+        return self._depends_on(content_of(path))
+
+    def _depends_on(self, content: bytes | None) -> bool:
+        """Whether the output depends on what a file holds. That it has a variable's name is no secret."""
         if "-l" in self.options and content and self._matches(_ASSIGNMENT.sub(rb"\1", content)):
             return "-v" in self.options
         return self._matches(content)

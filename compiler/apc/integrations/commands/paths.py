@@ -10,6 +10,7 @@ from apc.integrations.commands import environments
 from apc.integrations.commands.effects import Effects
 from apc.integrations.commands.files import Files, Search
 from apc.integrations.commands.guessed_paths import STREAM, can_exist
+from apc.integrations.commands.stored_secrets import StoredSecrets
 from apc.integrations.commands.values import SOME, UNKNOWN, Listing, Value, spellings
 
 # As Bash and gawk name a connection.
@@ -21,6 +22,7 @@ _PACKAGES = re.compile("/(?:node_modules|site-packages)/")
 class Paths:
     files: Files
     effects: Effects
+    stored: StoredSecrets
 
     def name(self, name: str, cwd: str) -> list[str]:
         if name in ("", "-") or STREAM.fullmatch(name) or not can_exist(name.replace(UNKNOWN, "")):
@@ -34,6 +36,7 @@ class Paths:
             if _SOCKET.match(path):
                 self.effects.add_command("send", [path])
                 self.effects.brings_outside_text = True
+            self.stored.take_file(path)
             # A file that cannot be named could be any.
             may_be_any = UNKNOWN in os.path.basename(path) and not re.search(r"\.\w+\Z", path)
             is_tried = search and (value.is_listed or "-l" in search.options)

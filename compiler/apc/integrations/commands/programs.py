@@ -57,6 +57,8 @@ class Programs:
         for argument in command.arguments:
             self._take_path(argument, command, cwd, search)
             self._take_text(argument, cwd)
+        if program == "git" or behaviour.stored:
+            self.paths.stored.take_git(command, cwd, search)
         if behaviour.secret:
             self.effects.add_secret(command.name)
         for source in (behaviour.reads or "").split():

@@ -5,7 +5,7 @@ import re
 import shlex
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ from apc.integrations.commands.expansion import Expansion
 from apc.integrations.commands.files import Files, Search
 from apc.integrations.commands.paths import Paths
 from apc.integrations.commands.programs import Programs
-from apc.integrations.commands.syntax import Script, Statement, Substitution, Unsupported
+from apc.integrations.commands.stored_secrets import StoredSecrets
+from apc.integrations.commands.syntax import Script, Statement, Substitution, Text, Unsupported
 from apc.integrations.commands.values import SOME, UNKNOWN, UNKNOWN_OUTPUT, Listing, Output, Value, known_text
 from apc.sidecar.extract import shell
 from apc.sidecar.extract.strict_json import Unreadable
@@ -65,10 +66,12 @@ class Ending(NamedTuple):
 class Shell:
     def __init__(self, catalog: Catalog, files: Files, project: str) -> None:
         self.effects = Effects()
-        self.paths = Paths(files.for_one_call(), self.effects)
+        self.stored = StoredSecrets(files, project, self.effects)
+        self.paths = Paths(files.for_one_call(), self.effects, self.stored)
         self.programs = Programs(catalog, self.paths, project, self.effects, self.follow)
         self._deadline = time.monotonic() + _SECONDS
         self._commands = 0
+        self._is_diverted_for_good = False
         self._exported: set[str] = set()
         # The states at each `break` and `continue` of the loop under way.
         self._exits: set[State] = set()
@@ -89,6 +92,7 @@ class Shell:
     def _give_up(self, line: str, cwd: str) -> None:
         """The commands that can be made out still count, so that what they read and fetch is not missed."""
         self.programs.add_unknown([line], cwd)
+        self.stored.is_shown = False
         for command in () if self._is_exhausted else shell.commands(line):
             self._commands += 1
             with suppress(ValueError):
@@ -123,10 +127,21 @@ class Shell:
     def _pipeline(self, items: Script, state: State, stdin: Output) -> Ending:
         statements = [item for item in items if isinstance(item, Statement)]
         ending = Ending.either([state], stdin)
-        for statement in statements:
-            ending = self._statement(statement, state, ending.output)
+        for index, statement in enumerate(statements):
+            is_diverted = _writes_a_file(statement) or not all(map(_passes_the_start_on, statements[index + 1 :]))
+            with self._diverted() if is_diverted else nullcontext():
+                ending = self._statement(statement, state, ending.output)
         # Some shells run the last command of a pipeline in the shell itself.
         return ending if len(items) == 1 else Ending.either({state, *ending.states}, ending.output)
+
+    @contextmanager
+    def _diverted(self) -> Iterator[None]:
+        """For commands whose output goes elsewhere than into the call's result."""
+        was_shown, self.stored.is_shown = self.stored.is_shown, False
+        try:
+            yield
+        finally:
+            self.stored.is_shown = was_shown and not self._is_diverted_for_good
 
     def _statement(self, statement: Statement, state: State, stdin: Output) -> Ending:
         self._commands += 1
@@ -143,6 +158,7 @@ class Shell:
                     stdin = expand.content(target)
                 else:
                     self.paths.write("./-" if value.text == "-" else value.text, state.cwd)
+        self._is_diverted_for_good |= _writes_a_file(statement) and Value("exec") in words[:2]
         if statement.kind == "command":
             return self._command(statement, words, state, stdin)
         return self._compound(statement, words, state, stdin)
@@ -237,7 +253,8 @@ class Shell:
 
         def substitution(part: Substitution) -> Output:
             if id(part) not in outputs:
-                outputs[id(part)] = self._script(part.script, {state}, UNKNOWN_OUTPUT).output
+                with self._diverted():
+                    outputs[id(part)] = self._script(part.script, {state}, UNKNOWN_OUTPUT).output
             return outputs[id(part)]
 
         def listing(folder: str, name: str) -> Listing:
@@ -251,6 +268,15 @@ class Shell:
         self.programs.read_variable(name)
         known = {"PWD": state.cwd, "OLDPWD": state.previous, **dict.fromkeys([*"?$!#", "RANDOM", "PATH"], SOME)}
         return [Value(os.environ.get(name, UNKNOWN) if name in _INHERITED else known.get(name, UNKNOWN))]
+
+
+def _writes_a_file(statement: Statement) -> bool:
+    return any(kind == "write" and target != [Text("/dev/null", False)] for kind, target in statement.redirects)
+
+
+def _passes_the_start_on(statement: Statement) -> bool:
+    words = ("".join(part.text if isinstance(part, Text) else UNKNOWN for part in word) for word in statement.words)
+    return not _writes_a_file(statement) and bool(re.fullmatch(r"cat|head(?: -[nc]?| [0-9]|[0-9])*", " ".join(words)))
 
 
 def _split(script: Script, operators: Collection[str]) -> Iterator[tuple[str, Script, str]]:

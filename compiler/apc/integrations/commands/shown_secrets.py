@@ -11,7 +11,7 @@ from pathlib import Path
 from apc.integrations.commands.addresses import CREDENTIAL
 from apc.integrations.commands.entries import Names
 from apc.integrations.commands.files import Files, content_of
-from apc.integrations.commands.history import History
+from apc.integrations.commands.history import history_of
 
 _FRESH_SECONDS = 30
 _SETTING = re.compile(r"""(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)""")
@@ -34,7 +34,8 @@ class ShownSecrets:
         self._lock = threading.Lock()
         self._values: dict[str, str] = {}
         self._read_at = -float("inf")
-        self._history = History(files, project)
+        self._history = history_of(files, project)
+        self._versions_taken = 0
         self._committed: dict[str, str] = {}
 
     def value_in(self, text: str) -> str | None:
@@ -47,8 +48,9 @@ class ShownSecrets:
     def committed_value_in(self, text: str) -> str | None:
         """The same for the versions of a file that only git still has."""
         with self._lock:
-            for path, version in self._history.new_versions():
-                self._committed |= dict.fromkeys(self._values_of(path, version), path)
+            for path, version in self._history.versions()[self._versions_taken :]:
+                self._committed |= dict.fromkeys(self._values_of(path, version.decode(errors="replace")), path)
+                self._versions_taken += 1
             if source := next((source for value, source in self._committed.items() if value in text), None):
                 return source
             if self._history.is_behind and self._settings_in(text):

@@ -71,6 +71,7 @@ class Calls:
         if os.path.realpath(cwd) != os.path.realpath(self._guarded.project):
             args["cwd"] = os.path.normpath(cwd)
         effects = shell.effects
+        shell.stored.is_shown = not (args.get("run_in_background") or args.get("is_background"))
         shell.follow(args["command"], os.path.normpath(cwd))
         changes = self._changes(effects)
         if event.tool != "PowerShell" and "ws" not in args and self._lists(SHELL):

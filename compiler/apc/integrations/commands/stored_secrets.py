@@ -1,0 +1,144 @@
+"""Whether a command would let out a secret file that git stores, in a form that its result might not give away."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from apc.integrations.commands.arguments import Command
+from apc.integrations.commands.effects import Effects
+from apc.integrations.commands.files import Files, Search
+from apc.integrations.commands.git_words import HASH, GitWords
+from apc.integrations.commands.repositories import NO_ANSWER, Repository, repository_at
+from apc.integrations.commands.values import SOME
+
+_OPENS_NO_OBJECT = ("ls-tree", "push", "fetch", "pull", "clone", "ls-remote", "remote", "config")
+_OBJECT_FILE = re.compile(rf"(.*)/\.git(?:/objects(?:/.*)?|/{SOME})?")
+_WILDCARD = re.compile(r"[\w./-]*\*[\w./*-]*")
+_UNREAD = "git's history, which could not be read in time"
+
+
+@dataclass
+class StoredSecrets:
+    files: Files
+    project: str
+    effects: Effects
+    # Whether what the command under way prints, or its start, goes into the call's result as it is.
+    is_shown: bool = True
+    # An earlier command of the line may have changed what a revision or the index stands for.
+    _has_moved: bool = False
+
+    def take_git(self, command: Command, cwd: str, search: Search) -> None:
+        words = GitWords([word.text for word in command.rest], command.name.removeprefix("git "))
+        if words.object_names and words.subcommand not in _OPENS_NO_OBJECT:
+            self._add(cwd, lambda repository: self._in_objects(repository, words))
+        # Such options as `-c` and `--git-dir` change what git prints, and from where.
+        is_usual = command.is_as_listed
+        match stored := command.behaviour.stored:
+            case "any":
+                self._add_any(cwd)
+            case "changes" if not (self.is_shown and is_usual):
+                self._add_any(cwd)
+            case "matches" if self._has_moved or _searches_old_versions(command, words, cwd):
+                self._add_any(cwd, words.only_paths, search)
+            case "lines" if names := [each for each in words.operands if self.files.has_a_secret_name(f"/{each}")]:
+                self._add_any(cwd, names)
+            case "packed":
+                self._add_chosen(words, cwd, is_usual=is_usual)
+            case "patches" | "patches if asked":
+                prints_them = not words.ask_for_a_summary if stored == "patches" else words.ask_for_a_patch
+                # The result would have each line under its file's name, and is searched.
+                if prints_them and not (self.is_shown and is_usual and words.leave_lines_whole):
+                    self._add_chosen(words, cwd, is_usual=is_usual)
+                # Which commits `-S` lists tells what a file holds, as with `grep -l`.
+                for dialect, pattern in words.pickaxes:
+                    self._add_any(cwd, words.only_paths, Search((pattern,), (dialect, "-i", "-l")))
+        self._has_moved |= bool(command.behaviour.writes) or command.behaviour.effect != "local"
+
+    def take_file(self, path: str) -> None:
+        """Git's own files hold every version, compressed."""
+        if found := _OBJECT_FILE.fullmatch(path):
+            self._add_any(found[1])
+
+    def _add_chosen(self, words: GitWords, cwd: str, *, is_usual: bool) -> None:
+        is_disturbed = self._has_moved or any(
+            "/.git/" in path or self.files.has_a_secret_name(path) for path in self.effects.written
+        )
+
+        def find(repository: Repository) -> str | None:
+            if not is_usual or repository.folder != cwd:
+                return self._in_any(repository)
+            if words.can_be_followed and not is_disturbed:
+                with suppress(*NO_ANSWER):
+                    return _in_chosen_files(repository, words)
+            return self._in_any(repository, words.only_paths)
+
+        self._add(cwd, find)
+
+    def _in_objects(self, repository: Repository, words: GitWords) -> str | None:
+        """A hash hides a file's name, and a folder's tree hides the start of it."""
+        for name, blob, kind in repository.objects(words.object_names):
+            if kind == "blob":
+                found = repository.secret_in_a_blob(blob, None if HASH.fullmatch(name) else name.rpartition(":")[2])
+            else:
+                is_only_listed = words.subcommand in ("show", "cat-file") and name in words.operands
+                found = self._in_any(repository) if kind == "tree" and not is_only_listed else None
+            if found:
+                return found
+        return None
+
+    def _in_any(self, repository: Repository, paths: Sequence[str] = (), search: Search | None = None) -> str | None:
+        if found := repository.any_secret(paths, search or Search()):
+            return found
+        # In a very large repository, every search of the history would count.
+        return _UNREAD if repository.history.is_behind and not (search and self.is_shown) else None
+
+    def _add_any(self, cwd: str, paths: Sequence[str] = (), search: Search | None = None) -> None:
+        self._add(cwd, lambda repository: self._in_any(repository, paths if repository.folder == cwd else (), search))
+
+    def _add(self, cwd: str, find: Callable[[Repository], str | None]) -> None:
+        """A folder that is no repository yet may become a copy of the project's."""
+        try:
+            repository = repository_at(cwd, self.files) or repository_at(self.project, self.files)
+            found = find(repository) if repository else None
+        except NO_ANSWER:
+            found = _UNREAD
+        if found:
+            self.effects.add_secret(found)
+
+
+def _searches_old_versions(command: Command, words: GitWords, cwd: str) -> bool:
+    """What is on the disk has counted already, as for any search."""
+    places = [value.text for value in command.values("search")]
+    if any(option.startswith("--cac") for option in words.options):
+        return True
+    # Git takes a word before `--` for a revision, even if a file has that name.
+    if "--" in words.operands:
+        return len(places) > len(words.paths)
+    return not all(os.path.lexists(os.path.join(cwd, each)) or _WILDCARD.fullmatch(each) for each in places)
+
+
+def _in_chosen_files(repository: Repository, words: GitWords) -> str | None:
+    """Raises NO_ANSWER, also for a subcommand that is not followed."""
+    options, operands = words.choosing, words.operands
+    match words.subcommand, operands:
+        # The catalog has counted these files.
+        case "diff", _ if words.options[:1] == ["--no-index"]:
+            return None
+        case "diff", _:
+            return repository.secret_in_a_diff(options, operands)
+        case "archive", _:
+            return repository.secret_in_a_tree(operands)
+        case "log" | "whatchanged", _:
+            return repository.secret_in_commits("log", [*options, *operands])
+        case "show", _:
+            return repository.secret_in_commits("show", [*options, *operands])
+        # Without a count, it takes a lone revision for the commits since then.
+        case "format-patch", [since] | [since, "--", *_] if not options and ".." not in since:
+            return repository.secret_in_commits("log", [f"{since}..", *operands[1:]])
+        case "format-patch", _ if ".." in "".join(operands[:1]) or any(each[1:].isdigit() for each in options):
+            return repository.secret_in_commits("log", [*options, *operands])
+        case "stash", ["show", *stash] if words.options == ["-p"] and not "".join(stash).isdigit():
+            return repository.secret_in_commits("show", stash or ["stash"])
+    raise ValueError(words.subcommand)
