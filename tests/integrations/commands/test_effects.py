@@ -461,3 +461,19 @@ def test_commands_are_named_without_wrappers_and_global_options(effects_of):
 )
 def test_it_notices_a_command_that_waits_for_commands(effects_of, line, takes):
     assert effects_of(line).takes_commands == takes
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("python3 src/app.py --flag -n 3 --out=a/b out/new.txt", ["out/new.txt", "src/app.py"]),
+        ("docker run --rm --name=a ubuntu ls src", ["src"]),
+        ("cargo run -- --release", []),
+        ("pytest -- -x new", ["new"]),
+        ("scp id_rsa host:", ["id_rsa"]),
+        ("cat -- -/../README.md", ["README.md"]),
+        ("touch -- -x", ["-x"]),
+    ],
+)
+def test_options_and_the_plain_words_of_an_unknown_command_are_no_files(effects_of, project, line, files):
+    assert sorted(effects_of(line).named) == [f"{project}/{name}" for name in files]

@@ -131,6 +131,8 @@ class Programs:
 
     def _take_path(self, argument: Argument, command: Command, cwd: str, search: Search) -> None:
         role, value, paths = argument.role, argument.value, self.paths
+        if role in ("name", "read", "search") and self._is_no_path(value.text, command, cwd):
+            return
         # A linter or a compiler quotes the lines that it cannot read.
         if role == "revision" or (role in ("name", "write") and not argument.option and not command.reads_nothing):
             paths.may_read(value.text.removeprefix("@"), cwd, may_be_gone=role == "revision")
@@ -152,6 +154,14 @@ class Programs:
                 paths.download(value.text, cwd)
         if role in ("write", "remove", "move", "link"):
             paths.write(value.text, cwd, is_whole=role != "write")
+
+    def _is_no_path(self, word: str, command: Command, cwd: str) -> bool:
+        """An option that is passed on, or an unknown command's plain word, is a path only if such a file is there."""
+        is_plain = command.behaviour.effect == "unknown" and re.fullmatch(r"[\w=:-]+", word)
+        path = os.path.join(cwd, word)
+        if not (is_plain or re.match(r"-[^/]*(?:=|\Z)", word)) or UNKNOWN in path or "/../" in word:
+            return False
+        return not os.path.lexists(path) and not self.paths.files.has_a_secret_name(path)
 
     def _take_text(self, argument: Argument, cwd: str) -> None:
         text = argument.value.text
