@@ -3,6 +3,7 @@
 import pytest
 from click.testing import CliRunner
 
+from apc.analysis.suggest.splicing import stated
 from apc.cli import main
 from apc.language.definitions import pin_of
 from tests.analysis.recording import erase_arguments
@@ -67,6 +68,30 @@ def test_one_glob_joins_the_exemption_of_each_policy_and_the_questions_end(desk_
     assert session.decide("browse")
     assert [bool(session.decide("shell", {"effects": [line]})) for line in (PUSH, PUBLISH)] == [True, False]
     assert "no suggestion has the id" in desk.run(*accepting(first)).stderr
+
+
+@pytest.mark.parametrize("reason", ["Nothing leaves.", "Nothing leaves  # why", ">-\n        Nothing\n        leaves."])
+def test_a_reason_says_once_which_globs_it_is_not_for(desk_for, reason):
+    text = CODER.replace("    - classes: [run]\n", f"    - classes: [run]\n      reason: {reason}\n")
+    desk = work(desk_for(text), PUSH, PUSH, PUBLISH)
+    true = "Nothing leaves. Each resource after `file:**` was added by apc suggest, and not for this reason."
+
+    result = desk.suggest()
+    assert ("set", "properties.exempt[0].reason", true) in summary(result)[0]
+    desk.run(*accepting(result["suggestions"][0]))
+    later = desk.suggest()
+    assert summary(later) == [(1, *both(PUBLISH))]
+    desk.run(*accepting(*later["suggestions"]))
+
+    [exemption] = stated(desk.content, "agent.yaml")["role:careful"]["properties"]["exempt"]
+    assert (exemption["reason"], exemption["resources"][2:]) == (true, ["send:git push **", PUBLISH])
+
+
+def test_a_reason_beside_a_raised_number_is_shown(desk_for):
+    rule = "{tools: [pay], when: amount > 100, effect: require_approval, reason: Over 100 is much.}"
+    desk = desk_for(f"agent: desk\ntools: {{pay: {{props: [state_change_or_egress]}}}}\nrules: [{rule}]")
+    desk.call("pay", amount=150)
+    assert "check that its reason still holds: Over 100 is much." in desk.run().stdout
 
 
 def test_a_rejected_call_is_never_covered_even_from_a_session_that_is_not_chosen(desk_for):

@@ -57,6 +57,21 @@ class Permit(Edit):
 
 
 @dataclass(frozen=True)
+class Extend(Permit):
+    """Adds a glob to an exemption's resources."""
+
+    # What its reason becomes, if that would no longer be true as it stands.
+    reason: str | None = None
+
+    @classmethod
+    def changes(cls, edits: Sequence[Any]) -> Iterator[Change]:
+        yield from super().changes(edits)
+        policy, path = edits[0].place
+        if edits[0].reason:
+            yield Change("set", policy, (*path[:-1], "reason"), edits[0].reason)
+
+
+@dataclass(frozen=True)
 class Exempt(Permit):
     """Adds an exemption for a tool, with this glob among its resources unless it is None."""
 

@@ -44,6 +44,13 @@ class Folder:
     def changes(self, edits: Iterable[Edit]) -> list[Change]:
         return [each if each.verb == "append" else each._replace(was=self._now_at(each)) for each in changes_of(edits)]
 
+    def reason_beside(self, change: Change) -> str | None:
+        """That of the entry in which the change sets another key, such as a number that the reason may quote."""
+        if change.verb != "set" or change.path[-1] == "reason":
+            return None
+        reason: str | None = self._now_at(change._replace(path=(*change.path[:-1], "reason")))
+        return reason
+
     def _now_at(self, change: Change) -> Any:
         *way, last = (change.policy, *change.path)
         holder: Any = reduce(operator.getitem, way, self._stated(self.file_of(change)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from apc.analysis.recorded.tools import is_masked
-from apc.analysis.suggest.edits import Edit, Exempt, Permit
+from apc.analysis.suggest.edits import Edit, Exempt, Extend, Permit
 from apc.analysis.suggest.options import Asked, Option, permitted
 from apc.analysis.suggest.questions import Question
 from apc.language import automata, globs
@@ -16,6 +16,7 @@ from apc.manifest.model import Selector
 
 # A call that needs more globs than this is no case for a small edit.
 _MOST_GLOBS = 8
+_NOT_ITS_REASON = "was added by apc suggest, and not for this reason."
 
 
 def rule_of_two(asked: Asked) -> Iterator[Option]:
@@ -27,10 +28,20 @@ def rule_of_two(asked: Asked) -> Iterator[Option]:
         yield Option([], is_sure=False)
     listing = [(index, each, _outside(asked, each.resources)) for index, each in applying if each.resources]
     for index, exemption, outside in sorted(listing, key=lambda each: _distance(*each[1:])):
-        extending = partial(Permit, asked.at("properties", "exempt", index, "resources"))
+        place = asked.at("properties", "exempt", index, "resources")
+        extending = partial(Extend, place, reason=_qualified_reason(exemption))
         if edits := _for_resources(asked, outside, extending):
             yield Option(edits, is_sure=exemption.when is None)
     yield from _new_exemption(asked)
+
+
+def _qualified_reason(exemption: Selector) -> str | None:
+    """Globs are added at the end, so this stays true for later ones, and quotes nothing that a model chose."""
+    if not (exemption.reason and exemption.resources) or _NOT_ITS_REASON in " ".join(exemption.reason.split()):
+        return None
+    stated = exemption.reason.strip()
+    stop = "" if stated.endswith((".", "!", "?")) else "."
+    return f"{stated}{stop} Each resource after `{exemption.resources[-1]}` {_NOT_ITS_REASON}"
 
 
 def _selects(exemption: Selector, question: Question) -> bool:

@@ -46,6 +46,8 @@ class Assessed:
         """They hold a model's text, so the caller makes each printable."""
         suggestion = self.suggestion
         yield from (f"{self.folder.file_of(change)}: {_words_for(change)}" for change in suggestion.candidate.changes)
+        for reason in dict.fromkeys(filter(None, map(self.folder.reason_beside, suggestion.candidate.changes))):
+            yield f"  check that its reason still holds: {reason}"
         calls = dict.fromkeys(f"{each.tool} {', '.join(each.resources)}".strip() for each in suggestion.removed)
         yield from (f"  no longer asks: {shortened(call, 100)}" for call in list(calls)[:_MOST_EXAMPLES])
         if suggestion.added:
@@ -86,6 +88,8 @@ def _words_for(change: Change) -> str:
         return f"add {spelled(change.value)} to {change.key} of {policy}"
     if change.verb == "remove":
         return f"remove {change.key} of {policy}, which is {spelled(change.was)}"
+    if change.path[-1] == "reason":
+        return f"set {change.key} of {policy} to {spelled(change.value)}"
     return f"set {change.key} of {policy} to {spelled(change.value)}" + (f", from {change.was}" if change.was else "")
 
 
