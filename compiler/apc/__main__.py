@@ -13,8 +13,13 @@ def main() -> None:
         # All is flushed, and tidying up could only take time or change the status.
         os._exit(run(words[1], words[2:]))
 
+    import atexit
+    import gc
+
     from apc import cli
 
+    # Python's last collection would free the solver's terms one by one, for a fifth of a second.
+    atexit.register(gc.freeze)
     cli.main(prog_name="apc")
 
 

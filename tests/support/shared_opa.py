@@ -42,7 +42,7 @@ class SharedOpas:
     def __init__(self):
         self._servers = {}
 
-    def lend(self, archive, others=(), *, timeout):
+    def lend(self, archive, others=(), *, timeout, wait=True):
         if others:
             return ManagedOpa(archive, others, timeout=timeout)
         with tarfile.open(fileobj=io.BytesIO(archive)) as members:
@@ -120,6 +120,9 @@ class Loan:
     def __init__(self, server, revision, timeout):
         self._server, self._revision, self.timeout = server, revision, timeout
         self._client = OpaClient(server.endpoint, timeout=timeout)
+
+    def await_start(self):
+        """It was serving before it was lent."""
 
     def query(self, rule, document):
         asked = {"bundle": self._revision, "document": document}

@@ -112,7 +112,7 @@ class Sessions:
         return len(chain.hops)
 
     def _find(self, question: Question, lengths: Iterable[tuple[int, bool]], limits: Limits) -> Found | None:
-        for run in self._runs(question.goal, lengths, limits):
+        for run in self._runs(question.goal, lengths, limits, question.subjects):
             if isinstance(outcome := self._played(question, run, limits), Witness):
                 return Found(outcome, run)
             self._doubts.append(outcome)
@@ -144,13 +144,19 @@ class Sessions:
             return Doubt("details of this tool's calls that apc does not model")
         return outcome
 
-    def _runs(self, goal: Goal, lengths: Iterable[tuple[int, bool]], limits: Limits) -> Iterator[Run]:
+    def _runs(
+        self, goal: Goal, lengths: Iterable[tuple[int, bool]], limits: Limits, players: Sequence[Subject] = ()
+    ) -> Iterator[Run]:
+        def launch_opas() -> None:
+            for subject in players:
+                subject.launch_opa()
+
         for length, repeating in lengths:
             tried: list[Term] = []
             with suppress(GaveUp):
                 while len(tried) < _TRIES:
                     playable = replace(goal, throughout=and_(goal.throughout, *map(not_, self._unplayable)))
-                    if (run := self._search(repeating).run(playable, length, limits, tried)) is None:
+                    if (run := self._search(repeating).run(playable, length, limits, tried, launch_opas)) is None:
                         break
                     yield run
                     tried.append(run.choices)

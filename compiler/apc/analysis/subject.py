@@ -21,6 +21,7 @@ class Subject:
         self.manifests = load_manifests(folder, report) if folder else Manifests()
         self.warnings = report.diagnostics
         self.program = lower(self.manifests)
+        self._opa: ManagedOpa | None = None
 
     @classmethod
     def of(cls, manifests: Manifests) -> Self:
@@ -38,9 +39,16 @@ class Subject:
         agents, reach = self.manifests.agents, self.manifests.reach
         return [name for name, root in agents.items() if root.entry and any(a.name in wanted for a in reach[name])]
 
+    def launch_opa(self) -> ManagedOpa:
+        """It loads the bundle while the caller works on."""
+        self._opa = self._opa or ManagedOpa(self._archive, timeout=OPA_TIMEOUT, wait=False)
+        return self._opa
+
     @cached_property
     def engine(self) -> ManagedOpa:
-        return self.engine_with()
+        opa = self.launch_opa()
+        opa.await_start()
+        return opa
 
     def engine_with(self, *others: bytes) -> ManagedOpa:
         """The caller closes it."""
@@ -58,5 +66,5 @@ class Subject:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        if "engine" in vars(self):
-            self.engine.close()
+        if self._opa:
+            self._opa.close()

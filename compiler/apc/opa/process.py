@@ -35,8 +35,10 @@ _WATCHDOG = 'read _; rm -rf -- "$1"; kill -s KILL 0'
 
 
 class ManagedOpa:
-    def __init__(self, archive: bytes, others: Sequence[bytes] = (), *, timeout: float = DEFAULT_TIMEOUT) -> None:
-        """`others` are the archives of further bundles."""
+    def __init__(
+        self, archive: bytes, others: Sequence[bytes] = (), *, timeout: float = DEFAULT_TIMEOUT, wait: bool = True
+    ) -> None:
+        """`others` are the archives of further bundles. A caller that does not wait calls `await_start` later."""
         self.timeout = timeout
         self._program, self._archives = find_opa(), [archive, *others]
         self._make_server()
@@ -45,7 +47,8 @@ class ManagedOpa:
         self._timeouts = 0
         try:
             self._server.launch()
-            self._server.await_socket(_START_SECONDS)
+            if wait:
+                self.await_start()
         except BaseException:
             self._finalizer()
             raise
@@ -58,6 +61,9 @@ class ManagedOpa:
     @property
     def socket(self) -> Path:
         return self._server.socket
+
+    def await_start(self) -> None:
+        self._server.await_socket(_START_SECONDS)
 
     def query(self, rule: str, document: Any) -> Any:
         asked = self._server.opa

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from apc.analysis.limits import Limits
 from apc.analysis.solver.queries import Solver
-from apc.analysis.solver.terms import Term, all_of, and_, any_of, equal, not_, value_in
+from apc.analysis.solver.terms import Term, all_of, and_, any_of, equal, id_of, not_, value_in
 from apc.analysis.system.intents import Given
 from apc.analysis.system.side import is_any
 from apc.analysis.system.system import System
@@ -49,10 +49,10 @@ class Kinds:
         world, side, transitions = system.world, self._side, system.transitions
         self._step, self._solver, history = transitions.step(0), Solver(), side.atoms.history
         self._shared = history.shared
-        shared = {term.get_id() for term in history.shared.values() if term is not False}
+        shared = {id_of(term) for term in history.shared.values() if term is not False}
         # A value may have been vouched for, though not by a reviewer.
         fresh = (each for each in transitions.registers if each.side is not None and each.key[0] != "vouched")
-        is_fresh = all_of(equal(each.now, each.initial) for each in fresh if each.now.get_id() not in shared)
+        is_fresh = all_of(equal(each.now, each.initial) for each in fresh if id_of(each.now) not in shared)
         by_intent = is_any(each for each in side.by_kind["call"] if each.finding.code == "intent")
         is_plain = and_(not_(by_intent), world.intents.given.among([Given(), Given(inline_mode="strict")]))
         self._solver.add(self._step(and_(transitions.facts, is_fresh, is_plain, side.is_read)))

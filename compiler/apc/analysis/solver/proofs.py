@@ -12,7 +12,20 @@ import z3
 from apc.analysis.limits import Limits
 from apc.analysis.solver.invariants import invariant_of
 from apc.analysis.solver.queries import GaveUp, Solution, Solver
-from apc.analysis.solver.terms import Term, all_of, and_, at_most, equal, first_of, ite, less, lifted, total, value_in
+from apc.analysis.solver.terms import (
+    Term,
+    all_of,
+    and_,
+    at_most,
+    equal,
+    first_of,
+    id_of,
+    ite,
+    less,
+    lifted,
+    total,
+    value_in,
+)
 from apc.analysis.solver.transitions import Goal, Step, Transitions
 from apc.analysis.solver.variables import Register
 
@@ -50,10 +63,10 @@ class Prover:
         return [solver.is_satisfiable([at(option)], limits) for option in options]
 
     def has_invariant(self, throughout: Term) -> bool:
-        return lifted(throughout).get_id() in self._invariants
+        return id_of(throughout) in self._invariants
 
     def invariant(self, throughout: Term, limits: Limits) -> Term:
-        if (key := lifted(throughout).get_id()) not in self._invariants:
+        if (key := id_of(throughout)) not in self._invariants:
             self._invariants[key] = throughout, invariant_of(self._system, throughout, limits)
         return self._invariants[key][1]
 

@@ -1,13 +1,12 @@
 """Asking z3, within the limits of one question."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import z3
 
 from apc.analysis.limits import Limits
-from apc.analysis.solver.terms import Term, at_most, lifted, value_in
+from apc.analysis.solver.terms import Term, at_most, distinct, id_of, implies, lifted, value_in
 from apc.errors import OutOfReach
 
 # In z3's own units of work, so that a slow machine gives up at the same point as a fast one.
@@ -30,23 +29,26 @@ class Solver:
     def __init__(self, logic: str | None = None) -> None:
         self._solver = z3.SolverFor(logic) if logic else z3.SimpleSolver()
         self._switches = 0
+        # By id, each term that was assumed and its switch. z3 would take the term in afresh for every query.
+        self._assumed: dict[int, tuple[Term, Term]] = {}
 
     def add(self, *terms: Term) -> None:
         for term in terms:
-            self._solver.add(lifted(term))
+            z3.Z3_solver_assert(self._solver.ctx.ref(), self._solver.solver, lifted(term).ast)
 
     def switch(self, term: Term = True) -> Term:
         """A flag that turns `term` on in the queries that assume it."""
         self._switches += 1
         flag = z3.Bool(f"switch {self._switches}")
-        self._solver.add(z3.Implies(flag, lifted(term)))
+        self.add(implies(flag, term))
+        self._assumed[id_of(flag)] = flag, flag
         return flag
 
     def is_satisfiable(self, assumed: Iterable[Term], limits: Limits, effort: int = EFFORT) -> bool:
         """Raises OutOfReach."""
         limits.count_state()
         self._solver.set("timeout", max(1, int(limits.seconds_left * 1000)), "rlimit", effort)
-        terms = [lifted(term) for term in assumed if term is not True]
+        terms = [self._switch_of(term) for term in assumed if term is not True]
         answer = z3.Z3_solver_check_assumptions(
             self._solver.ctx.ref(), self._solver.solver, len(terms), (z3.Ast * len(terms))(*[t.ast for t in terms])
         )
@@ -61,21 +63,20 @@ class Solver:
 
     def conflict(self, among: Sequence[Term]) -> list[int]:
         """After a query with no model: the places of those assumptions that it took."""
-        core = {term.get_id() for term in self._solver.unsat_core()}
-        return [place for place, term in enumerate(among) if lifted(term).get_id() in core]
+        core = set(map(id_of, self._solver.unsat_core()))
+        return [place for place, term in enumerate(among) if term is not True and id_of(self._switch_of(term)) in core]
 
     def preferring(self, assumed: Sequence[Term], wanted: Iterable[Term], limits: Limits) -> Solution:
         """`assumed`, which has a model, with much of what is `wanted`. The last are given up first."""
-        kept, doubtful = [term for term in wanted if not isinstance(term, bool)], []
-        with self._holding(assumed):
-            while (model := self.model(kept, limits)) is None:
-                *others, last = self.conflict(kept)
-                doubtful += [kept[last]] if others else []
-                del kept[last]
-            # What one of them was in conflict with may have been given up since.
-            for term in reversed(doubtful):
-                if (other := model if value_in(model, term) else self.model([*kept, term], limits)) is not None:
-                    model, kept = other, [*kept, term]
+        kept, doubtful = distinct(term for term in wanted if not isinstance(term, bool)), []
+        while (model := self.model([*assumed, *kept], limits)) is None:
+            *others, last = self.conflict(kept)
+            doubtful += [kept[last]] if others else []
+            del kept[last]
+        # What one of them was in conflict with may have been given up since.
+        for term in reversed(doubtful):
+            if (other := model if value_in(model, term) else self.model([*assumed, *kept, term], limits)) is not None:
+                model, kept = other, [*kept, term]
         return Solution([*assumed, *kept], model)
 
     def lowest(self, found: Solution, term: Term, floor: int, limits: Limits) -> Solution:
@@ -91,12 +92,7 @@ class Solver:
             probe = high - 1 if is_leap and (lower is not None or probe == floor) else (low + high) // 2
         return Solution([*assumed, at_most(term, high)], model)
 
-    @contextmanager
-    def _holding(self, terms: Iterable[Term]) -> Iterator[None]:
-        """Quicker than assuming them in each of many queries."""
-        self._solver.push()
-        try:
-            self.add(*terms)
-            yield
-        finally:
-            self._solver.pop()
+    def _switch_of(self, term: Term) -> Term:
+        if (key := id_of(term)) not in self._assumed:
+            self._assumed[key] = term, self.switch(term)
+        return self._assumed[key][1]

@@ -114,7 +114,16 @@ def product(factor: Term, term: Term) -> Term:
 
 def is_same(one: Term, other: Term) -> bool:
     """Whether they are written alike."""
-    return bool(one == other if isinstance(one, int) and isinstance(other, int) else lifted(one).eq(lifted(other)))
+    return one == other if isinstance(one, int) and isinstance(other, int) else id_of(one) == id_of(other)
+
+
+def id_of(term: Term) -> int:
+    """z3 keeps terms that are written alike at one address. Another may get it once nothing holds this term."""
+    return int(lifted(term).ast.value)
+
+
+def distinct(terms: Iterable[Term]) -> list[Term]:
+    return list({id_of(term): term for term in terms}.values())
 
 
 def lifted(term: Term) -> Any:
@@ -130,7 +139,7 @@ def ids_in(term: Term) -> set[int]:
     """Those of all its parts."""
     found, waiting = set(), [lifted(term).ast] if not isinstance(term, int) else []
     while waiting:
-        if (number := z3.Z3_get_ast_id(_RAW, part := waiting.pop())) not in found:
+        if (number := (part := waiting.pop()).value) not in found:
             found.add(number)
             waiting += (z3.Z3_get_app_arg(_RAW, part, n) for n in range(z3.Z3_get_app_num_args(_RAW, part)))
     return found
@@ -139,8 +148,12 @@ def ids_in(term: Term) -> set[int]:
 def value_in(model: Any, term: Term) -> Any:
     if isinstance(term, int):
         return term
-    value = model.eval(term, model_completion=True)
-    return z3.is_true(value) if isinstance(value, z3.BoolRef) else value.as_long()
+    value = (z3.Ast * 1)()
+    if not z3.Z3_model_eval(_RAW, model.model, term.ast, True, value):
+        raise z3.Z3Exception("a term has no value in a model")
+    if isinstance(term, z3.BoolRef):
+        return value[0].value == id_of(True)
+    return z3.IntNumRef(value[0], _CONTEXT).as_long()
 
 
 class Substitution:
@@ -148,12 +161,12 @@ class Substitution:
         self._pairs = [(variable, lifted(term)) for variable, term in pairs]
         self._old, self._new = (_array([pair[end] for pair in self._pairs]) for end in (0, 1))
         # z3 takes as long as there are pairs, however small the term. Each is kept so that its id stays its own.
-        self._known = {variable.get_id(): (variable, term) for variable, term in self._pairs}
+        self._known = {id_of(variable): (variable, term) for variable, term in self._pairs}
 
     def __call__(self, term: Term) -> Term:
         if isinstance(term, int):
             return term
-        if (key := term.get_id()) not in self._known:
+        if (key := id_of(term)) not in self._known:
             sort = z3.BoolRef if isinstance(term, z3.BoolRef) else z3.ArithRef
             made = sort(z3.Z3_substitute(_RAW, term.ast, len(self._pairs), self._old, self._new), _CONTEXT)
             self._known[key] = term, made

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from apc.analysis.solver.terms import Substitution, Term, all_of, and_, any_of, equal, is_same, renamed
+from apc.analysis.solver.terms import Substitution, Term, all_of, and_, any_of, distinct, equal, id_of, is_same, renamed
 from apc.analysis.solver.variables import Key, Register, Variables
 
 # Gives a term as it stands at one step.
@@ -49,7 +49,7 @@ class Transitions:
         variables.is_closed, self._twins = True, _twins(variables)
         self.registers = [each for each in variables.registers.values() if each not in self._twins]
         self._next = {each: renamed(each.now, f"{each.now}'") for each in self.registers}
-        self.facts = all_of(variables.facts)
+        self.facts = all_of(distinct(variables.facts))
         self.moves_on = and_(goes_on, all_of(equal(self._next[each], each.next) for each in self.registers))
         self.starts = all_of(equal(each.now, each.initial) for each in self.registers if each.initial is not None)
         self.step = cache(self._step)
@@ -64,11 +64,11 @@ class Transitions:
     def _step(self, index: int, *, repeating: bool = False) -> Step:
         """From the state of this index to the next."""
         before, after = self.state(index), self.state(index + 1)
-        zero = set() if repeating else {each.get_id() for each in self.repeats}
+        zero = set() if repeating else set(map(id_of, self.repeats))
         inputs = zip(self.variables.inputs.values(), self.inputs(index), strict=True)
         return Substitution(
             [
-                *((each, 0 if each.get_id() in zero else copy) for each, copy in inputs),
+                *((each, 0 if id_of(each) in zero else copy) for each, copy in inputs),
                 *((each.now, before[self._twins.get(each, each)]) for each in self.variables.registers.values()),
                 *((self._next[each], after[each]) for each in self.registers),
             ]

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import z3
 
-from apc.analysis.solver.terms import Substitution, Term, and_, any_of, at_most, ids_in, ite, not_, or_, plus
+from apc.analysis.solver.terms import Substitution, Term, and_, any_of, at_most, id_of, ids_in, ite, not_, or_, plus
 
 Key = tuple[Any, ...]
 Option = TypeVar("Option", bound=Hashable)
@@ -95,7 +95,7 @@ class Variables:
         copies = [
             (each, (scope.flag if z3.is_bool(each) else scope.amount)(number))
             for number, each in enumerate(changing)
-            if each.get_id() in used
+            if id_of(each) in used
         ]
         return Substitution(copies)(term)
 

@@ -65,11 +65,15 @@ class Search:
         self._is_exact = self._solver.switch()
         self._solver.add(self._transitions.step(0)(self._transitions.starts))
 
-    def run(self, goal: Goal, length: int, limits: Limits, besides: Sequence[Term] = ()) -> Run | None:
+    def run(
+        self, goal: Goal, length: int, limits: Limits, besides: Sequence[Term], when_likely: Callable[[], None]
+    ) -> Run | None:
+        """`when_likely` is called as soon as a run is likely, with most of the work on it still to do."""
         assumed, firsts = self._reaching(goal, length)
         assumed += [self._is_exact, *map(not_, besides)]
         steps, call, kept = self._steps[:length], self._world.call, list[Term]()
         while self._solver.is_satisfiable(wanted := [*assumed, *self._pins(length)], limits):
+            when_likely()
             shape, model = self._solver.preferring(wanted, [*self._shape(steps), *kept], limits)
             tools = [call.tool.chosen(partial(_value, model, step.at)) for step in steps]
             kept = [step.at(call.tool.is_(tool)) for step, tool in zip(steps, tools, strict=True)]
