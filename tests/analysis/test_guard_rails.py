@@ -10,7 +10,7 @@ from apc.analysis.diff.products import Products
 from apc.analysis.diff.rendering import as_text
 from apc.analysis.diff.widenings import Widenings, widenings
 from apc.analysis.verify.report import verify
-from apc.analysis.witnesses.stage import Stage
+from apc.analysis.witnesses.recorder import Recorder
 from apc.language import globs
 from apc.language.automata import matches
 from tests.analysis.test_trust import LIMITS, C, agent, arrows, folder, of_case, passes, stating, together
@@ -312,9 +312,9 @@ def test_a_resource_is_permitted_exactly_where_opa_permits_it(sides):
     ]
     resources = [*(f"host:{host}" for host in [*hosts, "::2", "\u212a", "c/a.b"]), "HOST:c", "hosts:c", "ho"]
     regexes = permitted_resources(globs.permitting_hosts(NEVER["any resource"][0][0]["egress"]["allow"]))
-    with closing(Stage(sides[0], {})) as stage:
-        stage.propose({"open": {"agent": "a/never any resource"}}, 0)
-        admitted = [each for each in resources if stage.propose({"call": "get", "args": {"url": each}}, 0)]
+    with closing(Recorder(sides[0], {})) as recorder:
+        recorder.propose({"open": {"agent": "a/never any resource"}}, 0)
+        admitted = [each for each in resources if recorder.propose({"call": "get", "args": {"url": each}}, 0)]
     assert admitted == [each for each in resources if all(matches(regex, each) for regex in regexes)]
     assert {"host:a.b.:80/x", "host:::1", "ho"} <= set(admitted) < set(resources)
 

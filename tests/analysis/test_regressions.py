@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from apc.analysis.witnesses.stage import Stage
+from apc.analysis.witnesses.recorder import Recorder
 from apc.integrations.starters import STARTERS
 from tests.support.manifests import write_folder
 
@@ -35,8 +35,8 @@ def test_chains_are_listed_where_only_a_sub_agent_asks(verified):
 
 
 def test_a_budget_that_only_asks_is_not_used_up_over_and_over(diffed, monkeypatch):
-    calls, call = [], Stage.propose
-    monkeypatch.setattr(Stage, "propose", lambda *given: calls.append(given) or call(*given))
+    calls, call = [], Recorder.propose
+    monkeypatch.setattr(Recorder, "propose", lambda *given: calls.append(given) or call(*given))
     manifest = """
         agent: a
         tools: {edit: {props: [], blast: VALUE}, look: {props: []}}

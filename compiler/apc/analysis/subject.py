@@ -10,7 +10,7 @@ from apc.manifest.diagnostics import Report
 from apc.manifest.linking import Manifests
 from apc.manifest.loader import load_manifests
 from apc.opa.process import ManagedOpa
-from apc.scenarios.runner import OPA_TIMEOUT
+from apc.scenarios.stage import OPA_TIMEOUT
 from apc.sidecar.descriptions import Descriptions
 
 

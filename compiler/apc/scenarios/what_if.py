@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-from apc.backends.local import LocalBackend
 from apc.bundle.build import Bundle
 from apc.errors import InvalidInput
 from apc.explain import Explanation, explain
@@ -13,13 +12,10 @@ from apc.language.text import with_suggestion
 from apc.language.vocabulary import REQUIRE_APPROVAL
 from apc.opa.bundles import read_bundles
 from apc.opa.process import ManagedOpa
-from apc.scenarios.runner import OPA_TIMEOUT, raise_if_undecided
-from apc.sidecar.clock import system_clock
+from apc.scenarios.stage import OPA_TIMEOUT, Stage, raise_if_undecided
 from apc.sidecar.decision import Decision, Denied
 from apc.sidecar.host_input import read_mapping
 from apc.sidecar.reviewing.people import enough_reviewers
-from apc.sidecar.service import Sidecar
-from apc.sidecar.stores import open_store
 
 
 def explain_what_if(
@@ -38,16 +34,15 @@ def explain_what_if(
     if agent not in bundle.digests:
         raise InvalidInput(with_suggestion(f"no manifest defines the agent `{agent}`", agent, bundle.digests))
     given_context, given_facts = read_mapping(context, "--context"), read_mapping(facts, "--facts")
-    now, notes = system_clock(), []
+    notes = []
     opa = ManagedOpa(bundle.archive(), read_bundles(opa_bundles), timeout=OPA_TIMEOUT)
-    with closing(opa) as engine, closing(open_store(":memory:")) as store:
-        gate = Gate(LocalBackend(Sidecar(engine, store, clock=lambda: now)))
+    with closing(opa) as engine, closing(Stage(engine)) as stage:
         try:
-            session = gate.open_session(agent, context=given_context, intent=intent, request=request)
+            session = stage.gate.open_session(agent, context=given_context, intent=intent, request=request)
             for tool, args in calls[:-1]:
                 decision = session.decide(tool, args, given_facts)
                 if approve and decision.effect == REQUIRE_APPROVAL:
-                    _approve_as_needed(gate, decision)
+                    _approve_as_needed(stage.gate, decision)
                     decision = session.decide(tool, args, given_facts)
                 raise_if_undecided(decision)
                 if decision:
@@ -59,8 +54,8 @@ def explain_what_if(
         except Denied as denied:
             decision = denied.decision
         raise_if_undecided(decision)
-        with store.read() as reader:
-            return explain(reader, decision.id, now=now, recorded=False), notes
+        with stage.store.read() as reader:
+            return explain(reader, decision.id, now=stage.now, recorded=False), notes
 
 
 def _approve_as_needed(gate: Gate, decision: Decision) -> None:

@@ -14,7 +14,7 @@ from apc.language.canonical import Json, canonical_json
 from apc.lowering.program import lower
 from apc.manifest.linking import Manifests
 from apc.opa.process import ManagedOpa
-from apc.scenarios.runner import OPA_TIMEOUT
+from apc.scenarios.stage import OPA_TIMEOUT
 
 
 class ReplayEngine:

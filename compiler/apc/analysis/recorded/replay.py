@@ -23,7 +23,7 @@ from apc.ir.checks import conditions_of
 from apc.ir.node import to_json
 from apc.language.canonical import Json
 from apc.language.vocabulary import ALLOW, DENY, REQUIRE_APPROVAL, UNTRUSTED_INPUT
-from apc.scenarios.runner import raise_if_undecided
+from apc.scenarios.stage import raise_if_undecided
 from apc.sidecar.access.keys import Key
 from apc.sidecar.decision import Decision, Outcome
 from apc.sidecar.extract.arguments import Answer, Call

@@ -12,7 +12,7 @@ from apc.analysis.solver.variables import Register
 from apc.analysis.system.limits import CHOSEN, maximum_of
 from apc.analysis.system.system import System
 from apc.analysis.witnesses.player import Witness
-from apc.analysis.witnesses.stage import Admitted
+from apc.analysis.witnesses.recorder import Admitted
 from apc.analysis.wording import show_at_most, show_outcome
 from apc.ir.program import Condition
 from apc.ir.registers import Step

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from apc.analysis.limits import Limits
 from apc.analysis.subject import Subject
-from apc.analysis.witnesses.stage import Admitted, Stage
+from apc.analysis.witnesses.recorder import Admitted, Recorder
 from apc.analysis.witnesses.traces import Proposal, Trace
 from apc.errors import InvalidInput
 from apc.language.canonical import Json
@@ -78,7 +78,7 @@ def play(subjects: Sequence[Subject], trace: Trace, limits: Limits, *, with_revi
             cleanup.callback(_LOG.setLevel, _LOG.level)
             _LOG.setLevel(logging.ERROR)
             player = _Player(
-                [cleanup.enter_context(closing(Stage(each, trace.surroundings))) for each in subjects],
+                [cleanup.enter_context(closing(Recorder(each, trace.surroundings))) for each in subjects],
                 limits,
                 with_reviewers,
             )
@@ -88,8 +88,8 @@ def play(subjects: Sequence[Subject], trace: Trace, limits: Limits, *, with_revi
 
 
 class _Player:
-    def __init__(self, stages: Sequence[Stage], limits: Limits, with_reviewers: bool) -> None:
-        self._stages, self._limits, self._with_reviewers = stages, limits, with_reviewers
+    def __init__(self, sides: Sequence[Recorder], limits: Limits, with_reviewers: bool) -> None:
+        self._sides, self._limits, self._with_reviewers = sides, limits, with_reviewers
         self._latest: Sequence[Decision] = ()
 
     def play(self, trace: Trace) -> Witness | Doubt:
@@ -107,7 +107,7 @@ class _Player:
 
     def _prepare(self, proposals: Sequence[Proposal], *, is_under_the_first: bool) -> list[Json]:
         """Plays the earlier sessions. Gives their steps if they can be no part of the last side's scenario."""
-        first, last = self._stages[0], self._stages[-1]
+        first, last = self._sides[0], self._sides[-1]
         if is_under_the_first:
             last.deploy(first)
         try:
@@ -123,7 +123,7 @@ class _Player:
         return steps
 
     def _finish(self, proposals: Sequence[Proposal]) -> Witness:
-        first, last = self._stages[0], self._stages[-1]
+        first, last = self._sides[0], self._sides[-1]
         try:
             for each in proposals:
                 self._make(each)
@@ -135,55 +135,55 @@ class _Player:
             return Witness(last.opening, last.steps, last.admitted, (REQUIRE_APPROVAL, REQUIRE_APPROVAL), told[0])
         lost = defaultdict[str, list[str]](list)
         for label in first.stored_labels():
-            if label.label not in last.labels_of(label.resource):
+            if label.label not in last.stage.labels_of(label.resource):
                 lost[label.resource].append(label.label)
         if not lost:
             return Witness(last.opening, last.steps, last.admitted)
-        steps = [*last.steps, {"expect_labels": {resource: last.labels_of(resource) for resource in lost}}]
+        steps = [*last.steps, {"expect_labels": {resource: last.stage.labels_of(resource) for resource in lost}}]
         return Witness(last.opening, steps, last.admitted, (ALLOW, ALLOW), lost_labels=dict(lost))
 
     def _make(self, proposal: Proposal) -> None:
-        for stage in self._stages:
-            stage.wait(proposal.wait)
+        for side in self._sides:
+            side.wait(proposal.wait)
             if proposal.charge:
-                stage.charge(proposal.charge, proposal.depth)
+                side.act({"charge": proposal.charge}, proposal.depth)
             if "add_labels" in proposal.step:
-                stage.add_labels(proposal.step)
+                side.act(proposal.step)
         left = proposal.times if proposal.step and "add_labels" not in proposal.step else 0
         while left:
-            stages = self._stages[-1:] if proposal.only_to_ask else self._stages
-            decisions = self._propose(proposal, stages)
-            self._answer(proposal, stages, decisions)
+            sides = self._sides[-1:] if proposal.only_to_ask else self._sides
+            decisions = self._propose(proposal, sides)
+            self._answer(proposal, sides, decisions)
             left -= 1
             if left and "call" in proposal.step and not any(each.approval_id for each in decisions):
                 # All the rest must go as that one did, on every side.
-                rest = [stage.propose(proposal.step, proposal.depth, None, left) for stage in self._stages]
+                rest = [side.propose(proposal.step, proposal.depth, None, left) for side in self._sides]
                 self._expect(decisions[0].effect, rest)
                 return
             if left > MOST_DECIDED:
                 raise InvalidInput(f"it needs over {MOST_DECIDED:,} decisions")
 
-    def _propose(self, proposal: Proposal, stages: Sequence[Stage]) -> list[Decision]:
+    def _propose(self, proposal: Proposal, sides: Sequence[Recorder]) -> list[Decision]:
         self._limits.check_time()
-        self._latest = decisions = [stage.propose(proposal.step, proposal.depth, proposal.result) for stage in stages]
+        self._latest = decisions = [side.propose(proposal.step, proposal.depth, proposal.result) for side in sides]
         if len(decisions) > 1 and RANKS[decisions[1].effect] > RANKS[decisions[0].effect]:
             raise _Differs(*decisions)
         return decisions
 
-    def _answer(self, proposal: Proposal, stages: Sequence[Stage], decisions: Sequence[Decision]) -> None:
+    def _answer(self, proposal: Proposal, sides: Sequence[Recorder], decisions: Sequence[Decision]) -> None:
         review = proposal.review
-        asking = [stage for stage, each in zip(stages, decisions, strict=True) if each.effect == REQUIRE_APPROVAL]
+        asking = [side for side, each in zip(sides, decisions, strict=True) if each.effect == REQUIRE_APPROVAL]
         if proposal.is_admitted:
             self._expect(ALLOW, [each for each in decisions if each.effect == DENY])
-        for stage in asking:
+        for side in asking:
             if review and review.answer == "reject":
-                stage.reject()
+                side.act({"reject": "last"})
             elif review:
-                stage.approve(review.reviewers, grant=review.answer == "grant")
+                side.approve(review.reviewers, grant=review.answer == "grant")
             elif proposal.is_admitted and (proposal.delay or not self._with_reviewers):
-                stage.sit_out_the_countdown()
+                side.sit_out_the_countdown()
             elif proposal.is_admitted:
-                stage.approve()
+                side.approve()
         if proposal.is_admitted and asking:
             self._expect(ALLOW, self._propose(proposal, asking))
 
