@@ -96,3 +96,6 @@
   mutants:
     - logic/sources.rego, records, default records(_) := null
     - logic/sources.rego, count_records, default count_records(_) := null
+- why: Style is not looked at in a call that something else denies.
+  mutants:
+    - denials/denials.rego, _denying_style, condition found.code == "style"

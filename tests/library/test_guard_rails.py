@@ -3,6 +3,7 @@
 import pytest
 
 from tests.library.gateway import NOW, SECOND, UNSPENT
+from tests.library.test_shapes import TEXTS
 
 ONE = 1_000_000
 PAUSED = UNSPENT | {"paused_below": 9 * ONE}
@@ -65,6 +66,23 @@ def test_each_agent_has_the_headroom_of_its_own_ceiling(gateway):
 def test_a_denial_counts_only_under_max_denials_or_for_style(gateway):
     assert gateway.ask("prober", "other", {"chain.0.denials": 0})["counts_as_denial"]
     assert {"counts_as_denial", "style_denied_by"}.isdisjoint(gateway.ask("styled", "other", {}))
+
+
+def test_a_monitored_finding_is_no_denial(gateway):
+    wordy = TEXTS | {"call.style_denials": {"role:curt": 0, "agent:trial": 0}, "chain.0.denials": 0}
+    result = gateway.ask("trial", "post", wordy)
+    assert result["style_denied_by"] == ["role:curt"] and "counts_as_denial" not in result
+
+
+def test_a_monitored_max_denials_suspends_nobody(gateway):
+    result = gateway.ask("trial", "other", {"chain.0.denials": 5})
+    assert "budget_denials" in [reason["code"] for reason in result["reasons"]]
+    assert (result["effect"], result["suspend"]) == ("deny", [])
+
+
+def test_arguments_are_kept_only_for_an_agent_that_opts_in(gateway):
+    assert gateway.ask("trial", "note", {"chain.0.denials": 0})["next"]["keeps_arguments"]
+    assert "keeps_arguments" not in gateway.ask("styled", "note", {})["next"]
 
 
 def test_the_description_asks_a_gateway_for_no_more_than_is_needed(gateway):

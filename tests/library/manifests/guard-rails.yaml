@@ -60,3 +60,19 @@ catalogs: [desk]
 roles: [terse]
 tools: {post: }
 delegation: {may_call: [editor]}
+---
+role: curt
+style: {profile: {bands: {mean_sentence_words: [2, 4]}}}
+---
+role: wary
+session: {max_denials: 9}
+---
+agent: trial
+catalogs: [desk]
+roles: [curt, wary]
+enforcement: monitor
+keep_arguments: all
+session: {max_denials: 1}
+style: {profile: {bands: {mean_sentence_words: [2, 4]}}}
+tools: {note: , post: }
+rules: [{tools: [post]}]
