@@ -71,7 +71,8 @@ def test_a_denial_counts_only_under_max_denials_or_for_style(gateway):
 def test_a_monitored_finding_is_no_denial(gateway):
     wordy = TEXTS | {"call.style_denials": {"role:curt": 0, "agent:trial": 0}, "chain.0.denials": 0}
     result = gateway.ask("trial", "post", wordy)
-    assert result["style_denied_by"] == ["role:curt"] and "counts_as_denial" not in result
+    assert result["style_denied_by"] == ["role:curt"]
+    assert "counts_as_denial" not in result
 
 
 def test_a_monitored_max_denials_suspends_nobody(gateway):

