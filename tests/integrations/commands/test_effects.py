@@ -10,6 +10,9 @@ DATABASE_URL=postgresql+psycopg://app:app@localhost:5432/test REDIS_URL=redis://
 DATABASE_URL=sqlite:///:memory: BASE_URL=/docs/ SENTRY_DSN= LISTEN_ADDR=:80 API_URL=localhost:80 npm test
 DATABASE_URL=file:./test.db DB_URL=jdbc:mysql://localhost/a npm test -- http://localhost:3000
 HOST=0.0.0.0 DISPLAY=:99 PGHOST=/tmp npm run dev
+DATABASE_URL=sqlite+aiosqlite:///./a.db A_URL=file:///tmp/a.db B_URL=postgres:///test C_URL=memory:// pytest
+PUBLIC_URL=. HOST=:: API_URL=http://0.0.0.0:8000 REDIS_URL=unix:///tmp/a.sock USE_MOCK_API=True npm test
+npm run dev -- --host 127.0.0.1 --port 3000; npm test -- --base-url=http://localhost:3000
 SKIP_API=1 MOCK_SERVER=true yarn build --no-server
 U=https://a.example/b; echo $U; basename $U; make test API_URL=http://localhost:80
 dotnet test -v:q -c Release -l "console;verbosity=detailed"
@@ -196,6 +199,14 @@ DATABASE_URL='postgres://a:b@localhost/c?host=evil.example' pytest
 DATABASE_URL='postgres://localhost/c?host=evil.example' pytest
 DATABASE_URL=postgres://localhost:5432,evil.example/c pytest
 DATABASE_URL=postgres://localhost:a@evil.example/c pytest
+DATABASE_URL='postgres://localhost/c?HOST=evil.example' pytest
+DATABASE_URL='localhost/c?host=evil.example' pytest
+DATABASE_URL='postgres:///c?host=evil.example' pytest
+API_URL=http:///evil.example pytest
+API_URL=evil+localhost pytest
+pytest --hostname evil.example
+npm test -- --exec localhost
+npm test -- --host evil.example --url localhost
 PGHOST=evil.example pytest
 DISPLAY=evil.example:0 npx playwright test
 BASE=http://localhost,https://evil.example pytest

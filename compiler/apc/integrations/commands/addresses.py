@@ -15,10 +15,12 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:\.[a-z0-9][a-z0-9-]*)*\.[a-z]+")
 # Only a spelling that every client reads alike.
 _PLAIN = re.compile(rf"(?:\w+://)?(?:[\w.-]+|\[::1\])(?::[0-9]+|:{SOME})?(?:[/?]|\Z)")
 # What a database's address has besides a plain URL's parts: a dialect before the driver, and a user.
-_DATABASE = re.compile(r"\A\w+\+|(?<=://)[\w.%-]*(?::[\w.%-]*)?@")
-_PATH = re.compile(r"(?:/|\./|file:|sqlite[\w+]*:/*)(?!/)[\w./:?=-]*|:memory:")
-_PORT = re.compile(r":[\d.]+|0\.0\.0\.0(?::\d+)?")
-_FLAGS = ("", "0", "1", "true", "false")
+_DATABASE = re.compile(r"\A\w+\+(?=\w+://)|(?<=://)[\w.%-]*(?::[\w.%-]*)?@")
+_PATH = re.compile(r"(?:/|\./|file:(?:///)?|sqlite[\w+]*:/*)(?!/)[\w./:?=-]*|:memory:|\.")
+# Only these schemes, since a web client takes `http:///a.example` for a host.
+_HOSTLESS = re.compile(r"(?:postgres(?:ql)?|unix|memory|aiosqlite)://(?:/[\w./:-]*)?")
+_PORT = re.compile(r":[\d.]+|::1?|(?:https?://)?0\.0\.0\.0(?::\d+)?/?")
+_FLAGS = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
 _USES_THE_NETWORK = re.compile(
     r"urlopen|urllib|requests|httpx|aiohttp|http\.|fetch|axios|curl|wget|socket|Net::|\bgh\b"
 )
@@ -35,14 +37,14 @@ def is_loopback(url: str) -> bool:
 
 
 def has_an_outside_url(text: str) -> bool:
-    return not all(map(_leads_only_here, URL.findall(text)))
+    return not all(map(leads_only_here, URL.findall(text)))
 
 
 def stays_on_this_machine(address: str) -> bool:
     """Of what a program is told to connect to, with or without a scheme."""
     if URL.fullmatch(address.removeprefix("jdbc:")):
         return not has_an_outside_url(address)
-    return address in _FLAGS or bool(_PATH.fullmatch(address) or _PORT.fullmatch(address)) or is_loopback(address)
+    return address.lower() in _FLAGS or bool(_PATH.fullmatch(address)) or leads_only_here(address)
 
 
 def seems_to_fetch(word: str) -> bool:
@@ -51,9 +53,12 @@ def seems_to_fetch(word: str) -> bool:
     return bool(outside) and (len(word.split()) == 1 or bool(_USES_THE_NETWORK.search(word)))
 
 
-def _leads_only_here(url: str) -> bool:
+def leads_only_here(url: str) -> bool:
     """A second host may follow in a list, or be in the query, where it counts in place of the first."""
-    return url.count("://") == 1 and "host" not in url.partition("?")[2] and is_loopback(_DATABASE.sub("", url))
+    if url.count("://") > 1 or "host" in url.partition("?")[2].lower():
+        return False
+    plain = _DATABASE.sub("", url)
+    return is_loopback(plain) or bool(_HOSTLESS.fullmatch(plain) or _PORT.fullmatch(plain))
 
 
 def _host(url: str) -> str:

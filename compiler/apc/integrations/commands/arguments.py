@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import msgspec
 
+from apc.integrations.commands.addresses import leads_only_here
 from apc.integrations.commands.entries import EFFECTS, Behaviour, Case, Catalog, Entry, Role, matches
 from apc.integrations.commands.values import Value
 
@@ -147,7 +148,8 @@ class Command:
             if option.startswith("-") and _is_named(option, self._catalog.names.output_options):
                 self._guess_output(option, Value(value) if joined else after)
             if option.startswith("-") and _is_named(option, self._catalog.names.unsafe_options):
-                self._has_unsafe_options = True
+                is_an_address = option.endswith(("host", "hostname", "url"))
+                self._has_unsafe_options |= not (is_an_address and leads_only_here(value if joined else after.text))
 
     def _role_of(self, option: str) -> Role | None:
         stating = (entry for entry in self._in_force if option in entry.roles or option in entry.switches.split())
