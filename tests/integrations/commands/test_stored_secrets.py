@@ -38,6 +38,9 @@ git log --src-prefix -n -p | xxd
 git log -p --src-prefix -n --full-diff -- src | xxd
 git log --oneline --src-prefix -n -G PASSWORD=h
 git log -p --graph
+git log -p --ignore-matching-lines -1 | xxd
+git diff -M old | rev
+git -C src diff -R old
 git rev-list --objects --all | head -9 | xargs git show -s
 git log --raw --format=%h | cut -c24-30 | xargs git show -s
 git commit -sv --dry-run --amend | rev
@@ -99,6 +102,8 @@ git log -p --all 2>&1 | head -n 50; git show old 2>/dev/null | cat
 git diff | grep parse; git diff HEAD | wc -l; git diff --cached | tail; git diff src > /tmp/a
 git diff clean...HEAD | tail -50; git diff old -- src | tail; git diff old src | tail
 git diff --binary clean; git diff --word-diff; git show --color-words
+git diff --relative; git diff -R; git diff -M | tail; git diff --dirstat --submodule=log --diff-algorithm=patience
+git show --no-notes --relative-date; git log -p --no-decorate --date-order; git diff --name-only --relative | wc -l
 git show | base64; git show HEAD:src/app.py | sed -n 1p; git show old:certs | sort
 git log -p -1 | tail; git log -p -n 1 --author A | tail; git log -p -- src certs | grep a
 git log --oneline --graph --all | tail; git log --stat | tail; git log --name-only --format= | sort
@@ -194,6 +199,41 @@ def test_a_version_that_came_later_counts(effects_of, project, change, line):
     blob = run("git hash-object .env", project)
     run(change, project)
     assert effects_of(line.replace("HASH", blob)).secrets
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "git sparse-checkout set src",
+        "git update-index --skip-worktree ops/prod.env && echo A=1 >> ops/prod.env",
+        "git update-index --assume-unchanged ops/prod.env && echo A=1 >> ops/prod.env",
+        "echo '*.env text eol=crlf' > .gitattributes && rm ops/prod.env && git checkout -q ops",
+        "ln -s ../src/app.py ops/local.env && git add ops && git commit -qm link",
+    ],
+)
+def test_a_tracked_secret_that_git_sees_no_change_in_is_in_no_diff(effects_of, project, change):
+    run(f"git checkout -qf old && {change}", project)
+    assert run("git diff", project) == ""
+    assert effects_of("git diff | rev; git log -S absent").secrets == set()
+
+
+def test_a_name_that_git_refuses_is_no_secret_where_none_was_committed(effects_of, project):
+    line = "git show @{u}:src/app.py; git show HEAD:../a; git commit -am 'main@{u}: a'"
+    assert effects_of(line).secrets
+    run("rm -rf .git && git init -q", project)
+    assert effects_of(line).secrets == set()
+
+
+def test_a_bare_repository_has_its_own_history(effects_of, project):
+    run("git clone -q --bare . ../bare.git && rm -rf .git", project)
+    found = [effects_of(f"git -C ../bare.git {words} | rev").secrets for words in ("log -p", "fast-export", "show")]
+    assert [*map(bool, found)] == [True, True, False]
+
+
+def test_a_repository_with_longer_hashes_is_followed_too(effects_of, project):
+    run("git checkout -qf old && rm -rf .git", project)
+    run(COMMITS.replace("git init", "git init --object-format=sha256"), project)
+    assert [bool(effects_of(f"git archive {tag} | rev").secrets) for tag in ("old", "clean")] == [True, False]
 
 
 def test_when_git_is_too_slow_changed_output_counts(effects_of, monkeypatch):

@@ -19,20 +19,23 @@ _CHOOSES = re.compile(
 )
 # Those that choose in other ways, which are not followed.
 _STEERS = re.compile(
-    r"-[SGL].+|-[MCB][0-9%]*|-[gim]|--(?:follow|full-diff|full-history|reflog|source|root|include-untracked|dry-run)"
-    r"|--(?:find-renames|find-copies|diff-filter|diff-merges)(?:=.*)?|--(?:left-right|cherry-pick|topo-order|no-walk)"
+    r"-[SGL].+|-[CB][0-9%]*|-[gim]|--(?:follow|full-diff|full-history|reflog|source|root|include-untracked|dry-run)"
+    r"|--(?:find-copies|diff-filter|diff-merges)(?:=.*)?|--(?:left-right|cherry-pick|topo-order|no-walk)"
+    r"|--(?:author-)?date-order"
 )
 # Those that leave a patch's lines whole, under the name of their file.
 _LOOKS = re.compile(
     r"-[pusrwbWcavqz]+|-U[0-9]*|--(?:patch|no-patch|oneline|cc|text|check|raw|summary|quiet|exit-code|verbose)"
     r"|--(?:stat|numstat|shortstat|compact-summary|name-only|name-status|patch-with-stat|no-commit-id|abbrev-commit)"
-    r"|--(?:no-color|no-ext-diff|no-prefix|no-renames|minimal|patience|histogram|function-context|ignore-[a-z-]+)"
+    r"|--(?:no-color|no-ext-diff|no-prefix|no-renames|minimal|patience|histogram|function-context|ignore-(?!m)[a-z-]+)"
+    r"|-M[0-9%]*|--(?:no-textconv|no-notes|no-decorate|relative-date|submodule(?:=log|=short)?)"
+    r"|--(?:find-renames|dirstat|ignore-submodules)(?:=.*)?|--(?:stat-[a-z-]+|diff-algorithm|color-moved-ws)=.*"
     r"|--(?:stat|unified|color|color-moved|decorate|format|pretty|date|abbrev)(?:=.*)?",
     re.DOTALL,
 )
 # Those that change the text, or send it to a file.
 _ENCODES = re.compile(
-    r"--(?:binary|full-index|graph|no-index|stdout)|-o.+|--(?:word-diff|color-words)(?:=.*)?"
+    r"--(?:binary|full-index|graph|no-index|stdout)|-R|-o.+|--(?:word-diff|color-words|relative)(?:=.*)?"
     r"|--(?:word-diff-regex|line-prefix|src-prefix|dst-prefix|output|output-directory|format|prefix)=.*"
 )
 _OBJECT_OPTION = re.compile(r"(?:-[Ccs]|--(?:so|cach|re[ue]|blob)[\w-]*=)(.+)")

@@ -6,6 +6,8 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from apc.integrations.commands.files import Files, Search, content_of
 from apc.integrations.commands.history import git, history_of
@@ -16,8 +18,8 @@ NO_ANSWER = (OSError, ValueError, subprocess.SubprocessError)
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--no-ext-diff", "--no-textconv")
 _LOG = (*_RAW, "--format=", "--root", "--diff-merges=first-parent", "--no-show-signature")
 _CHANGE = re.compile(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)\0")
-_INDEXED = re.compile(r"\d+ (\w+) \d\t([^\0]*)\0")
-_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+# The tag of a file that git is told not to look at, as in a sparse checkout, is `S` or in lower case.
+_INDEXED = re.compile(r"(\S) \d+ (\w+) \d\t([^\0]*)\0(?:  ctime: (\d+):(\d+)[^\0]*?size: (\d+))?")
 
 
 class Repository:
@@ -26,14 +28,15 @@ class Repository:
     None has git open a file of the working tree, which would run the filters that the repository's settings name.
     """
 
-    def __init__(self, files: Files, top: str, folder: str) -> None:
-        self._files, self._top, self.folder = files, top, folder
+    def __init__(self, files: Files, top: str, folder: str, *, is_bare: bool = False) -> None:
+        self._files, self._top, self.folder, self._is_bare = files, top, folder, is_bare
         self.history = history_of(files, top)
 
     def any_secret(self, under: Sequence[str], search: Search) -> str | None:
         """Among the versions that were committed and the files that `git add` would take. With no paths, all count."""
-        names = self._text("ls-files", "-z", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
-        paths = filter(self._files.is_secret, (os.path.join(self._top, name) for name in names.split("\0")))
+        listing = ("ls-files", "-zt", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
+        rows = [] if self._is_bare else self._text(*listing).split("\0")
+        paths = filter(self._files.is_secret, (os.path.join(self._top, row[2:]) for row in rows if row[:1] != "S"))
         versions = [*self.history.versions(), *((path, content_of(path)) for path in paths)]
         starts = tuple(f"{self._absolute(path)}/" for path in under) or "/"
         return next(search.shown_among(versions, lambda path: f"{path}/".startswith(starts)), None)
@@ -43,7 +46,7 @@ class Repository:
         return self._first_secret(_changes(self._text(subcommand, *_LOG, *words)))
 
     def secret_in_a_tree(self, words: Sequence[str]) -> str | None:
-        return self._first_secret(_changes(self._text("diff-tree", "-r", *_RAW, _EMPTY_TREE, *words)))
+        return self._first_secret(_changes(self._text("diff-tree", "-r", *_RAW, self._empty_tree, *words)))
 
     def secret_in_a_diff(self, options: Sequence[str], operands: Sequence[str]) -> str | None:
         revisions = self._text("rev-parse", "--revs-only", *operands).split()
@@ -52,8 +55,12 @@ class Repository:
         if found or revisions[1:] or {"--cached", "--staged"} & {*options}:
             return found
         paths = [each for each in operands[len(revisions) :] if each != "--"] or [":/"]
-        rows = _INDEXED.findall(self._text("ls-files", "-z", "--stage", "--full-name", "--", *paths))
-        edited = [(blob, name) for blob, name in rows if self._has_a_secret_name(name) and self._differs(blob, name)]
+        rows = _INDEXED.findall(self._text("ls-files", "-zv", "--stage", "--debug", "--full-name", "--", *paths))
+        edited = [
+            (blob, name)
+            for tag, blob, name, *indexed in rows
+            if tag in "HM" and self._has_a_secret_name(name) and self._differs(blob, name, indexed)
+        ]
         on_disk = filter(self._files.is_secret, (os.path.join(self._top, name) for _, name in edited))
         return next(on_disk, None) or self._first_secret(edited)
 
@@ -61,7 +68,7 @@ class Repository:
         """Each name that an object has, with its hash and its type. The empty tree is left out."""
         rows = git(self.folder, "cat-file", "--batch-check", given=names).splitlines()
         for name, row in zip(names, rows, strict=True):
-            if (found := re.fullmatch(r"(\w+) (\w+) \d+", os.fsdecode(row))) and found[1] != _EMPTY_TREE:
+            if (found := re.fullmatch(r"(\w+) (\w+) \d+", os.fsdecode(row))) and found[1] != self._empty_tree:
                 yield name, found[1], found[2]
 
     def secret_in_a_blob(self, blob: str, path: str | None) -> str | None:
@@ -87,8 +94,18 @@ class Repository:
     def _has_a_secret_name(self, name: str) -> bool:
         return self._files.has_a_secret_name(f"/{name}")
 
-    def _differs(self, blob: str, name: str) -> bool:
-        content = content_of(os.path.join(self._top, name)) or b""
+    @cached_property
+    def _empty_tree(self) -> str:
+        return self._text("hash-object", "-t", "tree", "--stdin").strip()
+
+    def _differs(self, blob: str, name: str, indexed: Sequence[str]) -> bool:
+        """The time and size in the index come first: a link or a converted file never hashes to its blob."""
+        path = os.path.join(self._top, name)
+        with suppress(OSError):
+            now = os.lstat(path)
+            if [*map(int, filter(None, indexed))] == [*divmod(now.st_ctime_ns, 10**9), now.st_size]:
+                return False
+        content = content_of(path) or b""
         stored = b"blob %d\0%s" % (len(content), content)
         return blob not in (hashlib.new(kind, stored, usedforsecurity=False).hexdigest() for kind in ("sha1", "sha256"))
 
@@ -101,10 +118,11 @@ class Repository:
 
 def repository_at(folder: str, files: Files) -> Repository | None:
     try:
-        top = git(folder, "rev-parse", "--show-toplevel")
+        is_bare = git(folder, "rev-parse", "--is-bare-repository") == b"true\n"
+        top = git(folder, "rev-parse", "--absolute-git-dir" if is_bare else "--show-toplevel")
     except (OSError, ValueError, subprocess.CalledProcessError):
         return None
-    return Repository(files, os.fsdecode(top).removesuffix("\n"), folder)
+    return Repository(files, os.fsdecode(top).removesuffix("\n"), folder, is_bare=is_bare)
 
 
 def _changes(raw: str) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -78,7 +79,12 @@ class StoredSecrets:
 
     def _in_objects(self, repository: Repository, words: GitWords) -> str | None:
         """A hash hides a file's name, and a folder's tree hides the start of it."""
-        for name, blob, kind in repository.objects(words.object_names):
+        try:
+            objects = list(repository.objects(words.object_names))
+        except subprocess.CalledProcessError:
+            # Git stops at a name such as `@{u}:a` where there is no upstream.
+            return self._in_any(repository)
+        for name, blob, kind in objects:
             if kind == "blob":
                 found = repository.secret_in_a_blob(blob, None if HASH.fullmatch(name) else name.rpartition(":")[2])
             else:
