@@ -11,7 +11,7 @@ from apc.bundle.build import compile_folder
 from apc.errors import OpaUnavailable
 from apc.language.units import MILLION
 from apc.opa.binary import cached_program
-from apc.scenarios import runner
+from apc.scenarios import runner, stage
 from apc.sidecar.stores import open_store
 from tests.analysis.recording import Studio, erase_arguments
 from tests.properties.seeds import seeds
@@ -68,7 +68,7 @@ def assert_nothing_changed(result, at_least):
 def test_unchanged_manifests_flip_nothing(name, erased, store, replay, monkeypatch):
     """These scenarios have approvals, quorums, grants, delays, suspensions and an operator's actions."""
     folder = CASES / name
-    monkeypatch.setattr(runner, "open_store", lambda _: open_store(store))
+    monkeypatch.setattr(stage, "open_store", lambda _: open_store(store))
     scenarios = scenarios_in(folder)
     with closing(start_opa(compile_folder(folder), scenarios=scenarios)) as engine:
         for scenario in scenarios:
