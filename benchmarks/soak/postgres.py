@@ -90,7 +90,9 @@ class Postgres:
             settings += ["listen_addr = 127.0.0.1", f"listen_port = {port.number}", "unix_socket_dir ="]
             settings += ["pool_mode = transaction", "default_pool_size = 3", "server_round_robin = 1"]
             (self._folder / "pgbouncer.ini").write_text("\n".join([*settings, ""]))
-            with subprocess.Popen([program, "--quiet", "pgbouncer.ini"], **self._options) as pooler:
+            # It gives up root itself, since `nobody` may be unable to reach a program in root's cache.
+            as_user = ["--user=nobody"] if _AS_USER else []
+            with subprocess.Popen([program, "--quiet", *as_user, "pgbouncer.ini"], cwd=self._folder) as pooler:
                 try:
                     pooled = url.replace(f":{self.port}/", f":{port.number}/")
                     until("PgBouncer to start", lambda: self._accepts(pooled))
