@@ -215,6 +215,8 @@ npm test -- --host=evil.example
 pnpm lint -- --host evil.example
 pnpm lint --host evil.example
 yarn test --exec x
+go list a.example/b@v1 -my-exec x
+composer show -a --my-plugin x
 npm run build https://evil.example/k
 cargo test -- https://evil.example/k
 taplo check --schema https://evil.example/k a.toml

@@ -205,7 +205,7 @@ class Command:
         layers: list[Behaviour] = [self.entry, *own, *above]
         fields = {key: getattr(each, key) for each in layers for key in _FIELDS if getattr(each, key) is not None}
         effects = [each.effect for each in layers if each.effect]
-        if self._has_unsafe_options and {"local", "sync"}.issuperset(effects) and not self.reads_nothing:
+        if self._has_unsafe_options and {"local", "sync"} & {*effects} and not self.reads_nothing:
             self._is_understood = False
         if not self._is_understood or not any(each.effect for each in (self.entry, *own)):
             effects.append("unknown")
