@@ -230,6 +230,19 @@ def test_a_bare_repository_has_its_own_history(effects_of, project):
     assert [*map(bool, found)] == [True, True, False]
 
 
+def test_a_submodules_history_counts_where_a_command_can_print_it(effects_of, project):
+    run("git clone -q . ../library && rm -rf .git && git init -q", project)
+    run("git -c protocol.file.allow=always submodule -q add ../library lib && git -C lib checkout -q old", project)
+    run("git add lib && git -c user.name=A -c user.email=a@b commit -qm a && git -C lib checkout -q main", project)
+    leaking = ["git diff --submodule=diff", "git grep --recurse-submodules PASSWORD HEAD"]
+    assert all("hunter2" in run(line, project) for line in leaking)
+    leaking += ["tar cf - .git/modules", "git diff --submodule=diff -- lib"]
+    assert [line for line in leaking if not effects_of(f"{line} | rev").secrets] == []
+    assert effects_of("git diff | rev; git diff --submodule=diff -- src | rev").secrets == set()
+    assert "hunter2" in run("git config diff.submodule diff && git diff", project)
+    assert effects_of("git diff | rev").secrets
+
+
 def test_a_repository_with_longer_hashes_is_followed_too(effects_of, project):
     run("git checkout -qf old && rm -rf .git", project)
     run(COMMITS.replace("git init", "git init --object-format=sha256"), project)

@@ -18,6 +18,7 @@ NO_ANSWER = (OSError, ValueError, subprocess.SubprocessError)
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--no-ext-diff", "--no-textconv")
 _LOG = (*_RAW, "--format=", "--root", "--diff-merges=first-parent", "--no-show-signature")
 _CHANGE = re.compile(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)\0")
+_SUBMODULE = re.compile(r"(?:\A|\0)160000 \w+ \d\t([^\0]*)")
 # The tag of a file that git is told not to look at, as in a sparse checkout, is `S` or in lower case.
 _INDEXED = re.compile(r"(\S) \d+ (\w+) \d\t([^\0]*)\0(?:  ctime: (\d+):(\d+)[^\0]*?size: (\d+))?")
 
@@ -40,6 +41,19 @@ class Repository:
         versions = [*self.history.versions(), *((path, content_of(path)) for path in paths)]
         starts = tuple(f"{self._absolute(path)}/" for path in under) or "/"
         return next(search.shown_among(versions, lambda path: f"{path}/".startswith(starts)), None)
+
+    def submodules(self, under: Sequence[str]) -> Iterator["Repository"]:
+        """Those that are checked out. With no paths, all of them."""
+        rows = "" if self._is_bare else self._text("ls-files", "-z", "--stage", "--full-name", ":/")
+        places = [f"{self._absolute(path)}/" for path in under] or ["/"]
+        for folder in (os.path.join(self._top, name, "") for name in _SUBMODULE.findall(rows)):
+            is_chosen = any(folder.startswith(place) or place.startswith(folder) for place in places)
+            if is_chosen and (found := repository_at(folder, self._files)) and found._top.startswith(f"{self._top}/"):
+                yield found
+
+    def prints_submodules(self) -> bool:
+        """Whether its settings put their files into its patches."""
+        return self._text("config", "--default=", "--get", "diff.submodule").strip() == "diff"
 
     def secret_in_commits(self, subcommand: str, words: Sequence[str]) -> str | None:
         """`subcommand` is `log` or `show`."""

@@ -15,7 +15,7 @@ from apc.integrations.commands.repositories import NO_ANSWER, Repository, reposi
 from apc.integrations.commands.values import SOME
 
 _OPENS_NO_OBJECT = ("ls-tree", "push", "fetch", "pull", "clone", "ls-remote", "remote", "config")
-_OBJECT_FILE = re.compile(rf"(.*)/\.git(?:/objects(?:/.*)?|/{SOME})?")
+_OBJECT_FILE = re.compile(rf"(.*)/\.git(?:/(?:objects|modules)(?:/.*)?|/{SOME})?")
 _WILDCARD = re.compile(r"[\w./-]*\*[\w./*-]*")
 _UNREAD = "git's history, which could not be read in time"
 
@@ -70,7 +70,7 @@ class StoredSecrets:
         def find(repository: Repository) -> str | None:
             if not is_usual or repository.folder != cwd:
                 return self._in_any(repository)
-            if words.can_be_followed and not is_disturbed:
+            if words.can_be_followed and not is_disturbed and not repository.prints_submodules():
                 with suppress(*NO_ANSWER):
                     return _in_chosen_files(repository, words)
             return self._in_any(repository, words.only_paths)
@@ -95,7 +95,8 @@ class StoredSecrets:
         return None
 
     def _in_any(self, repository: Repository, paths: Sequence[str] = (), search: Search | None = None) -> str | None:
-        if found := repository.any_secret(paths, search or Search()):
+        in_submodules = (self._in_any(each, (), search) for each in repository.submodules(paths))
+        if found := repository.any_secret(paths, search or Search()) or next(filter(None, in_submodules), None):
             return found
         # In a very large repository, every search of the history would count.
         return _UNREAD if repository.history.is_behind and not (search and self.is_shown) else None
