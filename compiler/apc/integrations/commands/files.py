@@ -45,14 +45,14 @@ class Search:
         return not is_hidden and not ("ignored" in self.skips and _is_ignored(path))
 
     def first_shown(self, folder: str, paths: Sequence[str]) -> str | None:
-        shown = self.shown_among([(path, content_of(path)) for path in paths], partial(self.reaches, folder))
-        return next(shown, None)
+        return self.first_shown_of([(path, content_of(path)) for path in paths], partial(self.reaches, folder))
 
-    def shown_among(self, files: Sequence[tuple[str, bytes | None]], reaches: Callable[[str], bool]) -> Iterator[str]:
+    def first_shown_of(self, files: Sequence[tuple[str, bytes | None]], reaches: Callable[[str], bool]) -> str | None:
         contents = [content for _, content in files]
         # One try for all, since most searches match none.
-        if files and (None in contents or self._matches(b"\n".join(filter(None, contents)))):
-            yield from (path for path, content in files if reaches(path) and self._depends_on(content))
+        if not files or (None not in contents and not self._matches(b"\n".join(filter(None, contents)))):
+            return None
+        return next((path for path, content in files if reaches(path) and self._depends_on(content)), None)
 
     def finds(self, path: str) -> bool:
         return self._matches(content_of(path))

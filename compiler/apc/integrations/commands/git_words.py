@@ -5,6 +5,7 @@ The catalog's reading is too loose for this, since it does not know which of git
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from apc.integrations.commands.values import SOME, UNKNOWN
@@ -104,7 +105,7 @@ class GitWords:
         found = filter(None, (re.fullmatch("-[a-z]*([SG])(.+)", word, re.DOTALL) for word in words))
         return [("-E" if are_regexes or each[1] == "G" else "-F", each[2]) for each in found]
 
-    @property
+    @cached_property
     def object_names(self) -> list[str]:
         """The parts that may name a blob or a tree: a hash, or a revision with a path."""
         values = [found[1] for option in self.options if (found := _OBJECT_OPTION.fullmatch(option))]

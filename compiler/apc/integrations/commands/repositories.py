@@ -40,7 +40,7 @@ class Repository:
         paths = filter(self._files.is_secret, (os.path.join(self._top, row[2:]) for row in rows if row[:1] != "S"))
         versions = [*self.history.versions(), *((path, content_of(path)) for path in paths)]
         starts = tuple(f"{self._absolute(path)}/" for path in under) or "/"
-        return next(search.shown_among(versions, lambda path: f"{path}/".startswith(starts)), None)
+        return search.first_shown_of(versions, lambda path: f"{path}/".startswith(starts))
 
     def submodules(self, under: Sequence[str]) -> Iterator["Repository"]:
         """Those that are checked out. With no paths, all of them."""
@@ -82,7 +82,8 @@ class Repository:
         """Each name that an object has, with its hash and its type. The empty tree is left out."""
         rows = git(self.folder, "cat-file", "--batch-check", given=names).splitlines()
         for name, row in zip(names, rows, strict=True):
-            if (found := re.fullmatch(r"(\w+) (\w+) \d+", os.fsdecode(row))) and found[1] != self._empty_tree:
+            found = re.fullmatch(r"(\w+) (\w+) \d+", os.fsdecode(row))
+            if found and not (found[2] == "tree" and found[1] == self._empty_tree):
                 yield name, found[1], found[2]
 
     def secret_in_a_blob(self, blob: str, path: str | None) -> str | None:
