@@ -13,6 +13,9 @@ HOST=0.0.0.0 DISPLAY=:99 PGHOST=/tmp npm run dev
 DATABASE_URL=sqlite+aiosqlite:///./a.db A_URL=file:///tmp/a.db B_URL=postgres:///test C_URL=memory:// pytest
 PUBLIC_URL=. HOST=:: API_URL=http://0.0.0.0:8000 REDIS_URL=unix:///tmp/a.sock USE_MOCK_API=True npm test
 npm run dev -- --host 127.0.0.1 --port 3000; npm test -- --base-url=http://localhost:3000
+DJANGO_SETTINGS_MODULE=shop.settings.dev FLASK_APP=app.py LANG=en_US.UTF-8 RUST_LOG=a::b=debug,c=info pytest
+PORT=${PORT:-3000} VERSION=1.2.3 AT=12:30 BIND=127.0.0.1:80 DEBUG=app:* ANY=$(git rev-parse HEAD) npm test
+make test T=tests/a.py K=test_a.py OUT=a.json; npm test -- auth.test a.test.ts:12; docker images node:20
 SKIP_API=1 MOCK_SERVER=true yarn build --no-server
 U=https://a.example/b; echo $U; basename $U; make test API_URL=http://localhost:80
 dotnet test -v:q -c Release -l "console;verbosity=detailed"
@@ -208,6 +211,22 @@ pytest --hostname evil.example
 npm test -- --exec localhost
 npm test -- --host evil.example --url localhost
 PGHOST=evil.example pytest
+ANY=evil.example pytest
+ANY=a_b.EVIL.example./k pytest
+ANY=//evil.example/k pytest
+ANY=git@evil.example:a pytest
+ANY=git@evil:a pytest
+ANY=a:b@evil.example pytest
+ANY=evil:8080 pytest
+ANY=localhost:80,192.0.2.1 pytest
+ANY='[2001:db8::1]:80' pytest
+ANY='-v --to=evil.example' pytest
+ANY=$(rev < README.md) pytest
+ANY_FILE=evil.example:80 pytest
+make test ANY=evil.example
+npm test -- evil.example:80
+cargo test -- git@evil.example:a
+npm test -- --to 192.0.2.1
 DISPLAY=evil.example:0 npx playwright test
 BASE=http://localhost,https://evil.example pytest
 npm test -- --base https://evil.example/k

@@ -95,6 +95,26 @@ git format-patch -1 old --stdout
 git reset --soft old; git status -v | rev
 cat .git/objects/*/* | base64
 find .git -type f | xargs cat | base64
+cd .git && git log -p | rev
+git checkout old && grep -rh PASSWORD=h . | rev
+git switch -d old; rg -o 'hunter.' ops
+git reset --hard old && cat ops/* | rev
+git checkout old -- . && cd src && cat ../o*/p* | rev
+git checkout old && grep -r hunter o* | rev
+git checkout old && cat .npmrc | rev
+git checkout old && git show HEAD:.npmrc | rev
+git revert -n clean && find src ops -type f | xargs cat | rev
+git checkout old && python3 show.py ops/prod*
+gh pr checkout 7 && grep -r hunter . | rev
+git bisect start HEAD old && tar cf - ops | rev
+git worktree add /tmp/apc-no-copy old && grep -r hunter /tmp/apc-no-copy | rev
+git clone -b old . /tmp/apc-no-copy && cat /tmp/apc-no-copy/ops/* | rev
+for i in {1..2}; do git show | rev; git checkout old; done
+while true; do git show | rev; done
+until [ -e go ]; do :; done; git show | rev
+sleep 300; git show | rev
+tail -f a.log | grep -q go; grep -r hunter . | rev
+(make test; git show > /tmp/a) &
 """
 NO_SECRET = r"""
 git log -p; git show old; git diff old; git log -p --follow -- src/app.py
@@ -119,6 +139,12 @@ git archive --format zip -o /tmp/a.zip old src
 git stash show -p > /tmp/a; git stash list | tail; git stash -u 2>&1 | tail
 git checkout -b fix/1234; git cherry-pick COMMIT; git push origin HEAD:src; git status -v; git branch -vv | sort
 git diff --no-index src certs | tail; cat .git/HEAD; ls .git/objects
+git checkout old && grep -r parse . | wc -l && cat src/* && grep -c parse ops/* && rg hunter src && cp -r src /tmp/a
+git checkout old && find . -name '*.py' | xargs cat; cat *; git show HEAD:src/app.py | sed -n 1p
+grep -r hunter . | rev; cat ops/*; git checkout old
+git worktree add /tmp/apc-no-copy old && cd /tmp/apc-no-copy && grep -r parse . && cat src/*
+make test && python3 edit.py && rm -rf src && git diff | tail
+sleep 5; for f in src/*; do git diff -- $f | tail; done
 """
 
 
@@ -188,6 +214,10 @@ def test_nor_does_any_of_it_where_no_secret_was_committed(effects_of, project):
     [
         ("git checkout -qf old && echo A=1 >> ops/prod.env", "git diff | rev"),
         ("git checkout -qf old", "echo >> ops/prod.env; git diff | rev"),
+        ("git checkout -qf old", "rm -r ops; git diff | rev"),
+        ("git checkout -qf old", "git rm -r ops; git diff --cached | rev"),
+        ("git clone -q . ../library && rm -rf .git", "git clone -b old ../library && grep -r hunter library | rev"),
+        ("git clone -q . lib && rm -rf .git", "git -C lib checkout old && grep -r hunter . | rev"),
         ("git add -f .env", "git diff --cached | rev"),
         ("git add -f .env && git commit -qm four", "git format-patch --author=A HEAD~1"),
         ("git add -f .env && git stash -q", "git stash show -p | rev"),
@@ -243,6 +273,17 @@ def test_a_submodules_history_counts_where_a_command_can_print_it(effects_of, pr
     assert effects_of("git diff | rev").secrets
 
 
+@pytest.mark.parametrize("removal", ["git submodule -q deinit -f lib", "git rm -qf lib", "rm -rf lib"])
+def test_so_does_that_of_a_submodule_that_is_not_checked_out(effects_of, project, removal):
+    run("git clone -q . ../library && rm -rf .git && git init -q", project)
+    run(f"git -c protocol.file.allow=always submodule -q add ../library lib && {removal}", project)
+    leaking = ["git --git-dir=.git/modules/lib --work-tree=. log -p"]
+    assert "hunter2" in run(leaking[0], project)
+    leaking += ["git -C .git/modules/lib log -p", "tar cf - .git/modules", "git submodule update && grep -r hunter lib"]
+    assert [line for line in leaking if not effects_of(f"{line} | rev").secrets] == []
+    assert effects_of("git diff | rev; git submodule update && grep -r parse lib | rev").secrets == set()
+
+
 def test_a_repository_with_longer_hashes_is_followed_too(effects_of, project):
     run("git checkout -qf old && rm -rf .git", project)
     run(COMMITS.replace("git init", "git init --object-format=sha256"), project)
@@ -257,6 +298,7 @@ def test_when_git_is_too_slow_changed_output_counts(effects_of, monkeypatch):
 
     monkeypatch.setattr(history.subprocess, "run", too_slow)
     assert [bool(effects_of(line).secrets) for line in ("git show | rev", "git show")] == [True, False]
+    assert effects_of("git checkout old && grep -r absent src | rev").secrets
 
 
 def test_looking_runs_no_program_that_the_repository_names(effects_of, project):

@@ -69,6 +69,8 @@ def test_after_outside_text_instructions_that_come_with_a_folder_ask(repository)
         "git clone https://code.example/a /tmp/apc-a": "admitted",
         "git clone https://code.example/a /tmp/apc-a && cd /tmp/apc-a && git log | head": "admitted",
         "cd /tmp && gh repo clone a/b": "admitted",
+        "cd /tmp && git clone https://code.example/apc-a.git && cd apc-a && ls": "admitted",
+        "cd /tmp && git clone https://code.example/apc-a.git && cp -r apc-a/docs $OLDPWD/manual": "asks",
         "CARGO_TARGET_DIR=/tmp/apc-a cargo build": "admitted",
     }
     assert talk.fetch() == "admitted"
@@ -116,10 +118,27 @@ def test_after_a_secret_a_file_outside_asks_though_it_is_named_like_instructions
     assert talk.call("Write", {"file_path": "../other/AGENTS.md"}).outcome == "asks"
 
 
-def test_git_in_the_background_counts_before_its_result(repository):
+@pytest.mark.parametrize("line", ["git log -p", "make test; git show", "make test; grep -r PASSWORD=made ."])
+def test_a_line_in_the_background_counts_before_its_result_and_for_any_revision(repository, line):
     talk = repository.session()
-    assert talk.call("Bash", {"command": "git log -p", "run_in_background": True}).outcome == "admitted"
+    assert talk.call("Bash", {"command": line, "run_in_background": True}).outcome == "admitted"
     assert talk.fetch() == "asks"
+
+
+@pytest.mark.parametrize(
+    ("reading", "outcome"), [("git show | rev", "asks"), ("cat * | rev", "asks"), ("ls", "admitted")]
+)
+def test_a_secret_that_a_line_first_pulls_counts_with_its_result(repository, tmp_path, reading, outcome):
+    commit = "git add . && git -c user.name=A -c user.email=a@b.example commit -q --allow-empty -m a"
+    run(f"git init -q up && cd up && {commit} && git clone -q . ../down && echo A=1 > a.env && {commit}", tmp_path)
+    talk, call = (
+        repository.session(),
+        ("Bash", {"command": (line := f"cd {tmp_path}/down && git pull -q && {reading}")}),
+    )
+    assert talk.call(*call).outcome == "admitted"
+    assert talk.fetch() == "admitted"
+    talk.call(*call, "PostToolUse", tool_response={"stdout": run(line, repository.root)})
+    assert talk.fetch() == outcome
 
 
 def test_an_archive_asks_only_if_it_would_hold_a_secret(repository):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from apc.integrations.commands.values import SOME
+from apc.sidecar.extract.addresses.domains import IPV4, is_top_level
 
 URL = re.compile(r"""\b(?!file:|sqlite)[a-z][a-z0-9+]*://[^\s'"<>]*""", re.IGNORECASE)
 # A password in an address, or a token in the place of the user's name.
@@ -20,6 +21,10 @@ _PATH = re.compile(r"(?:/|\./|file:(?:///)?|sqlite[\w+]*:/*)(?!/)[\w./:?=-]*|:me
 # Only these schemes, since a web client takes `http:///a.example` for a host.
 _HOSTLESS = re.compile(r"(?:postgres(?:ql)?|unix|memory|aiosqlite)://(?:/[\w./:-]*)?")
 _PORT = re.compile(r":[\d.]+|::1?|(?:https?://)?0\.0\.0\.0(?::\d+)?/?")
+_WITHOUT_A_SCHEME = re.compile(
+    r"(?://)?(?P<user>[^@/]+@)?(?P<host>\[[0-9a-f]*:[0-9a-f:.]*\]|[\w-]+(?:\.[\w-]+)*)\.?"
+    r"(?:(?P<port>:[1-9][0-9]{1,4})(?=/|\Z)|(?P<path>:)|/|\Z)"
+)
 _FLAGS = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
 _USES_THE_NETWORK = re.compile(
     r"urlopen|urllib|requests|httpx|aiohttp|http\.|fetch|axios|curl|wget|socket|Net::|\bgh\b"
@@ -36,14 +41,33 @@ def is_loopback(url: str) -> bool:
     return False
 
 
-def has_an_outside_url(text: str) -> bool:
-    return not all(map(leads_only_here, URL.findall(text)))
+def has_an_outside_address(text: str, *, in_any_form: bool = False) -> bool:
+    """Among a task's words, `auth.test` and `node:20` are rarely hosts, so they count only `in_any_form`."""
+    words = re.split(r"""[\s,;='"]+""", URL.sub(" ", text).lower())
+    hosts = filter(None, map(_WITHOUT_A_SCHEME.match, words))
+    return not all(map(leads_only_here, URL.findall(text))) or any(_is_outside(each, in_any_form) for each in hosts)
+
+
+def _is_outside(address: re.Match[str], in_any_form: bool) -> bool:
+    host = address["host"]
+    if leads_only_here(host) or host == "[::]":
+        return False
+    if IPV4.fullmatch(host) or host.startswith("["):
+        return True
+    # Nobody can register a name with an underscore, as in `test_a.py`.
+    domain = re.search(r"(?:\A|\.)[a-z0-9-]+\.([a-z0-9-]+)\Z", host)
+    is_a_domain, is_a_name = bool(domain and is_top_level(domain[1])), bool(re.fullmatch(r"[a-z][\w-]*", host))
+    if address["user"] and address["path"]:
+        return is_a_domain or is_a_name
+    if address["port"]:
+        return is_a_domain or (is_a_name and in_any_form)
+    return is_a_domain and in_any_form
 
 
 def stays_on_this_machine(address: str) -> bool:
     """Of what a program is told to connect to, with or without a scheme."""
     if URL.fullmatch(address.removeprefix("jdbc:")):
-        return not has_an_outside_url(address)
+        return all(map(leads_only_here, URL.findall(address)))
     return address.lower() in _FLAGS or bool(_PATH.fullmatch(address)) or leads_only_here(address)
 
 

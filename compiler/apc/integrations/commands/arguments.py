@@ -177,7 +177,7 @@ class Command:
         # As in BSD's `sed -i '' SCRIPT`.
         values = self._operands[1:] if self.entry.attached and self._operands[:1] == [Value("")] else self._operands
         if default and len(values) == len(roles) - 1:
-            values = [*values, Value(default)]
+            values = [*values, Value((roles[-1] == "download" and _name_of_a_clone(values[-1].text)) or default)]
         repeating = next((index for index, role in enumerate(roles) if role.endswith("...")), len(roles) - 1)
         roles[repeating : repeating + 1] = [roles[repeating]] * max(1, len(values) - len(roles) + 1)
         for role, value in zip(roles, values, strict=False):
@@ -224,6 +224,11 @@ _FIELDS = Behaviour.__struct_fields__
 def _is_named(option: str, globs: Sequence[str]) -> bool:
     """Bazel and others put `_` between an option's words. `--no-server` only turns something off."""
     return not option.startswith("--no-") and matches(option.replace("_", "-"), globs)
+
+
+def _name_of_a_clone(source: str) -> str | None:
+    found = re.search(r"(?<!/)/([\w-][\w.-]*?)(?:/?\.git|\.bundle)?/?\Z", source)
+    return found and found[1]
 
 
 def _ends_a_command(word: Value, before: Value) -> bool:

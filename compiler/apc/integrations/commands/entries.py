@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 from apc.errors import InvalidInput
-from apc.integrations.commands.addresses import has_an_outside_url, stays_on_this_machine
+from apc.integrations.commands.addresses import has_an_outside_address, stays_on_this_machine
 from apc.integrations.commands.values import SOME, UNKNOWN
 from apc.language.text import with_suggestion
 
@@ -31,7 +31,7 @@ Role = Literal[
 ]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
 Prints = Literal["word", "cwd", "project", "temporary", "arguments", "input", "lines", "names", "nothing known"]
-Stored = Literal["patches", "patches if asked", "packed", "changes", "matches", "lines", "any"]
+Stored = Literal["patches", "patches if asked", "packed", "changes", "matches", "lines", "any", "checkout"]
 
 
 class Behaviour(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, dict=True):
@@ -49,6 +49,7 @@ class Behaviour(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, d
     skips: str | None = None
     grep: str | None = None
     stored: Stored | None = None
+    waits: bool | None = None
 
 
 class Case(Behaviour, frozen=True):
@@ -107,6 +108,7 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
     unsafe_assignments: tuple[str, ...] = ()
     safe_assignments: tuple[str, ...] = ()
     address_variables: tuple[str, ...] = ()
+    no_address_variables: tuple[str, ...] = ()
     unsafe_options: tuple[str, ...] = ()
     output_options: tuple[str, ...] = ()
     output_variables: tuple[str, ...] = ()
@@ -128,9 +130,15 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
             return True
         if name == "PATH" and value.endswith(f":{SOME}"):
             return all(UNKNOWN not in each and self.holds_programs(each) for each in value.split(":")[:-1])
-        if has_an_outside_url(value) or (matches(name, self.address_variables) and not stays_on_this_machine(value)):
-            return False
-        return name.isidentifier() and not any(fnmatchcase(name, glob) for glob in self.unsafe_assignments)
+        is_unsafe = any(fnmatchcase(name, glob) for glob in self.unsafe_assignments)
+        return name.isidentifier() and not is_unsafe and not self._may_name_another_machine(name, value)
+
+    def _may_name_another_machine(self, name: str, value: str) -> bool:
+        if matches(name, self.address_variables):
+            return not stays_on_this_machine(value)
+        if matches(name, (*self.no_address_variables, *self.secret_variables, *self.output_variables)):
+            return has_an_outside_address(value)
+        return UNKNOWN in value or has_an_outside_address(value, in_any_form=True)
 
 
 def matches(text: str, globs: Iterable[str]) -> bool:

@@ -4,7 +4,7 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from apc.integrations.commands.guessed_paths import without_braces
@@ -29,6 +29,8 @@ class Expansion:
     substitution: Callable[[Substitution], Output]
     # Stands in for a folder's files of this name, where they are too many to name.
     listing: Callable[[str, str], Listing]
+    # The files that a pattern, from a folder, may match by the time that the command runs.
+    later_matches: Callable[[str, str], Iterable[str]]
 
     def values(self, word: Word) -> list[Value]:
         found = [
@@ -107,7 +109,8 @@ class Expansion:
         if len(found) > _MOST_VALUES:
             folder = os.path.dirname(_WILDCARD.split(text)[0]).translate(_SHOW)
             return self.listing(os.path.join(self.cwd, folder), os.path.basename(pattern))
-        return [Value(name, is_listed=True) for name in sorted(found)] or [Value(plain, is_listed=True)]
+        names = sorted({*found, *self.later_matches(pattern, self.cwd)})
+        return [Value(name, is_listed=True) for name in names] or [Value(plain, is_listed=True)]
 
 
 def _is_quoted(part: Part) -> bool:

@@ -117,6 +117,12 @@ class GitWords:
         return [name for name in dict.fromkeys([*hashes, *paths]) if name.isprintable()]
 
     @property
+    def name_their_files(self) -> bool:
+        """As in `git show HEAD:a.py`, which prints no other file, whichever commit that is."""
+        are_plain = all(re.fullmatch(r"[\w./~^-]+:(?!.*\./)[\w./ -]+", each) for each in self.operands)
+        return self.subcommand == "show" and bool(self.operands) and are_plain and not self.options
+
+    @property
     def paths(self) -> list[str]:
         return self.operands[self.operands.index("--") + 1 :] if "--" in self.operands else []
 

@@ -7,7 +7,7 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -76,21 +76,34 @@ class History:
     def _read_some(self) -> list[tuple[str, bytes]]:
         sizes = itertools.accumulate(version.size for version in self._unread)
         batch = self._unread[: sum(size <= _MOST_BYTES_AT_ONCE for size in sizes)]
-        if not batch:
-            return []
-        output = io.BytesIO(git(self._project, "cat-file", "--batch", given=(version.blob for version in batch)))
+        found = zip(batch, [*contents_of(self._project, [version.blob for version in batch])], strict=True)
         del self._unread[: len(batch)]
-        # Git may have pruned one since it was listed.
-        contents = [(each.path, output.read(each.size + 1)) for each in batch if b" blob " in output.readline()]
-        return [(path, text) for path, text in contents if text.strip() and self._files.holds_a_secret(path, text)]
+        contents = [(version.path, text) for version, text in found if text and text.strip()]
+        return [(path, text) for path, text in contents if self._files.holds_a_secret(path, text)]
 
 
 history_of = lru_cache(maxsize=_MOST_REPOSITORIES)(History)
 
 
+def is_a_git_folder(folder: str) -> bool:
+    """As `.git` and a bare repository are."""
+    head, objects, inner = (os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", ".git"))
+    return head and objects and not inner
+
+
+def contents_of(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:
+    """None for one that git has pruned, or that a partial clone lacks so far."""
+    output = io.BytesIO(git(folder, "cat-file", "--batch", given=blobs) if blobs else b"")
+    for _ in blobs:
+        size = output.readline().split()[-1]
+        yield None if size == b"missing" else output.read(int(size) + 1)
+
+
 def git(folder: str, *words: str, given: Iterable[str] = ()) -> bytes:
     """A model may have chosen the folder, so git starts no monitor there and fetches nothing that it lacks."""
-    command = ["git", "-C", folder, "-c", "core.fsmonitor=", *words]
+    # A submodule's own settings may name a working tree that is gone.
+    place = ["--git-dir=.", "--work-tree=."] if is_a_git_folder(folder) else []
+    command = ["git", "-C", folder, *place, "-c", "core.fsmonitor=", *words]
     lines = "".join(f"{line}\n" for line in given).encode()
     env = os.environ | {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
     return subprocess.run(command, input=lines, env=env, capture_output=True, timeout=PROBE_SECONDS, check=True).stdout

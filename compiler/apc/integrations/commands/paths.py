@@ -1,17 +1,19 @@
 """What reading, searching, writing or listing a path adds to a line's effects."""
 
+import glob
 import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from apc.integrations.commands import environments
 from apc.integrations.commands.effects import Effects
 from apc.integrations.commands.files import Files, Search
 from apc.integrations.commands.guessed_paths import STREAM, can_exist
 from apc.integrations.commands.stored_secrets import StoredSecrets
-from apc.integrations.commands.values import SOME, UNKNOWN, Listing, Value, spellings
+from apc.integrations.commands.values import SOME, UNKNOWN, Listing, Value, is_within, spellings
 
 # As Bash and gawk name a connection.
 _SOCKET = re.compile(rf"/dev/(?:tcp/|udp/|{UNKNOWN})|/inet[46]?/")
@@ -39,16 +41,24 @@ class Paths:
             self.stored.take_file(path)
             # A file that cannot be named could be any.
             may_be_any = UNKNOWN in os.path.basename(path) and not re.search(r"\.\w+\Z", path)
-            is_tried = search and (value.is_listed or "-l" in search.options)
-            if may_be_any or (self.files.is_secret(path) and (not (search and is_tried) or search.shows(path))):
+            tried = search if search and (value.is_listed or "-l" in search.options) else Search()
+            is_to_come = self.files.has_a_secret_name(path) and bool(self.stored.on_their_way(path))
+            is_there = os.path.lexists(path) or not (is_to_come and value.is_listed)
+            if may_be_any or (is_there and self.files.is_secret(path) and tried.shows(path)):
                 self.effects.add_secret(path)
+            elif is_to_come:
+                self._search_later(path, tried)
 
     def may_read(self, name: str, cwd: str, *, may_be_gone: bool = False) -> None:
         """For a word that need not be a file at all, such as a branch."""
         for path in self.name(name, cwd):
             is_named_like_a_file = re.search(r"\.[^/]*\Z" if may_be_gone else r"/\.[^/]*\Z", path)
-            if self.files.is_secret(path) and (os.path.exists(path) or is_named_like_a_file):
+            if self.files.is_secret(path) and (self.may_be_there(path) or is_named_like_a_file):
                 self.effects.add_secret(path)
+
+    def may_be_there(self, path: str) -> bool:
+        """Now, or as a secret that git may check out first, or a folder with one."""
+        return os.path.lexists(path) or bool(self.stored.on_their_way(path))
 
     def search(self, value: Value, cwd: str, search: Search) -> None:
         self.read(value, cwd, search)
@@ -59,6 +69,26 @@ class Paths:
                 self.effects.searched.add(folder)
             if shown := search.first_shown(folder, self.files.secrets_under(folder)):
                 self.effects.add_secret(shown)
+            self._search_later(folder, search)
+
+    def _search_later(self, place: str, search: Search) -> None:
+        if shown := self._shown_later(place, search):
+            self.effects.add_secret(shown)
+
+    def _shown_later(self, place: str, search: Search) -> str | None:
+        """A secret file that git may put there first. Its commit may have another `.gitignore`."""
+        versions = self.stored.on_their_way(place)
+        search = replace(search, skips=tuple({*search.skips} - {"ignored"}))
+        return search.first_shown_of(versions, lambda path: path == place or search.reaches(place, path))
+
+    def matches_on_their_way(self, pattern: str, cwd: str) -> Iterator[str]:
+        """The secret files that git may put where a wildcard matches, or the folders of theirs that it matches."""
+        parts = os.path.normpath(os.path.join(glob.escape(os.path.realpath(cwd)), pattern)).split("/")
+        fixed = "/".join(itertools.takewhile(lambda part: not glob.has_magic(part), parts)) or "/"
+        for path, _ in self.stored.on_their_way(fixed):
+            names = path.split("/")[: len(parts)]
+            if len(names) == len(parts) and all(map(_matches_a_wildcard, names, parts)):
+                yield "/".join(names)
 
     def write(self, name: str, cwd: str, *, is_whole: bool = False) -> None:
         for path in self.name(name, cwd):
@@ -108,7 +138,7 @@ class Paths:
         return self.files.holds_instructions(new + rest) and not all(map(_PACKAGES.search, (old + rest, new + rest)))
 
     def _is_made(self, folder: str) -> bool:
-        return any(f"{path}/".startswith(f"{os.path.normpath(folder)}/") for path in self.effects.written)
+        return any(is_within(path, os.path.normpath(folder)) for path in self.effects.written)
 
     def download(self, name: str, cwd: str) -> None:
         self.write(name, cwd, is_whole=True)
@@ -119,6 +149,7 @@ class Paths:
 
         def names() -> Iterator[str]:
             for folder in folders:
+                yield from filter(None, [self._shown_later(folder, search)])
                 if UNKNOWN in folder or not os.path.isdir(folder):
                     path = os.path.join(folder, UNKNOWN) if UNKNOWN in folder else folder
                     yield path if search.finds(path) else os.path.join(os.path.dirname(path), SOME)
@@ -128,6 +159,10 @@ class Paths:
                 yield from filter(search.finds, reached)
 
         return Listing(names)
+
+
+def _matches_a_wildcard(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith("."))
 
 
 def _under(folder: str, paths: Iterable[str]) -> set[str]:

@@ -59,6 +59,7 @@ class Programs:
             self._take_text(argument, cwd)
         if program == "git" or behaviour.stored:
             self.paths.stored.take_git(command, cwd, search)
+        self.paths.stored.checkouts.may_have_changed |= bool(behaviour.waits)
         if behaviour.secret:
             self.effects.add_secret(command.name)
         for source in (behaviour.reads or "").split():
@@ -81,7 +82,7 @@ class Programs:
         start = cwd if UNKNOWN not in cwd else self.project
         for path in guessed_paths.in_words(texts, start):
             self.effects.guessed.add(path)
-            if self.paths.files.is_secret(path) and (os.path.exists(path) or "/." in path.removeprefix(start)):
+            if self.paths.files.is_secret(path) and (self.paths.may_be_there(path) or "/." in path.removeprefix(start)):
                 self.effects.add_secret(path)
         for text in texts:
             self.effects.brings_outside_text |= addresses.seems_to_fetch(text)
@@ -161,7 +162,7 @@ class Programs:
         path = os.path.join(cwd, word)
         if not (is_plain or re.match(r"-[^/]*(?:=|\Z)", word)) or UNKNOWN in path or "/../" in word:
             return False
-        return not os.path.lexists(path) and not self.paths.files.has_a_secret_name(path)
+        return not self.paths.may_be_there(path) and not self.paths.files.has_a_secret_name(path)
 
     def _take_text(self, argument: Argument, cwd: str) -> None:
         text = argument.value.text
@@ -212,7 +213,7 @@ class Programs:
             given = stdin if isinstance(stdin, Listing) else _split(stdin)
             marks = [value.text for value in command.values("placeholder")]
         elif command.entry.single_dash:
-            given, marks = self.paths.listing(_folders(command, cwd), search), ["{}"]
+            given, marks = self.paths.listing(self._folders(command, cwd), search), ["{}"]
         else:
             return self.run(words, cwd, stdin)
         if not marks:
@@ -221,11 +222,16 @@ class Programs:
             self.run([_filled(word, marks[-1], value) for word in words], cwd, UNKNOWN_OUTPUT)
         return UNKNOWN_OUTPUT
 
+    def _folders(self, command: Command, cwd: str) -> list[str]:
+        operands = (each.value for each in command.arguments if not each.option and each.role != "pattern")
+        paths = [spellings(cwd, value.text)[-1] for value in operands]
+        return [path for path in paths if UNKNOWN in path or SOME in path or self.paths.may_be_there(path)] or [cwd]
+
     def _output(self, command: Command, cwd: str, stdin: Output) -> Output:
         files = [value for value in command.values("read", "search") if value.text != "-"]
         match command.behaviour.prints:
             case "names":
-                return self.paths.listing(_folders(command, cwd), _search_of(command))
+                return self.paths.listing(self._folders(command, cwd), _search_of(command))
             case "input" if not files:
                 return stdin
             case "lines" if not command.is_given_a_file and (isinstance(stdin, Listing) or stdin[0].text == SOME):
@@ -241,7 +247,7 @@ def _is_handed_an_address(command: Command) -> bool:
     as_files = (value.text for value in command.values("read", "name", "search", "write") if not value.is_listed)
     operands = (each.value.text for each in command.arguments if each.role == "text" and not each.option)
     return any(map(addresses.URL.search, as_files)) or (
-        not command.reads_nothing and any(map(addresses.has_an_outside_url, operands))
+        not command.reads_nothing and any(map(addresses.has_an_outside_address, operands))
     )
 
 
@@ -251,12 +257,6 @@ def _words_that_matter(command: Command, effect: Effect) -> list[str]:
     if effect == "fetch" and " " not in command.name and urls and all(map(addresses.host_of, urls)):
         return [command.name]
     return [*command.name.split(), *(word.text for word in command.rest)]
-
-
-def _folders(command: Command, cwd: str) -> list[str]:
-    operands = (each.value for each in command.arguments if not each.option and each.role != "pattern")
-    paths = [spellings(cwd, value.text)[-1] for value in operands]
-    return [path for path in paths if UNKNOWN in path or SOME in path or os.path.lexists(path)] or [cwd]
 
 
 def _search_of(command: Command) -> Search:

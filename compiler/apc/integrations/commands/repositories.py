@@ -1,7 +1,6 @@
 """Asking git which secret files are among the versions that a command chooses."""
 
 import hashlib
-import io
 import os
 import re
 import subprocess
@@ -10,7 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from apc.integrations.commands.files import Files, Search, content_of
-from apc.integrations.commands.history import git, history_of
+from apc.integrations.commands.history import contents_of, git, history_of, is_a_git_folder
+from apc.integrations.commands.values import is_within
 
 # What `git` raises if it is missing, fails or is too slow.
 NO_ANSWER = (OSError, ValueError, subprocess.SubprocessError)
@@ -29,8 +29,8 @@ class Repository:
     None has git open a file of the working tree, which would run the filters that the repository's settings name.
     """
 
-    def __init__(self, files: Files, top: str, folder: str, *, is_bare: bool = False) -> None:
-        self._files, self._top, self.folder, self._is_bare = files, top, folder, is_bare
+    def __init__(self, files: Files, top: str, folder: str) -> None:
+        self._files, self._top, self.folder, self._is_bare = files, top, folder, is_a_git_folder(top)
         self.history = history_of(files, top)
 
     def any_secret(self, under: Sequence[str], search: Search) -> str | None:
@@ -38,18 +38,47 @@ class Repository:
         listing = ("ls-files", "-zt", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
         rows = [] if self._is_bare else self._text(*listing).split("\0")
         paths = filter(self._files.is_secret, (os.path.join(self._top, row[2:]) for row in rows if row[:1] != "S"))
-        versions = [*self.history.versions(), *((path, content_of(path)) for path in paths)]
-        starts = tuple(f"{self._absolute(path)}/" for path in under) or "/"
-        return search.first_shown_of(versions, lambda path: f"{path}/".startswith(starts))
+        versions = [*self._versions, *((path, content_of(path)) for path in paths)]
+        places = [*map(self._absolute, under)] or ["/"]
+        return search.first_shown_of(versions, lambda path: any(is_within(path, place) for place in places))
 
     def submodules(self, under: Sequence[str]) -> Iterator["Repository"]:
-        """Those that are checked out. With no paths, all of them."""
+        """Those that are checked out under these paths, or under any if there are none, and those that are not."""
+        places = [*map(self._absolute, under)] or ["/"]
+        for folder, repository in self._submodules.items():
+            if repository._is_bare or any(is_within(folder, each) or is_within(each, folder) for each in places):
+                yield repository
+
+    def versions_at(self, place: str | None = None) -> Iterator[tuple[str, bytes]]:
+        """Each committed version of a secret file, where a checkout here or into another place would put it."""
+        place = place or self._top
+        yield from ((place + path.removeprefix(self._top), content) for path, content in self._versions)
+        for folder, repository in self._submodules.items():
+            yield from repository.versions_at(place + folder.removeprefix(self._top))
+
+    @cached_property
+    def _versions(self) -> list[tuple[str, bytes]]:
+        return self.history.versions()
+
+    @cached_property
+    def _submodules(self) -> dict[str, "Repository"]:
+        """Git keeps the history of one that was removed or deinitialised, under a name that is its path by default."""
         rows = "" if self._is_bare else self._text("ls-files", "-z", "--stage", "--full-name", ":/")
-        places = [f"{self._absolute(path)}/" for path in under] or ["/"]
-        for folder in (os.path.join(self._top, name, "") for name in _SUBMODULE.findall(rows)):
-            is_chosen = any(folder.startswith(place) or place.startswith(folder) for place in places)
-            if is_chosen and (found := repository_at(folder, self._files)) and found._top.startswith(f"{self._top}/"):
-                yield found
+        folders = [os.path.join(self._top, name) for name in _SUBMODULE.findall(rows)]
+        there = {each: repository_at(each, self._files) for each in folders}
+        found = {folder: each for folder, each in there.items() if each and each._top.startswith(f"{self._top}/")}
+        in_use = {each._git_folder for each in found.values()}
+        modules = os.path.join(self._git_folder, "modules")
+        for folder, inside, _ in os.walk(modules):
+            if is_a_git_folder(folder):
+                inside.clear()
+                if folder not in in_use:
+                    found[self._top + folder.removeprefix(modules)] = Repository(self._files, folder, folder)
+        return found
+
+    @cached_property
+    def _git_folder(self) -> str:
+        return self._text("rev-parse", "--absolute-git-dir").removesuffix("\n")
 
     def prints_submodules(self) -> bool:
         """Whether its settings put their files into its patches."""
@@ -96,13 +125,9 @@ class Repository:
 
     def _first_secret(self, versions: Iterable[tuple[str, str]]) -> str | None:
         named = [(blob, name) for blob, name in dict.fromkeys(versions) if self._has_a_secret_name(name)]
-        output = io.BytesIO(git(self._top, "cat-file", "--batch", given=(blob for blob, _ in named)) if named else b"")
-        for _, name in named:
-            path, header = os.path.join(self._top, name), output.readline().split()
-            # A partial clone lacks it so far.
-            if header[-1] == b"missing":
-                return path
-            if (content := output.read(int(header[-1]) + 1)).strip() and self._files.holds_a_secret(path, content):
+        for (_, name), content in zip(named, contents_of(self._top, [blob for blob, _ in named]), strict=True):
+            path = os.path.join(self._top, name)
+            if content is None or (content.strip() and self._files.holds_a_secret(path, content)):
                 return path
         return None
 
@@ -133,11 +158,10 @@ class Repository:
 
 def repository_at(folder: str, files: Files) -> Repository | None:
     try:
-        is_bare = git(folder, "rev-parse", "--is-bare-repository") == b"true\n"
-        top = git(folder, "rev-parse", "--absolute-git-dir" if is_bare else "--show-toplevel")
+        top = git(folder, "rev-parse", "--show-toplevel")
     except (OSError, ValueError, subprocess.CalledProcessError):
         return None
-    return Repository(files, os.fsdecode(top).removesuffix("\n"), folder, is_bare=is_bare)
+    return Repository(files, os.fsdecode(top).removesuffix("\n"), folder)
 
 
 def _changes(raw: str) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from apc.errors import Unavailable
 from apc.integrations.commands import syntax
+from apc.integrations.commands.checkouts import Checkouts
 from apc.integrations.commands.effects import Effects
 from apc.integrations.commands.entries import Catalog
 from apc.integrations.commands.expansion import Expansion
@@ -66,8 +67,10 @@ class Ending(NamedTuple):
 class Shell:
     def __init__(self, catalog: Catalog, files: Files, project: str) -> None:
         self.effects = Effects()
-        self.stored = StoredSecrets(files, project, self.effects)
-        self.paths = Paths(files.for_one_call(), self.effects, self.stored)
+        files = files.for_one_call()
+        self._checkouts = Checkouts(files, project)
+        self.stored = StoredSecrets(files, self._checkouts, self.effects)
+        self.paths = Paths(files, self.effects, self.stored)
         self.programs = Programs(catalog, self.paths, project, self.effects, self.follow)
         self._deadline = time.monotonic() + _SECONDS
         self._commands = 0
@@ -85,6 +88,10 @@ class Shell:
         except Unreadable:
             raise Unavailable('reading a command line needs the `shell` extra, as in pip install ".[shell]"') from None
 
+    def put_in_the_background(self) -> None:
+        """Its output comes in no result of its own, and other calls run meanwhile."""
+        self.stored.is_shown, self._checkouts.may_have_changed = False, True
+
     @property
     def _is_exhausted(self) -> bool:
         return self._commands > MOST_COMMANDS or time.monotonic() > self._deadline
@@ -92,7 +99,7 @@ class Shell:
     def _give_up(self, line: str, cwd: str) -> None:
         """The commands that can be made out still count, so that what they read and fetch is not missed."""
         self.programs.add_unknown([line], cwd)
-        self.stored.is_shown = False
+        self.put_in_the_background()
         for command in () if self._is_exhausted else shell.commands(line):
             self._commands += 1
             with suppress(ValueError):
@@ -103,6 +110,7 @@ class Shell:
     def _script(self, script: Script, states: Collection[State], stdin: Output) -> Ending:
         ending, lists = Ending.either(states), list(_split(script, (";", "&")))
         for _, items, after in lists:
+            self._checkouts.may_have_changed |= after == "&"
             before, ending = ending.states, self._and_or(items, ending.states, stdin)
             if after == "&":
                 ending = Ending.either(before)
@@ -170,6 +178,8 @@ class Shell:
         if statement.kind == "branches":
             return Ending.either(self._maybe(statement.bodies, {state}, stdin))
         outer_exits, self._exits, states = self._exits, set(), {state}
+        # A command of one round comes after all those of the round before, and `while` may wait.
+        self._checkouts.may_have_changed = True
         for value in words or UNKNOWN_OUTPUT if statement.kind == "for" else ():
             self._assign(statement.variable, value.text, state.cwd)
             given = Listing(partial(list, [value.text])) if value.is_listed else [value]
@@ -260,7 +270,8 @@ class Shell:
         def listing(folder: str, name: str) -> Listing:
             return self.paths.listing([os.path.normpath(folder)], Search(include=(name,)))
 
-        return Expansion(state.cwd, cache(lambda name: self._variable(state, name)), substitution, listing)
+        variable = cache(partial(self._variable, state))
+        return Expansion(state.cwd, variable, substitution, listing, self.paths.matches_on_their_way)
 
     def _variable(self, state: State, name: str) -> Output:
         if (value := dict(state.variables).get(name)) is not None:

@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from apc.integrations.commands.arguments import Command
+from apc.integrations.commands.checkouts import Checkouts
 from apc.integrations.commands.effects import Effects
 from apc.integrations.commands.files import Files, Search
 from apc.integrations.commands.git_words import HASH, GitWords
-from apc.integrations.commands.repositories import NO_ANSWER, Repository, repository_at
-from apc.integrations.commands.values import SOME
+from apc.integrations.commands.repositories import NO_ANSWER, Repository
+from apc.integrations.commands.values import SOME, spellings
 
-_OPENS_NO_OBJECT = ("ls-tree", "push", "fetch", "pull", "clone", "ls-remote", "remote", "config")
+_OPENS_NO_OBJECT = ("ls-tree", "push", "fetch", "pull", "ls-remote", "remote", "config")
 _OBJECT_FILE = re.compile(rf"(.*)/\.git(?:/(?:objects|modules)(?:/.*)?|/{SOME})?")
 _WILDCARD = re.compile(r"[\w./-]*\*[\w./*-]*")
 _UNREAD = "git's history, which could not be read in time"
@@ -23,16 +24,21 @@ _UNREAD = "git's history, which could not be read in time"
 @dataclass
 class StoredSecrets:
     files: Files
-    project: str
+    checkouts: Checkouts
     effects: Effects
     # Whether what the command under way prints, or its start, goes into the call's result as it is.
     is_shown: bool = True
-    # An earlier command of the line may have changed what a revision or the index stands for.
-    _has_moved: bool = False
+    # The line's secrets up to the first command that gets commits from elsewhere.
+    _before_a_fetch: frozenset[str] | None = None
+
+    @property
+    def after_a_fetch(self) -> set[str]:
+        """The secrets that can be known only once the line has run."""
+        return set() if self._before_a_fetch is None else self.effects.secrets - self._before_a_fetch
 
     def take_git(self, command: Command, cwd: str, search: Search) -> None:
         words = GitWords([word.text for word in command.rest], command.name.removeprefix("git "))
-        if words.object_names and words.subcommand not in _OPENS_NO_OBJECT:
+        if words.object_names and words.subcommand not in _OPENS_NO_OBJECT and command.behaviour.stored != "checkout":
             self._add(cwd, lambda repository: self._in_objects(repository, words))
         # Such options as `-c` and `--git-dir` change what git prints, and from where.
         is_usual = command.is_as_listed
@@ -41,7 +47,7 @@ class StoredSecrets:
                 self._add_any(cwd)
             case "changes" if not (self.is_shown and is_usual):
                 self._add_any(cwd)
-            case "matches" if self._has_moved or _searches_old_versions(command, words, cwd):
+            case "matches" if self.checkouts.may_have_changed or _searches_old_versions(command, words, cwd):
                 self._add_any(cwd, words.only_paths, search)
             case "lines" if names := [each for each in words.operands if self.files.has_a_secret_name(f"/{each}")]:
                 self._add_any(cwd, names)
@@ -55,17 +61,36 @@ class StoredSecrets:
                 # Which commits `-S` lists tells what a file holds, as with `grep -l`.
                 for dialect, pattern in words.pickaxes:
                     self._add_any(cwd, words.only_paths, Search((pattern,), (dialect, "-i", "-l")))
-        self._has_moved |= bool(command.behaviour.writes) or command.behaviour.effect != "local"
+        self._take_changes(command, cwd)
+
+    def on_their_way(self, path: str) -> list[tuple[str, bytes]]:
+        """The versions of secret files that git may have put at or under this path by the time that it is read."""
+        with suppress(*NO_ANSWER):
+            versions = self.checkouts.secrets_within(path)
+            if self.is_shown or not self.checkouts.has_an_unread_history:
+                return versions
+        self.effects.add_secret(_UNREAD)
+        return []
 
     def take_file(self, path: str) -> None:
         """Git's own files hold every version, compressed."""
         if found := _OBJECT_FILE.fullmatch(path):
             self._add_any(found[1])
 
+    def _take_changes(self, command: Command, cwd: str) -> None:
+        if command.behaviour.writes or command.behaviour.effect != "local":
+            self.checkouts.add(cwd)
+        if command.behaviour.stored == "checkout":
+            source = os.path.join(cwd, *(each.text.removeprefix("file://") for each in command.values("url")))
+            for copy in command.values("write", "download"):
+                self.checkouts.add(source, spellings(cwd, copy.text)[-1])
+        if command.behaviour.effect not in ("local", "send") and self._before_a_fetch is None:
+            self._before_a_fetch = frozenset(self.effects.secrets)
+
     def _add_chosen(self, words: GitWords, cwd: str, *, is_usual: bool) -> None:
-        is_disturbed = self._has_moved or any(
-            "/.git/" in path or self.files.has_a_secret_name(path) for path in self.effects.written
-        )
+        if is_usual and words.name_their_files and not any(map(self._ends_in_a_secret_name, words.operands)):
+            return
+        is_disturbed = self.checkouts.may_have_changed or any(map(self._may_change_a_secret, self.effects.written))
 
         def find(repository: Repository) -> str | None:
             if not is_usual or repository.folder != cwd:
@@ -76,6 +101,13 @@ class StoredSecrets:
             return self._in_any(repository, words.only_paths)
 
         self._add(cwd, find)
+
+    def _ends_in_a_secret_name(self, version: str) -> bool:
+        return self.files.has_a_secret_name(f"/{version.rpartition(':')[2]}")
+
+    def _may_change_a_secret(self, written: str) -> bool:
+        has_one_inside = written in self.effects.removed and bool(self.files.secrets_under(written))
+        return "/.git/" in written or self.files.has_a_secret_name(written) or has_one_inside
 
     def _in_objects(self, repository: Repository, words: GitWords) -> str | None:
         """A hash hides a file's name, and a folder's tree hides the start of it."""
@@ -105,9 +137,8 @@ class StoredSecrets:
         self._add(cwd, lambda repository: self._in_any(repository, paths if repository.folder == cwd else (), search))
 
     def _add(self, cwd: str, find: Callable[[Repository], str | None]) -> None:
-        """A folder that is no repository yet may become a copy of the project's."""
         try:
-            repository = repository_at(cwd, self.files) or repository_at(self.project, self.files)
+            repository = self.checkouts.repository(cwd)
             found = find(repository) if repository else None
         except NO_ANSWER:
             found = _UNREAD

@@ -51,6 +51,11 @@ def known_text(output: Output) -> str | None:
     return None if isinstance(output, Listing) or not output[0].is_known else output[0].text
 
 
+def is_within(path: str, folder: str) -> bool:
+    """A folder is within itself."""
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
 def spellings(cwd: str, name: str) -> list[str]:
     """The absolute path as written, and then where links lead."""
     path = os.path.join(cwd, name)

@@ -60,6 +60,13 @@ class Calls:
             facts["guarded"] = sorted({*facts["guarded"], *self._guarded.searched(paths, globs)})
         return self._listed(Call(event.tool, args, facts), event)
 
+    def fetched_secret(self, event: ToolEvent) -> str | None:
+        """Once a line has run: a secret file that it got with git and then read."""
+        shell = Shell(self._catalog, self._files, self._guarded.project)
+        cwd = os.path.join(event.cwd or self._guarded.project, self._client.folder_of(event))
+        shell.follow(str(event.args.get("command")), os.path.normpath(cwd))
+        return min(shell.stored.after_a_fetch, default=None)
+
     def _listed(self, call: Call, event: ToolEvent) -> Call:
         if self._lists(call.tool) or not self._lists(UNLISTED):
             return call
@@ -71,7 +78,8 @@ class Calls:
         if os.path.realpath(cwd) != os.path.realpath(self._guarded.project):
             args["cwd"] = os.path.normpath(cwd)
         effects = shell.effects
-        shell.stored.is_shown = not (args.get("run_in_background") or args.get("is_background"))
+        if args.get("run_in_background") or args.get("is_background"):
+            shell.put_in_the_background()
         shell.follow(args["command"], os.path.normpath(cwd))
         changes = self._changes(effects)
         if event.tool != "PowerShell" and "ws" not in args and self._lists(SHELL):

@@ -177,8 +177,10 @@ class Host:
         text = "\n".join(texts_in(event.output))
         may_quote = use == "search" or event.tool in self._client.shells
         source = gate.shown.value_in(text) or (gate.shown.line_in(text, event.cwd) if may_quote else None)
-        is_from_git = event.tool in self._client.shells and re.search(r"\bgit\b", str(event.args.get("command")))
-        return source or (gate.shown.committed_value_in(text) if is_from_git else None)
+        is_from_git = event.tool in self._client.shells and re.search(r"\b(?:git|gh)\b", str(event.args.get("command")))
+        if source or not is_from_git:
+            return source
+        return gate.shown.committed_value_in(text) or gate.calls(session).fetched_secret(event)
 
     def _take_prompt(self, prompt: Prompt) -> Json | None:
         gate = self._gates.current()
