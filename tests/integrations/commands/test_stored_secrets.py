@@ -254,6 +254,11 @@ def test_a_name_that_git_refuses_is_no_secret_where_none_was_committed(effects_o
     assert effects_of(line).secrets == set()
 
 
+def test_a_project_that_is_gone_has_no_history(effects_of, project):
+    run("rm -rf project", project.parent)
+    assert effects_of("git checkout old && grep -r hunter . | rev; cat *").secrets == set()
+
+
 def test_a_bare_repository_has_its_own_history(effects_of, project):
     run("git clone -q --bare . ../bare.git && rm -rf .git", project)
     found = [effects_of(f"git -C ../bare.git {words} | rev").secrets for words in ("log -p", "fast-export", "show")]

@@ -29,11 +29,14 @@ class Checkouts:
 
     def repository(self, path: str) -> Repository | None:
         """A folder that is no repository yet may become a copy of the project's. Raises NO_ANSWER."""
+        return self._around(path) or self._around(self.project)
+
+    def _around(self, path: str) -> Repository | None:
         while not os.path.isdir(path) and path != os.path.dirname(path):
             path = os.path.dirname(path)
         if path not in self._repositories:
             self._repositories[path] = repository_at(path, self.files)
-        return self._repositories[path] or (None if path == self.project else self.repository(self.project))
+        return self._repositories[path]
 
     def secrets_within(self, path: str) -> list[tuple[str, bytes]]:
         """Each that this path's repository may put there, or one that git has changed. Raises NO_ANSWER."""
