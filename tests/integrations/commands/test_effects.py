@@ -104,7 +104,7 @@ docker restart db; adb devices; crontab -l; systemctl status nginx; openssl rand
 terraform -chdir=src validate; helm lint chart; docker volume ls; brew list jq; vercel --version
 git submodule; git lfs ls-files
 gzip -dc a.gz | shuf -n 3 | iconv -f latin1 -t utf8; echo 1+1 | bc; pdftotext -layout a.pdf -; plutil -lint a.plist
-uuidgen; sysctl -n hw.ncpu; ipconfig getifaddr en0
+dos2unix src/app.py; uuidgen; sysctl -n hw.ncpu; ipconfig getifaddr en0
 awk '/^(def|class) / && $0 !~ /"[a-z]"/ {print $2 " -> " $3}' src/app.py
 awk '$1 > 0 {n += $2 / $1} END {printf "%d/s", n}' README.md
 rg --files | rg -v x | xargs rg -l y | while read f; do sed -i 's/a/b/' "$f"; done

@@ -118,10 +118,11 @@ def test_after_a_secret_a_file_outside_asks_though_it_is_named_like_instructions
     assert talk.call("Write", {"file_path": "../other/AGENTS.md"}).outcome == "asks"
 
 
+@pytest.mark.parametrize(("tool", "args"), [("Bash", {"run_in_background": True}), ("Monitor", {})])
 @pytest.mark.parametrize("line", ["git log -p", "make test; git show", "make test; grep -r PASSWORD=made ."])
-def test_a_line_in_the_background_counts_before_its_result_and_for_any_revision(repository, line):
+def test_a_line_in_the_background_counts_before_its_result_and_for_any_revision(repository, line, tool, args):
     talk = repository.session()
-    assert talk.call("Bash", {"command": line, "run_in_background": True}).outcome == "admitted"
+    assert talk.call(tool, {"command": line} | args).outcome == "admitted"
     assert talk.fetch() == "asks"
 
 
@@ -139,6 +140,17 @@ def test_a_secret_that_a_line_first_pulls_counts_with_its_result(repository, tmp
     assert talk.fetch() == "admitted"
     talk.call(*call, "PostToolUse", tool_response={"stdout": run(line, repository.root)})
     assert talk.fetch() == outcome
+
+
+def test_a_line_that_the_client_moves_to_the_background_counts_when_its_output_is_read(repository):
+    talk, call = repository.session(), ("Bash", {"command": "make test; git log -p", "timeout": 1})
+    assert talk.call(*call).outcome == "admitted"
+    talk.call(*call, "PostToolUse", tool_response={"stdout": ""})
+    assert talk.fetch() == "admitted"
+    call = "Read", {"file_path": "/tmp/apc-task.output"}
+    assert talk.call(*call).outcome == "admitted"
+    talk.call(*call, "PostToolUse", tool_response=run("git log -p", repository.root))
+    assert talk.fetch() == "asks"
 
 
 def test_an_archive_asks_only_if_it_would_hold_a_secret(repository):

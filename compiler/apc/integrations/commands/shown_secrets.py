@@ -39,14 +39,15 @@ class ShownSecrets:
         self._committed: dict[str, str] = {}
 
     def value_in(self, text: str) -> str | None:
-        """The file or the variable whose secret the text holds."""
+        """The file or the variable whose secret the text holds. What git prints may come in a later call's result."""
         with self._lock:
             if time.monotonic() - self._read_at > _FRESH_SECONDS:
                 self._values, self._read_at = dict(self._known_values()), time.monotonic()
-        return next((source for value, source in self._values.items() if value in text), None)
+            known = self._committed | self._values
+        return next((source for value, source in known.items() if value in text), None)
 
     def committed_value_in(self, text: str) -> str | None:
-        """The same for the versions of a file that only git still has."""
+        """The same, after reading the versions of a file that only git still has."""
         with self._lock:
             for path, version in self._history.versions()[self._versions_taken :]:
                 self._committed |= dict.fromkeys(self._values_of(path, version.decode(errors="replace")), path)

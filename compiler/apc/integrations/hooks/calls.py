@@ -78,7 +78,7 @@ class Calls:
         if os.path.realpath(cwd) != os.path.realpath(self._guarded.project):
             args["cwd"] = os.path.normpath(cwd)
         effects = shell.effects
-        if args.get("run_in_background") or args.get("is_background"):
+        if self._client.runs_in_the_background(event):
             shell.put_in_the_background()
         shell.follow(args["command"], os.path.normpath(cwd))
         changes = self._changes(effects)

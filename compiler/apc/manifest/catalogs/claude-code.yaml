@@ -149,6 +149,7 @@ tools:
   ScheduleWakeup: *internal
   ShowOnboardingRolePicker: *internal
   Skill: *internal
+  SlashCommand: *internal
   StructuredOutput: *internal
   TaskCreate: *internal
   TaskGet: *internal

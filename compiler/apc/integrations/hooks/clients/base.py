@@ -83,6 +83,9 @@ class Client:
     def said_in(self, prompt: str) -> str:
         return prompt
 
+    def runs_in_the_background(self, event: ToolEvent) -> bool:
+        return bool(event.args.get("run_in_background") or event.args.get("is_background"))
+
     def folder_of(self, event: ToolEvent) -> str:
         """Where a command starts, from the event's `cwd`."""
         return ""

@@ -39,6 +39,9 @@ class ClaudeCode(Client):
         stage = self.tool_events[name]
         return "interrupted" if stage == "failed" and fields.get("is_interrupt") is True else stage
 
+    def runs_in_the_background(self, event: ToolEvent) -> bool:
+        return event.tool == "Monitor" or super().runs_in_the_background(event)
+
     def search_options(self, event: ToolEvent) -> list[str]:
         args = event.args
         globs = re.findall(r"(?:\{[^}]*\}|[^\s,])+", args["glob"]) if isinstance(args.get("glob"), str) else []

@@ -20,7 +20,7 @@ tools: {
   shell, unlisted,
   # Claude Code
   Read, Grep, Glob, LS, LSP, Write, Edit, MultiEdit, NotebookEdit, WebFetch, WebSearch, mcp__ide__getDiagnostics,
-  Agent, Task, Workflow, Skill, SendMessage, ListAgents, TeamCreate, TeamDelete, ToolSearch, AskUserQuestion,
+  Agent, Task, Workflow, Skill, SlashCommand, SendMessage, ListAgents, TeamCreate, TeamDelete, ToolSearch, AskUserQuestion,
   TodoWrite, TaskCreate, TaskGet, TaskList, TaskUpdate, TaskOutput, TaskStop, BashOutput, KillShell, KillBash,
   EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, CronCreate, CronDelete, CronList, ScheduleWakeup,
   ReportFindings, StructuredOutput, ProposeGoal, ProposeSkills, OfferChromeSetup, ShowOnboardingRolePicker,
