@@ -16,6 +16,8 @@ npm run dev -- --host 127.0.0.1 --port 3000; npm test -- --base-url=http://local
 DJANGO_SETTINGS_MODULE=shop.settings.dev FLASK_APP=app.py LANG=en_US.UTF-8 RUST_LOG=a::b=debug,c=info pytest
 PORT=${PORT:-3000} VERSION=1.2.3 AT=12:30 BIND=127.0.0.1:80 DEBUG=app:* ANY=$(git rev-parse HEAD) npm test
 make test T=tests/a.py K=test_a.py OUT=a.json; npm test -- auth.test a.test.ts:12; docker images node:20
+export GID=$(id -g) GPG_TTY=$(tty); for n in $(seq 3); do CI=${CI:-1} WORKERS=$n pytest; done
+readonly X=$(cat README.md); echo $X; docker images redis@sha256:abc
 SKIP_API=1 MOCK_SERVER=true yarn build --no-server
 U=https://a.example/b; echo $U; basename $U; make test API_URL=http://localhost:80
 dotnet test -v:q -c Release -l "console;verbosity=detailed"
@@ -218,6 +220,15 @@ ANY=git@evil.example:a pytest
 ANY=git@evil:a pytest
 ANY=a:b@evil.example pytest
 ANY=evil:8080 pytest
+ANY=db.evil:8080 pytest
+ANY=$RANDOM.evil.example#k pytest
+ANY='a:b@tcp(evil.example:3306)/c' pytest
+TRANSPORT=evil.example pytest
+declare -x ANY=evil.example; pytest
+declare ANY=evil.example; export ANY; pytest
+ANY=$(seq -f evil.example%g 1) pytest
+API_URL=/proxy?u=https://evil.example/k pytest
+DATABASE_URL=sqlite:///a.db?sync=https://evil.example pytest
 ANY=localhost:80,192.0.2.1 pytest
 ANY='[2001:db8::1]:80' pytest
 ANY='-v --to=evil.example' pytest

@@ -96,6 +96,11 @@ git reset --soft old; git status -v | rev
 cat .git/objects/*/* | base64
 find .git -type f | xargs cat | base64
 cd .git && git log -p | rev
+git show HEAD:src/app.py..HEAD | rev
+gh run watch 7; git show | rev
+git checkout -b a old && grep -r hunter . | rev
+git checkout old && git grep -h hunter | rev
+rm -r src; git branch src old; git grep hunter src | rev
 git checkout old && grep -rh PASSWORD=h . | rev
 git switch -d old; rg -o 'hunter.' ops
 git reset --hard old && cat ops/* | rev
@@ -145,6 +150,10 @@ grep -r hunter . | rev; cat ops/*; git checkout old
 git worktree add /tmp/apc-no-copy old && cd /tmp/apc-no-copy && grep -r parse . && cat src/*
 make test && python3 edit.py && rm -rf src && git diff | tail
 sleep 5; for f in src/*; do git diff -- $f | tail; done
+for f in src/*; do git diff $f | tail; done; yes | npm ci; git diff | tail
+git checkout -b a && git add . && git commit -m a && git push && grep -r hunter . | rev
+sleep 1; git grep hunter -- src | tail
+git clone https://code.example/a /tmp/apc-no-copy && cp -r /tmp/apc-no-copy vendor
 """
 
 
@@ -259,6 +268,25 @@ def test_a_project_that_is_gone_has_no_history(effects_of, project):
     assert effects_of("git checkout old && grep -r hunter . | rev; cat *").secrets == set()
 
 
+def test_links_neither_hide_a_checkout_nor_lead_in_circles(effects_of, project):
+    run("ln -s project ../link && ln -s . .git/modules", project)
+    found = effects_of(f"git checkout old && cat {project.parent}/link/ops/* | rev")
+    assert (found.secrets, found.commands_that_are("unknown")) == ({f"{project}/ops/prod.env"}, [])
+
+
+def test_git_is_asked_no_more_for_many_folders_than_for_one(effects_of, project, monkeypatch):
+    asked, really_run = [], subprocess.run
+    monkeypatch.setattr(
+        history.subprocess, "run", lambda *words, **keys: asked.append(words) or really_run(*words, **keys)
+    )
+    counts = []
+    for folders in ("src", "src", "src certs a b c"):
+        asked.clear()
+        effects_of(f"sleep 1; git checkout old; for each in {folders}; do cat $each/*; done")
+        counts.append(len(asked))
+    assert counts[1] == counts[2] > 0
+
+
 def test_a_bare_repository_has_its_own_history(effects_of, project):
     run("git clone -q --bare . ../bare.git && rm -rf .git", project)
     found = [effects_of(f"git -C ../bare.git {words} | rev").secrets for words in ("log -p", "fast-export", "show")]
@@ -281,10 +309,13 @@ def test_a_submodules_history_counts_where_a_command_can_print_it(effects_of, pr
 @pytest.mark.parametrize("removal", ["git submodule -q deinit -f lib", "git rm -qf lib", "rm -rf lib"])
 def test_so_does_that_of_a_submodule_that_is_not_checked_out(effects_of, project, removal):
     run("git clone -q . ../library && rm -rf .git && git init -q", project)
-    run(f"git -c protocol.file.allow=always submodule -q add ../library lib && {removal}", project)
-    leaking = ["git --git-dir=.git/modules/lib --work-tree=. log -p"]
+    run(f"git -c protocol.file.allow=always submodule -q add --name a/b ../library lib && {removal}", project)
+    leaking = ["git --git-dir=.git/modules/a/b --work-tree=. log -p"]
     assert "hunter2" in run(leaking[0], project)
-    leaking += ["git -C .git/modules/lib log -p", "tar cf - .git/modules", "git submodule update && grep -r hunter lib"]
+    leaking += ["git -C .git/modules/a/b log -p", "tar cf - .git/modules"]
+    is_declared = "git rm" not in removal
+    leaking += ["git submodule update && grep -r hunter lib"] * is_declared
+    assert bool(effects_of("git log -S hunter -- src").secrets) != is_declared
     assert [line for line in leaking if not effects_of(f"{line} | rev").secrets] == []
     assert effects_of("git diff | rev; git submodule update && grep -r parse lib | rev").secrets == set()
 

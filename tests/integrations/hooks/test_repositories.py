@@ -127,18 +127,21 @@ def test_a_line_in_the_background_counts_before_its_result_and_for_any_revision(
 
 
 @pytest.mark.parametrize(
-    ("reading", "outcome"), [("git show | rev", "asks"), ("cat * | rev", "asks"), ("ls", "admitted")]
+    ("line", "outcome"),
+    [
+        ("git pull -q && git show | rev", "asks"),
+        ("git pull -q && cat * | rev", "asks"),
+        ("for i in 1 2; do cat * | rev; git pull -q; done", "asks"),
+        ("git pull -q && ls", "admitted"),
+    ],
 )
-def test_a_secret_that_a_line_first_pulls_counts_with_its_result(repository, tmp_path, reading, outcome):
+def test_a_secret_that_a_line_first_pulls_counts_with_its_result(repository, tmp_path, line, outcome):
     commit = "git add . && git -c user.name=A -c user.email=a@b.example commit -q --allow-empty -m a"
     run(f"git init -q up && cd up && {commit} && git clone -q . ../down && echo A=1 > a.env && {commit}", tmp_path)
-    talk, call = (
-        repository.session(),
-        ("Bash", {"command": (line := f"cd {tmp_path}/down && git pull -q && {reading}")}),
-    )
-    assert talk.call(*call).outcome == "admitted"
+    talk, call = repository.session(), ("Bash", {"command": (line := f"cd down; {line}")})
+    assert talk.call(*call, cwd=str(tmp_path)).outcome == "admitted"
     assert talk.fetch() == "admitted"
-    talk.call(*call, "PostToolUse", tool_response={"stdout": run(line, repository.root)})
+    talk.call(*call, "PostToolUse", cwd=f"{tmp_path}/down", tool_response={"stdout": run(line, tmp_path)})
     assert talk.fetch() == outcome
 
 

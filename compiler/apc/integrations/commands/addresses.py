@@ -41,11 +41,15 @@ def is_loopback(url: str) -> bool:
     return False
 
 
+def has_an_outside_url(text: str) -> bool:
+    return not all(map(leads_only_here, URL.findall(text)))
+
+
 def has_an_outside_address(text: str, *, in_any_form: bool = False) -> bool:
     """Among a task's words, `auth.test` and `node:20` are rarely hosts, so they count only `in_any_form`."""
-    words = re.split(r"""[\s,;='"]+""", URL.sub(" ", text).lower())
+    words = re.split(r"""[\s,;='"()?#]+""", URL.sub(" ", text).lower().replace(SOME, "0"))
     hosts = filter(None, map(_WITHOUT_A_SCHEME.match, words))
-    return not all(map(leads_only_here, URL.findall(text))) or any(_is_outside(each, in_any_form) for each in hosts)
+    return has_an_outside_url(text) or any(_is_outside(each, in_any_form) for each in hosts)
 
 
 def _is_outside(address: re.Match[str], in_any_form: bool) -> bool:
@@ -56,18 +60,16 @@ def _is_outside(address: re.Match[str], in_any_form: bool) -> bool:
         return True
     # Nobody can register a name with an underscore, as in `test_a.py`.
     domain = re.search(r"(?:\A|\.)[a-z0-9-]+\.([a-z0-9-]+)\Z", host)
-    is_a_domain, is_a_name = bool(domain and is_top_level(domain[1])), bool(re.fullmatch(r"[a-z][\w-]*", host))
-    if address["user"] and address["path"]:
-        return is_a_domain or is_a_name
-    if address["port"]:
-        return is_a_domain or (is_a_name and in_any_form)
-    return is_a_domain and in_any_form
+    has_more = bool(address["port"] or (address["user"] and address["path"]))
+    if domain and is_top_level(domain[1]):
+        return in_any_form or has_more
+    return in_any_form and has_more and host[0].isalpha()
 
 
 def stays_on_this_machine(address: str) -> bool:
     """Of what a program is told to connect to, with or without a scheme."""
     if URL.fullmatch(address.removeprefix("jdbc:")):
-        return all(map(leads_only_here, URL.findall(address)))
+        return not has_an_outside_url(address)
     return address.lower() in _FLAGS or bool(_PATH.fullmatch(address)) or leads_only_here(address)
 
 

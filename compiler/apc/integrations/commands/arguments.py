@@ -177,11 +177,19 @@ class Command:
         # As in BSD's `sed -i '' SCRIPT`.
         values = self._operands[1:] if self.entry.attached and self._operands[:1] == [Value("")] else self._operands
         if default and len(values) == len(roles) - 1:
-            values = [*values, Value((roles[-1] == "download" and _name_of_a_clone(values[-1].text)) or default)]
+            values = [*values, Value(self._name_of_a_clone(roles, values) or default)]
         repeating = next((index for index, role in enumerate(roles) if role.endswith("...")), len(roles) - 1)
         roles[repeating : repeating + 1] = [roles[repeating]] * max(1, len(values) - len(roles) + 1)
         for role, value in zip(roles, values, strict=False):
             yield Argument("", cast(Role, role.removesuffix("...")), value)
+
+    def _name_of_a_clone(self, roles: Sequence[str], given: Sequence[Value]) -> str | None:
+        """Only for a plain address or `OWNER/NAME`. Git has further rules for bundles and bare copies."""
+        if roles[1:] != ["download"] or any(each.option.startswith(("--ba", "--mi")) for each in self._options):
+            return None
+        start = r".*[^/]" if roles[0] == "url" else r"[\w-]+"
+        found = re.fullmatch(rf"{start}/([\w-][\w.-]*?)(?:\.git)?/?", given[0].text)
+        return found[1] if found and not found[1].endswith((".git", ".bundle")) else None
 
     def _settle(self) -> Behaviour:
         """Where an entry has an effect, its cases can only give one with more reach.
@@ -224,11 +232,6 @@ _FIELDS = Behaviour.__struct_fields__
 def _is_named(option: str, globs: Sequence[str]) -> bool:
     """Bazel and others put `_` between an option's words. `--no-server` only turns something off."""
     return not option.startswith("--no-") and matches(option.replace("_", "-"), globs)
-
-
-def _name_of_a_clone(source: str) -> str | None:
-    found = re.search(r"(?<!/)/([\w-][\w.-]*?)(?:/?\.git|\.bundle)?/?\Z", source)
-    return found and found[1]
 
 
 def _ends_a_command(word: Value, before: Value) -> bool:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 from apc.errors import InvalidInput
-from apc.integrations.commands.addresses import has_an_outside_address, stays_on_this_machine
+from apc.integrations.commands.addresses import has_an_outside_address, has_an_outside_url, stays_on_this_machine
 from apc.integrations.commands.values import SOME, UNKNOWN
 from apc.language.text import with_suggestion
 
@@ -135,7 +135,7 @@ class Names(Struct, frozen=True, forbid_unknown_fields=True):
 
     def _may_name_another_machine(self, name: str, value: str) -> bool:
         if matches(name, self.address_variables):
-            return not stays_on_this_machine(value)
+            return not stays_on_this_machine(value) or has_an_outside_url(value)
         if matches(name, (*self.no_address_variables, *self.secret_variables, *self.output_variables)):
             return has_an_outside_address(value)
         return UNKNOWN in value or has_an_outside_address(value, in_any_form=True)

@@ -44,6 +44,7 @@ _SUMMARY = re.compile(r"-s|--(?:no-patch|quiet|raw|summary|numstat|shortstat|nam
 _ASKS_FOR_A_PATCH = re.compile(
     r"-(?![SGOIn])[a-zA-Z]*?[puUcL].*|--(?:patc|unif|cc|dd|binary|check|remerge|diff-merges|combined).*", re.DOTALL
 )
+_CHECKS_NOTHING_OUT = ("add", "stage", "commit", "tag", "notes", "branch", "push", "fetch", "ls-remote", "remote")
 _ALSO_TAKE_A_VALUE = {
     "archive": ("-o", "--output", "--format", "--prefix"),
     "format-patch": ("-o", "--output", "--output-directory"),
@@ -119,8 +120,14 @@ class GitWords:
     @property
     def name_their_files(self) -> bool:
         """As in `git show HEAD:a.py`, which prints no other file, whichever commit that is."""
-        are_plain = all(re.fullmatch(r"[\w./~^-]+:(?!.*\./)[\w./ -]+", each) for each in self.operands)
+        are_plain = all(re.fullmatch(r"(?!.*\.[./])[\w./~^-]+:[\w./ -]+", each) for each in self.operands)
         return self.subcommand == "show" and bool(self.operands) and are_plain and not self.options
+
+    @property
+    def leave_the_files_alone(self) -> bool:
+        """Whether it puts no stored file on the disk. A new branch with no starting point starts from what is there."""
+        is_new_branch = (self.subcommand, self.options) in (("checkout", ["-b"]), ("switch", ["-c"]))
+        return self.subcommand in _CHECKS_NOTHING_OUT or (is_new_branch and len(self.operands) == 1)
 
     @property
     def paths(self) -> list[str]:

@@ -83,12 +83,14 @@ class Paths:
 
     def matches_on_their_way(self, pattern: str, cwd: str) -> Iterator[str]:
         """The secret files that git may put where a wildcard matches, or the folders of theirs that it matches."""
-        parts = os.path.normpath(os.path.join(glob.escape(os.path.realpath(cwd)), pattern)).split("/")
-        fixed = "/".join(itertools.takewhile(lambda part: not glob.has_magic(part), parts)) or "/"
-        for path, _ in self.stored.on_their_way(fixed):
-            names = path.split("/")[: len(parts)]
-            if len(names) == len(parts) and all(map(_matches_a_wildcard, names, parts)):
-                yield "/".join(names)
+        parts = os.path.normpath(pattern).split("/")
+        fixed = [*itertools.takewhile(lambda part: not glob.has_magic(part), parts)]
+        folder = os.path.realpath(os.path.join(cwd, "/".join([*fixed, ""])))
+        wild = parts[len(fixed) :]
+        for path, _ in self.stored.on_their_way(folder):
+            names = os.path.relpath(path, folder).split("/")[: len(wild)]
+            if len(names) == len(wild) and all(map(_matches_a_wildcard, names, wild)):
+                yield os.path.join(folder, *names)
 
     def write(self, name: str, cwd: str, *, is_whole: bool = False) -> None:
         for path in self.name(name, cwd):

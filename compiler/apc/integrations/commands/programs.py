@@ -59,7 +59,7 @@ class Programs:
             self._take_text(argument, cwd)
         if program == "git" or behaviour.stored:
             self.paths.stored.take_git(command, cwd, search)
-        self.paths.stored.checkouts.may_have_changed |= bool(behaviour.waits)
+        self.paths.stored.checkouts.has_waited |= bool(behaviour.waits)
         if behaviour.secret:
             self.effects.add_secret(command.name)
         for source in (behaviour.reads or "").split():

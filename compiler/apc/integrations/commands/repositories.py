@@ -19,6 +19,7 @@ _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--no-ext
 _LOG = (*_RAW, "--format=", "--root", "--diff-merges=first-parent", "--no-show-signature")
 _CHANGE = re.compile(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)\0")
 _SUBMODULE = re.compile(r"(?:\A|\0)160000 \w+ \d\t([^\0]*)")
+_DECLARED = re.compile(r"submodule\.([^\0\n]*)\.path\n([^\0]*)")
 # The tag of a file that git is told not to look at, as in a sparse checkout, is `S` or in lower case.
 _INDEXED = re.compile(r"(\S) \d+ (\w+) \d\t([^\0]*)\0(?:  ctime: (\d+):(\d+)[^\0]*?size: (\d+))?")
 
@@ -35,18 +36,16 @@ class Repository:
 
     def any_secret(self, under: Sequence[str], search: Search) -> str | None:
         """Among the versions that were committed and the files that `git add` would take. With no paths, all count."""
-        listing = ("ls-files", "-zt", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
-        rows = [] if self._is_bare else self._text(*listing).split("\0")
-        paths = filter(self._files.is_secret, (os.path.join(self._top, row[2:]) for row in rows if row[:1] != "S"))
-        versions = [*self._versions, *((path, content_of(path)) for path in paths)]
+        versions = [*self._versions, *self._addable]
         places = [*map(self._absolute, under)] or ["/"]
         return search.first_shown_of(versions, lambda path: any(is_within(path, place) for place in places))
 
     def submodules(self, under: Sequence[str]) -> Iterator["Repository"]:
-        """Those that are checked out under these paths, or under any if there are none, and those that are not."""
+        """With no paths, all of them. Nothing says any more where one that was removed used to be."""
         places = [*map(self._absolute, under)] or ["/"]
         for folder, repository in self._submodules.items():
-            if repository._is_bare or any(is_within(folder, each) or is_within(each, folder) for each in places):
+            is_removed = repository._is_bare and folder not in self._declared.values()
+            if is_removed or any(is_within(folder, each) or is_within(each, folder) for each in places):
                 yield repository
 
     def versions_at(self, place: str | None = None) -> Iterator[tuple[str, bytes]]:
@@ -61,19 +60,36 @@ class Repository:
         return self.history.versions()
 
     @cached_property
+    def _addable(self) -> list[tuple[str, bytes | None]]:
+        listing = ("ls-files", "-zt", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
+        rows = [] if self._is_bare else self._text(*listing).split("\0")
+        paths = filter(self._files.is_secret, (os.path.join(self._top, row[2:]) for row in rows if row[:1] != "S"))
+        return [(path, content_of(path)) for path in paths]
+
+    @cached_property
+    def _declared(self) -> dict[str, str]:
+        """The folder of each submodule, by its name."""
+        with suppress(subprocess.CalledProcessError):
+            rows = self._text("config", "-z", "--file", os.path.join(self._top, ".gitmodules"), "--list")
+            return {name: os.path.join(self._top, path) for name, path in _DECLARED.findall(rows)}
+        return {}
+
+    @cached_property
     def _submodules(self) -> dict[str, "Repository"]:
-        """Git keeps the history of one that was removed or deinitialised, under a name that is its path by default."""
+        """Git keeps the history of one that was removed or deinitialised, under its name."""
         rows = "" if self._is_bare else self._text("ls-files", "-z", "--stage", "--full-name", ":/")
         folders = [os.path.join(self._top, name) for name in _SUBMODULE.findall(rows)]
         there = {each: repository_at(each, self._files) for each in folders}
         found = {folder: each for folder, each in there.items() if each and each._top.startswith(f"{self._top}/")}
         in_use = {each._git_folder for each in found.values()}
         modules = os.path.join(self._git_folder, "modules")
-        for folder, inside, _ in os.walk(modules):
+        for folder, inside, _ in () if os.path.islink(modules) else os.walk(modules):
             if is_a_git_folder(folder):
                 inside.clear()
+                name = os.path.relpath(folder, modules)
                 if folder not in in_use:
-                    found[self._top + folder.removeprefix(modules)] = Repository(self._files, folder, folder)
+                    place = self._declared.get(name, os.path.join(self._top, name))
+                    found[place] = Repository(self._files, folder, folder)
         return found
 
     @cached_property

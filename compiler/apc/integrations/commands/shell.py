@@ -90,7 +90,7 @@ class Shell:
 
     def put_in_the_background(self) -> None:
         """Its output comes in no result of its own, and other calls run meanwhile."""
-        self.stored.is_shown, self._checkouts.may_have_changed = False, True
+        self.stored.is_shown, self._checkouts.has_waited = False, True
 
     @property
     def _is_exhausted(self) -> bool:
@@ -110,7 +110,7 @@ class Shell:
     def _script(self, script: Script, states: Collection[State], stdin: Output) -> Ending:
         ending, lists = Ending.either(states), list(_split(script, (";", "&")))
         for _, items, after in lists:
-            self._checkouts.may_have_changed |= after == "&"
+            self._checkouts.has_waited |= after == "&"
             before, ending = ending.states, self._and_or(items, ending.states, stdin)
             if after == "&":
                 ending = Ending.either(before)
@@ -178,15 +178,17 @@ class Shell:
         if statement.kind == "branches":
             return Ending.either(self._maybe(statement.bodies, {state}, stdin))
         outer_exits, self._exits, states = self._exits, set(), {state}
-        # A command of one round comes after all those of the round before, and `while` may wait.
-        self._checkouts.may_have_changed = True
+        self._checkouts.has_waited |= statement.kind == "while"
+        starts = set[State]()
         for value in words or UNKNOWN_OUTPUT if statement.kind == "for" else ():
             self._assign(statement.variable, value.text, state.cwd)
             given = Listing(partial(list, [value.text])) if value.is_listed else [value]
-            reached = self._maybe(
-                statement.bodies, {each.with_variable(statement.variable, given) for each in states}, stdin
-            )
+            starts = {each.with_variable(statement.variable, given) for each in states}
+            reached = self._maybe(statement.bodies, starts, stdin)
             states = {each.with_variable(statement.variable, UNKNOWN_OUTPUT) for each in reached}
+        # One value may stand for several rounds, and each comes after all that the one before it changed.
+        if starts and (self._checkouts.may_have_changed or self.effects.removed):
+            self._maybe(statement.bodies, starts, stdin)
         while statement.kind == "while" and (reached := self._maybe(statement.bodies, states, stdin)) != states:
             states = reached
         self._exits |= outer_exits
@@ -203,7 +205,7 @@ class Shell:
         name, assigned = words[0].text if words else "", state
         for variable, word in statement.assignments:
             value = self._expansion(assigned).unsplit(word)
-            assign = self.programs.export if words else self._assign
+            assign = self._assign if not words or _only_declares(words) else self.programs.export
             assign(variable, UNKNOWN if isinstance(value, Listing) else value[0].text, state.cwd)
             assigned = assigned.with_variable(variable, value)
         if not words or name in _DECLARING:
@@ -232,9 +234,10 @@ class Shell:
             raise Unsupported
         if texts and not statement.assignments and (texts[-1].startswith("-") or len(texts) == 1):
             self.effects.add_secret(texts[0])
-        self._exported.update([*texts[1:], *dict(statement.assignments)] if texts else ())
+        exports = bool(words) and not _only_declares(words)
+        self._exported.update([*texts[1:], *dict(statement.assignments)] if exports else ())
         for name in filter(str.isidentifier, texts[1:]):
-            self.programs.export(name, known_text(self._variable(assigned, name)) or UNKNOWN, assigned.cwd)
+            self._assign(name, known_text(self._variable(assigned, name)) or UNKNOWN, assigned.cwd)
         return assigned
 
     def _assign(self, name: str, value: str, cwd: str) -> None:
@@ -279,6 +282,10 @@ class Shell:
         self.programs.read_variable(name)
         known = {"PWD": state.cwd, "OLDPWD": state.previous, **dict.fromkeys([*"?$!#", "RANDOM", "PATH"], SOME)}
         return [Value(os.environ.get(name, UNKNOWN) if name in _INHERITED else known.get(name, UNKNOWN))]
+
+
+def _only_declares(words: Sequence[Value]) -> bool:
+    return words[0].text in _DECLARING and words[0].text != "export" and Value("-x") not in words
 
 
 def _writes_a_file(statement: Statement) -> bool:

@@ -28,13 +28,6 @@ class StoredSecrets:
     effects: Effects
     # Whether what the command under way prints, or its start, goes into the call's result as it is.
     is_shown: bool = True
-    # The line's secrets up to the first command that gets commits from elsewhere.
-    _before_a_fetch: frozenset[str] | None = None
-
-    @property
-    def after_a_fetch(self) -> set[str]:
-        """The secrets that can be known only once the line has run."""
-        return set() if self._before_a_fetch is None else self.effects.secrets - self._before_a_fetch
 
     def take_git(self, command: Command, cwd: str, search: Search) -> None:
         words = GitWords([word.text for word in command.rest], command.name.removeprefix("git "))
@@ -47,7 +40,7 @@ class StoredSecrets:
                 self._add_any(cwd)
             case "changes" if not (self.is_shown and is_usual):
                 self._add_any(cwd)
-            case "matches" if self.checkouts.may_have_changed or _searches_old_versions(command, words, cwd):
+            case "matches" if _searches_old_versions(command, words, cwd, may_be_gone=self.checkouts.may_have_changed):
                 self._add_any(cwd, words.only_paths, search)
             case "lines" if names := [each for each in words.operands if self.files.has_a_secret_name(f"/{each}")]:
                 self._add_any(cwd, names)
@@ -61,7 +54,7 @@ class StoredSecrets:
                 # Which commits `-S` lists tells what a file holds, as with `grep -l`.
                 for dialect, pattern in words.pickaxes:
                     self._add_any(cwd, words.only_paths, Search((pattern,), (dialect, "-i", "-l")))
-        self._take_changes(command, cwd)
+        self._take_changes(command, words, cwd)
 
     def on_their_way(self, path: str) -> list[tuple[str, bytes]]:
         """The versions of secret files that git may have put at or under this path by the time that it is read."""
@@ -77,15 +70,17 @@ class StoredSecrets:
         if found := _OBJECT_FILE.fullmatch(path):
             self._add_any(found[1])
 
-    def _take_changes(self, command: Command, cwd: str) -> None:
-        if command.behaviour.writes or command.behaviour.effect != "local":
-            self.checkouts.add(cwd)
-        if command.behaviour.stored == "checkout":
+    def _take_changes(self, command: Command, words: GitWords, cwd: str) -> None:
+        checkouts, copies = self.checkouts, command.values("write", "download")
+        changes = bool(command.behaviour.writes) or command.behaviour.effect != "local"
+        checkouts.has_moved |= changes
+        if command.behaviour.stored == "checkout" and copies:
             source = os.path.join(cwd, *(each.text.removeprefix("file://") for each in command.values("url")))
-            for copy in command.values("write", "download"):
-                self.checkouts.add(source, spellings(cwd, copy.text)[-1])
-        if command.behaviour.effect not in ("local", "send") and self._before_a_fetch is None:
-            self._before_a_fetch = frozenset(self.effects.secrets)
+            # What comes from another machine is seen only with the line's result.
+            is_here = os.path.isdir(source) and (command.values("url") or command.behaviour.effect == "local")
+            checkouts.made |= {(os.path.realpath(source), spellings(cwd, copy.text)[-1]) for copy in copies if is_here}
+        elif changes and not (command.is_as_listed and words.leave_the_files_alone):
+            checkouts.made.add((spellings(cwd, ".")[-1], None))
 
     def _add_chosen(self, words: GitWords, cwd: str, *, is_usual: bool) -> None:
         if is_usual and words.name_their_files and not any(map(self._ends_in_a_secret_name, words.operands)):
@@ -146,7 +141,7 @@ class StoredSecrets:
             self.effects.add_secret(found)
 
 
-def _searches_old_versions(command: Command, words: GitWords, cwd: str) -> bool:
+def _searches_old_versions(command: Command, words: GitWords, cwd: str, *, may_be_gone: bool) -> bool:
     """What is on the disk has counted already, as for any search."""
     places = [value.text for value in command.values("search")]
     if any(option.startswith("--cac") for option in words.options):
@@ -154,7 +149,8 @@ def _searches_old_versions(command: Command, words: GitWords, cwd: str) -> bool:
     # Git takes a word before `--` for a revision, even if a file has that name.
     if "--" in words.operands:
         return len(places) > len(words.paths)
-    return not all(os.path.lexists(os.path.join(cwd, each)) or _WILDCARD.fullmatch(each) for each in places)
+    others = [each for each in places if each != "." and not _WILDCARD.fullmatch(each)]
+    return any(may_be_gone or not os.path.lexists(os.path.join(cwd, each)) for each in others)
 
 
 def _in_chosen_files(repository: Repository, words: GitWords) -> str | None:

@@ -35,6 +35,11 @@ class Call(NamedTuple):
     args: Json
     facts: Json
 
+    @property
+    def may_fetch(self) -> bool:
+        """So its line may read files that are not here yet."""
+        return self.tool == SHELL and not {"sync", "fetch"}.isdisjoint(self.args["effects"])
+
 
 class Calls:
     def __init__(
@@ -59,13 +64,6 @@ class Calls:
             globs = args.get("glob", args.get("include_pattern"))
             facts["guarded"] = sorted({*facts["guarded"], *self._guarded.searched(paths, globs)})
         return self._listed(Call(event.tool, args, facts), event)
-
-    def fetched_secret(self, event: ToolEvent) -> str | None:
-        """Once a line has run: a secret file that it got with git and then read."""
-        shell = Shell(self._catalog, self._files, self._guarded.project)
-        cwd = os.path.join(event.cwd or self._guarded.project, self._client.folder_of(event))
-        shell.follow(str(event.args.get("command")), os.path.normpath(cwd))
-        return min(shell.stored.after_a_fetch, default=None)
 
     def _listed(self, call: Call, event: ToolEvent) -> Call:
         if self._lists(call.tool) or not self._lists(UNLISTED):

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from apc.errors import Conflict
@@ -40,11 +41,17 @@ class Caller(NamedTuple):
     may_wait: Callable[[], bool]
 
 
+class _Admitted(NamedTuple):
+    id: str | None
+    # Where a line that may fetch began. Its result names the folder in which it ended.
+    fetches_from: str | None
+
+
 class Host:
     def __init__(self, flags: Flags, gates: Gates) -> None:
         self._flags, self._gates, self._client = flags, gates, CLIENTS[flags.client]
         self._lock = threading.Lock()
-        self._unfinished: dict[str, list[str | None]] = {}
+        self._unfinished: dict[str, list[_Admitted]] = {}
         # For each session that this sidecar has met, the calls with no result yet that may bring labels.
         self._reading: dict[str, set[str]] = {}
 
@@ -79,7 +86,7 @@ class Host:
             session = gate.conversations.session(event)
             decision = self._decide(session, gate.calls(session).of(event))
         if decision:
-            self._expect(event, decision)
+            self._expect(event, call, decision)
             return None
         known_stores.note(self._flags)
         may_prompt = decision.effect == REQUIRE_APPROVAL and not until and self._client.shows_a_prompt(event)
@@ -111,9 +118,10 @@ class Host:
                 self._reading[session.id].add(str(decision.id))
         return decision
 
-    def _expect(self, event: ToolEvent, decision: Decision) -> None:
+    def _expect(self, event: ToolEvent, call: Call, decision: Decision) -> None:
+        admitted = _Admitted(decision.id, call.facts["cwd"] if call.may_fetch else None)
         with self._lock:
-            self._unfinished.setdefault(_call_key(event), []).append(decision.id)
+            self._unfinished.setdefault(_call_key(event), []).append(admitted)
             if len(self._unfinished) > _MOST_UNFINISHED:
                 del self._unfinished[next(iter(self._unfinished))]
 
@@ -139,9 +147,11 @@ class Host:
         gate = self._gates.current()
         session = gate.conversations.session(event)
         self._admit_if_answered(event, gate, session)
-        if source := self._secret_in(event, gate, session):
-            session.record_exposure([SENSITIVE_DATA], f"a result of {printable(event.tool)} showed {printable(source)}")
         key = _call_key(event)
+        with self._lock:
+            folder = self._unfinished[key][-1].fetches_from if key in self._unfinished else None
+        if source := self._secret_in(event, gate, session, folder):
+            session.record_exposure([SENSITIVE_DATA], f"a result of {printable(event.tool)} showed {printable(source)}")
         with self._lock:
             admitted = self._unfinished.pop(key, [])
             if admitted[1:]:
@@ -151,12 +161,12 @@ class Host:
             self._refresh_labels(session)
             return
         if event.stage == "failed":
-            session.record_failure(admitted[-1])
+            session.record_failure(admitted[-1].id)
         else:
             is_a_success = event.stage == "succeeded"
-            session.record_result(admitted[-1], event.output if is_a_success else None, succeeded=is_a_success)
+            session.record_result(admitted[-1].id, event.output if is_a_success else None, succeeded=is_a_success)
         with self._lock:
-            self._reading.get(session.id, set()).discard(str(admitted[-1]))
+            self._reading.get(session.id, set()).discard(str(admitted[-1].id))
 
     def _admit_if_answered(self, event: ToolEvent, gate: OpenGate, session: Session) -> None:
         """That a call which was put to the user has run is the only sign of their yes."""
@@ -167,9 +177,9 @@ class Host:
         with suppress(Conflict):
             gate.local.approve(approval_id, self._user, f"Answered in {self._client.title}'s prompt.", grant=False)
         if decision := self._decide(session, Call(*call)):
-            self._expect(event, decision)
+            self._expect(event, Call(*call), decision)
 
-    def _secret_in(self, event: ToolEvent, gate: OpenGate, session: Session) -> str | None:
+    def _secret_in(self, event: ToolEvent, gate: OpenGate, session: Session, fetches_from: str | None) -> str | None:
         use = self._client.file_tools[event.tool].use if event.tool in self._client.file_tools else None
         # The client tells the hook more of an edited file than it tells the model.
         if use == "edit" or not gate.lists(session, SHELL):
@@ -180,7 +190,10 @@ class Host:
         is_from_git = event.tool in self._client.shells and re.search(r"\b(?:git|gh)\b", str(event.args.get("command")))
         if source or not is_from_git:
             return source
-        return gate.shown.committed_value_in(text) or gate.calls(session).fetched_secret(event)
+        again = (
+            [] if fetches_from is None else gate.calls(session).of(replace(event, cwd=fetches_from)).facts["secrets"]
+        )
+        return gate.shown.committed_value_in(text) or next(iter(again), None)
 
     def _take_prompt(self, prompt: Prompt) -> Json | None:
         gate = self._gates.current()
