@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.properties.brute import desks, edits, outcomes, teams, trust
+from tests.properties.brute import desks, edits, outcomes, shops, teams, trust
 from tests.properties.brute.witnesses import written
 from tests.properties.dead_entries import write_without_dead_entries
 from tests.properties.seeds import Dice
@@ -29,10 +29,18 @@ def _guard_rails(dice: Dice, folder: Path) -> Folders:
     return write_without_dead_entries(folder / "old", old), write_without_dead_entries(folder / "new", new)
 
 
+def _records(dice: Dice, folder: Path) -> Folders:
+    drawn = {f"lead-{number}": shops.drawn(dice) for number in range(12)}
+    old = {f"{name}.json": shops.documents(name, parts) for name, parts in drawn.items()}
+    new = {f"{name}.json": shops.documents(name, shops.edited(dice, parts)) for name, parts in drawn.items()}
+    return write_without_dead_entries(folder / "old", old), write_without_dead_entries(folder / "new", new)
+
+
 FAMILIES: dict[str, Callable[[Dice, Path], Folders]] = {
     "pairs, sequences, budgets, conditions and sub-agents": _core,
     "provenance, labels and hand-offs": _provenance,
     "guard rails and grants": _guard_rails,
+    "records and prerequisites": _records,
 }
 
 

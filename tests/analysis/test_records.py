@@ -19,11 +19,11 @@ TESTED = {"tools": ["pay"], "after": ["look"]}
 FORGETS = {"forgets": {"order": "args.id"}}
 
 
-def shop(scope=None, *, pay=None, look=None, **keys):
+def shop(scope=None, *, pay=None, look=None, edit=None, **keys):
     tools = {
         "look": {"props": [], "remembers": ORDERS} | (look or {}),
         "pay": {"props": [], "resource": "order:{id}"} | ({"scope": scope} if scope else {}) | (pay or {}),
-        "edit": {"props": [C]},
+        "edit": {"props": [C]} | (edit or {}),
     }
     return agent(tools, **keys)
 
@@ -65,6 +65,35 @@ OUTCOMES = {
         shop(f"has({ORDER})", pay={"forgets": ["order"]}),
         shop(f"has({ORDER})"),
     ),
+    "another key is forgotten": (
+        never("edit", "pay", without=["look"]),
+        shop(f"has({ORDER})", edit={"forgets": ["order"]}),
+        shop(f"has({ORDER})", edit=FORGETS),
+    ),
+    "two records": contradicting(
+        f'{ORDER}.status == "paid" and all(o.status == "open" for o in seen.order)',
+        f'{ORDER}.status == "paid" and any(o.status == "open" for o in seen.order)',
+    ),
+    "a record is counted": contradicting(
+        f"has({ORDER}) and len(seen.order) < 1", f"has({ORDER}) and len(seen.order) > 1"
+    ),
+    "a record changes": (
+        never("pay", "edit"),
+        shop(
+            f'{ORDER}.status == "open"', edit={"scope": f'{ORDER}.status == "paid"'}, prohibited_pairs=[["pay", "edit"]]
+        ),
+        shop(f'{ORDER}.status == "open"', edit={"scope": f'{ORDER}.status == "paid" and len(seen.order) == 1'}),
+    ),
+    "only one tool keeps the field": (
+        never("pay", without=["look"]),
+        shop(f"has({ORDER}.total)", edit={"remembers": {"order": {"key": "args.id", "keep": ["status"]}}}),
+        shop(f"has({ORDER}.status)", edit={"remembers": {"order": {"key": "args.id", "keep": ["status"]}}}),
+    ),
+    "a second order": (
+        {"at_most": [{"id": "it", "tools": ["pay"], "sum": "amount", "max": 5}]},
+        shop(f"has({ORDER})", limits=[PAID | {"per": "session", "max": 5}]),
+        shop(f"has({ORDER})", limits=[PAID | {"per": ["session", "resource"], "max": 5}]),
+    ),
     "sums": contradicting("x + y > 1 and x <= 0.5 and y <= 0.5", "x + y >= 1 and x <= 0.5 and y <= 0.5"),
     "products": contradicting("x * 0.1 > 1 and abs(x) <= 10", "x * 0.1 < -0.9 and abs(x) <= 10"),
     "choices": contradicting("(1 if f else 2) > max(min(x, 3), 2)", "(3 if f else 2) > max(min(x, 3), 2)"),
@@ -102,6 +131,7 @@ def test_it_is_proved_where_it_holds_and_a_session_shows_where_it_does_not(case,
 OPEN = f'{ORDER}.status == "open"'
 PRIVATE = {"props": ["sensitive_data"], "sensitivity": "restricted"}
 MORE_KEPT = {"remembers": {"order": ORDERS["order"] | {"keep": [*ORDERS["order"]["keep"], "owner"]}}}
+IN_A_SESSION = {"per": ["session", "resource"], "max": 2}
 
 
 def excepting(*globs):
@@ -124,6 +154,11 @@ CHANGES = {
     "once": (requiring(same=["id"]), requiring(same=["id"], once=True)),
     "a maximum": (limited(id="paid", max=f"max({ORDER}.total, 5)"), limited(id="paid")),
     "failed calls": (limited(id="paid", except_failed=True), limited(id="paid")),
+    "forgetting the whole kind": tuple(
+        shop(OPEN, edit={"resource": "order:{id}", "forgets": each}) for each in (FORGETS["forgets"], ["order"])
+    ),
+    "all orders together": (limited(per=["session", "resource"]), limited(per="session")),
+    "failed calls on one order": (limited(**IN_A_SESSION, except_failed=True), limited(**IN_A_SESSION)),
     "another group": (shop("session.who in opa.a or session.who in opa.b"), shop("session.who in opa.a")),
     "an exception": (excepting("order:open-*", "order:old-*"), excepting("order:open-*")),
 }
@@ -139,6 +174,11 @@ def verdict(old, new):
 def test_a_change_is_narrower_one_way_and_wider_the_other(case):
     wide, narrow = CHANGES[case]
     assert (verdict(wide, narrow), verdict(narrow, wide)[0]) == (("narrower", []), "wider")
+
+
+@pytest.mark.parametrize("whole", ["len(seen.order) > 0", "any(has(o) for o in seen.order)"])
+def test_a_condition_that_fails_only_past_a_limit_on_records_is_not_called_needless(whole):
+    assert verdict(shop(f"has({ORDER}) and {whole}"), shop(f"has({ORDER})"))[0] == "unknown"
 
 
 def test_a_definition_and_a_constant_change_nothing():

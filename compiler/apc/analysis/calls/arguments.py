@@ -130,6 +130,18 @@ class Value:
         for part in (*self.fields.values(), *self._members.values(), *items):
             yield from part.walk()
 
+    @property
+    def contents(self) -> list[Term]:
+        """Its kind, and all that tells it from another number, text or flag."""
+        kind = self.kind
+        scalars = and_(kind.is_("boolean"), self.flag), ite(kind.is_("number"), self.number, 0)
+        return [*map(kind.is_, kind.options), *scalars, ite(kind.is_("string"), self.text_id, 0)]
+
+    def is_like(self, other: "Value") -> Term:
+        """True if they are the same value. It asks about nothing new."""
+        fields = (own.is_like(other.fields[name]) for name, own in self.fields.items() if name in other.fields)
+        return and_(*map(equal, self.contents, other.contents), *fields)
+
     def is_literal(self, text: str) -> Term:
         """Given that it is a text."""
         self.literals[text] = None

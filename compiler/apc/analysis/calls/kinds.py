@@ -35,7 +35,8 @@ class Kind(NamedTuple):
         """Whether the other has a record whenever this one has. An event may have fewer keys there."""
         own, theirs = ({each[: 1 if self.is_event else None] for each in kind.given_by} for kind in (self, other))
         is_alike = (self.is_event, self.bound_by) == (other.is_event, other.bound_by)
-        return is_alike and own <= theirs and self.dropped_by >= other.dropped_by
+        drops_more = all({each, (each[0], (), False)} & self.dropped_by for each in other.dropped_by)
+        return is_alike and own <= theirs and drops_more
 
 
 def with_shared_tools(roots: Sequence[Agent]) -> list[Agent]:
@@ -59,7 +60,8 @@ def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
     if not name.isidentifier():
         return Kind(True, given_by, dropped_by, None)
     reads = frozenset((calls.tool, own) for calls, _ in remembering if (own := root.tools[calls.tool].reading.reads))
-    hand_offs = frozenset((agent.name, callee) for agent in agents for callee in agent.hands_off)
+    names = {agent.name for agent in agents}
+    hand_offs = frozenset((agent.name, callee) for agent in agents for callee in agent.hands_off if callee in names)
     return Kind(False, given_by, dropped_by, (reads, labels if reads else None, hand_offs))
 
 

@@ -34,6 +34,14 @@ class LookUp:
     age: Term = 0
     tools: set[str] = field(default_factory=set)
 
+    @property
+    def records(self) -> list[tuple[Term, Value]]:
+        """Those that a condition reads, each with whether it is there."""
+        if self.key is not None:
+            return [(self.exists, self.value)]
+        items = self.value.items if self.value.has("items") else []
+        return [(is_there, item.fields["value"]) for is_there, item in items if "value" in item.fields]
+
 
 @dataclass(eq=False)
 class Member:
@@ -151,7 +159,9 @@ class Reader:
     def is_within_limits(self, expression: Expression) -> Term:
         """Past a limit on records, a whole condition is undetermined."""
         own = [kind for kind in kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
-        is_within = all_of(not_(self.sources.scope.flag("past a limit", kind)) for kind in own)
+        # A whole kind can be past one while each of its records can be read.
+        whole = (self._state(kind) for kind in kinds_in(expression, ("records", "count_records")))
+        is_within = all_of(not_(self.sources.scope.flag("past a limit", each)) for each in (*own, *whole))
         self.sources.variables.approximate(is_within, "records that are past a limit")
         return is_within
 
@@ -200,7 +210,7 @@ class Reader:
         return self.sources.number_of((self.sources.kind(self.side, kind), self.sources.contents(self.side, kind)))
 
 
-def kinds_in(expression: Expression) -> Iterator[str]:
+def kinds_in(expression: Expression, operators: Collection[str] = LOOK_UPS) -> Iterator[str]:
     for part in parts_of(expression):
-        if isinstance(part, Operation) and part.operator in LOOK_UPS and isinstance(part.operands[0], Literal):
+        if isinstance(part, Operation) and part.operator in operators and isinstance(part.operands[0], Literal):
             yield str(part.operands[0].value)

@@ -1,11 +1,10 @@
 """The ways in which one side can let more through than the other, after a history that both admit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from apc.analysis.calls.arguments import Value
 from apc.analysis.diff.cautions import cautions
 from apc.analysis.diff.panels import Panel
 from apc.analysis.solver.terms import (
@@ -264,14 +263,8 @@ class Goals:
     def _differs(self, path: Path, first: Step, last: Step) -> Term:
         value = self._world.call.roots["facts"].at(path)
         return any_of(
-            not_(equal(first(term), last(term))) for each in (value.walk() if value else ()) for term in _contents(each)
+            not_(equal(first(term), last(term))) for each in (value.walk() if value else ()) for term in each.contents
         )
-
-
-def _contents(value: Value) -> Iterable[Term]:
-    kind = value.kind
-    scalars = and_(kind.is_("boolean"), value.flag), ite(kind.is_("number"), value.number, 0)
-    return *map(kind.is_, kind.options), *scalars, ite(kind.is_("string"), value.text_id, 0)
 
 
 def _same_class(side: Side, first: Step, last: Step) -> Term:

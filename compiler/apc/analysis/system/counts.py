@@ -91,8 +91,8 @@ class Count:
     def sees_no_more_than(self, other: "Count") -> bool:
         """Whether it covers no session and no time that the other does not."""
         is_longer = other.window is None or (self.window is not None and self.window <= other.window)
-        if self.per == "session" and not self.world.may_be_carried_over:
-            return is_longer and not other.is_by_resource
+        if not self.lasts and not self.world.may_be_carried_over:
+            return is_longer and (self.is_by_resource or not other.is_by_resource)
         is_same = (self.counter, self.holder) == (other.counter, other.holder)
         return is_longer and is_same and ExtraCount(self.side, self.counter) not in self.world.surpluses
 

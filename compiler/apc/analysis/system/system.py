@@ -10,6 +10,7 @@ from apc.analysis.solver.variables import Register
 from apc.analysis.system import counts
 from apc.analysis.system.chain import HOP
 from apc.analysis.system.moves import Kind
+from apc.analysis.system.played_records import PlayedRecords
 from apc.analysis.system.records import Records
 from apc.analysis.system.reviews import Reviews
 from apc.analysis.system.side import Side, is_any
@@ -83,22 +84,31 @@ class System:
 
     @cached_property
     def records(self) -> Records:
-        limits = [side.atoms.limits for side in self.sides]
-        by_resource = any(count.is_by_resource or count.distinct for each in limits for count in each.counts.values())
-        return Records(
-            self.world, [side.profile for side in self.sides], not by_resource or limits[0].repeats_resources
-        )
+        return Records(self.world, [side.profile for side in self.sides])
+
+    @cached_property
+    def played_records(self) -> PlayedRecords:
+        return PlayedRecords(self.world, self.records, self.sides, self.counts_a_resource)
+
+    @cached_property
+    def counts_a_resource(self) -> Term:
+        """The call adds to a count that tells resources apart."""
+        own = (count for side in self.sides for count in side.atoms.limits.counts.values())
+        return any_of(not_(equal(each.adds, 0)) for each in own if each.is_by_resource or each.distinct)
 
     @cached_property
     def transitions(self) -> Transitions:
         world, move, variables = self.world, self.world.move, self.world.variables
-        records = self.records
+        played, repeats = self.played_records, self.sides[0].atoms.limits.repeats_resources
+        if self.counts_a_resource is not False:
+            variables.approximate(or_(self.counts_a_resource, repeats), "which resources were counted before")
         for side in self.sides:
             side.atoms.limits.finish()
             side.atoms.history.finish()
         variables.facts += list(world.values.ties(world.validity.is_valid))
         variables.facts += [*world.call.facts(world.validity.is_read), *world.values.facts(world.validity.is_valid)]
-        records.finish()
+        self.records.finish()
+        played.finish()
         has_replaced = variables.flag(None, "has replaced")
         has_replaced.set_when(any_of(and_(self._replaces(hop), each.now) for hop, each in world.chain.alive.items()))
         self._restart_registers()

@@ -129,6 +129,10 @@ class Candidates:
         self._plain[path] += [*(value.literals if value else ()), *found]
         self._odd[path] += [*([text] for text in self._plain[path] if isinstance(text, str)), "", 1, []]
         self._odd[path] += self._of_each_length(path)
+        # It may have to differ from what it is compared with.
+        self._odd[path] += [
+            f"{each}2" for each in self._plain[path] if isinstance(each, str) and value and value.compared
+        ][:1]
         others = [each for each in self._plain[path] if isinstance(each, str) and len(each) < _SHORT_TEXT]
         self._odd[path] += (f"{text} {other}" for text in self._failing.get(path, ()) for other in others)
         self._odd[path] += template_examples.several(found, ["email"] if ADDRESS in self._shapes[path] else ())

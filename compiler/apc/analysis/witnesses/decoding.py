@@ -1,6 +1,7 @@
 """Turning a model of some steps into a trace."""
 
 import copy
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -41,6 +42,8 @@ class Decoder:
         self._steps = [each for each in steps if not self._is_empty(each[0])]
         members, tool = self._call.sources.members.values(), self._call.tool
         self._json = JsonValues(members, lambda member, value_of: tool.chosen(value_of) in member.tools)
+        for (value_of, _), value in itertools.product(self._steps, self._call.values):
+            self._json.reserve(value, value_of)
         self._at_the_opening = steps[0][0]
         self._texts_of: dict[Cell, dict[str, None]] = defaultdict(dict)
         self._counted: list[Json] = []
@@ -89,13 +92,12 @@ class Decoder:
             labels=[_true_among(found, value_of) for found in world.labels.found],
             late_labels=[_true_among(late, value_of) for late in world.labels.late],
         )
-        counts = (count for side in self._system.sides for count in side.atoms.limits.counts.values())
-        if not examples or not any(value_of(c.adds) for c in counts if c.distinct or c.is_by_resource):
+        if not examples or not value_of(self._system.counts_a_resource):
             yield self._noted(proposal, value_of, examples)
             return
         is_new = not value_of(self._system.sides[0].atoms.limits.repeats_resources)
         for _ in range(min(proposal.times, MOST_DECIDED) if is_new else 1):
-            step = proposal.step | {"args": self._with_resources(proposal.step, examples, is_new=is_new)}
+            step = proposal.step | {"args": self._with_resources(proposal.step, value_of, examples, is_new=is_new)}
             yield self._noted(replace(proposal, step=step, times=1 if is_new else proposal.times), value_of, examples)
 
     def _step(self, value_of: ValueOf, examples: Examples | None) -> Json:
@@ -140,10 +142,12 @@ class Decoder:
             if tool in self._call.askers.get((root, name), ()) and name not in leaving
         }
 
-    def _with_resources(self, step: Json, examples: Examples, *, is_new: bool) -> Json:
+    def _with_resources(self, step: Json, value_of: ValueOf, examples: Examples, *, is_new: bool) -> Json:
         """Arguments that give resources which no counted call had, or else those of the last."""
         parts = (templates.placeholders(template) for _, template in self._call.resources.parts.of(step["call"]))
         args, names = step.get("args", {}), {str(part.path[0]) for own in parts for part in own}
+        records = self._system.played_records
+        names = {each for each in names if not (records.is_a_key(step["call"], each) and value_of(records.finds_a_key))}
         tried = (
             [args | {name: value for name, value in self._counted[-1].items() if name in names}]
             if self._counted

@@ -27,6 +27,11 @@ class JsonValues:
         self._texts: dict[int, str] = {}
         self._members, self._is_asked = members, is_asked
 
+    def reserve(self, value: Value, value_of: ValueOf) -> None:
+        """Keeps the text of an example from a value that must differ from it."""
+        if value.compared and (number := value_of(value.text_id)) in value.ids.texts:
+            self._texts[number] = value.ids.texts[number]
+
     def of(self, value: Value, value_of: ValueOf, schema: Any = None, whole: Json | None = None) -> Any:
         found = self._without_members(value, value_of, schema, whole)
         for member in (each for each in self._members if each.whole is value and self._is_asked(each, value_of)):

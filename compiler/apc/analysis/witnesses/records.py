@@ -1,17 +1,20 @@
 """The results and the company's data with which a played session's conditions read what the solver chose."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 from apc.analysis.calls.arguments import START, Value
 from apc.analysis.system.profile import tables_of
+from apc.analysis.system.slots import SLOTS
 from apc.analysis.system.system import System
 from apc.analysis.witnesses.examples import put
 from apc.analysis.witnesses.json_values import JsonValues, ValueOf, merged, show_instant
 from apc.ir.records import Remember
 from apc.language.canonical import Json
-from apc.language.paths import EACH_VALUE
+from apc.language.paths import EACH_VALUE, Path
 
 
 class Played:
@@ -20,18 +23,25 @@ class Played:
         self._steps, self._values = steps, values
 
     def result(self, value_of: ValueOf) -> Any:
-        if not value_of(self._system.records.is_reported):
+        if not value_of(self._system.played_records.is_reported):
             return None
-        read = {each.kind for each in self._sources.look_ups.values()}
+        slots, by_place = self._system.played_records.slots, defaultdict[Path, dict[object, Any]](dict)
         remembers = [
             each
             for side in self._system.sides
             for item in side.profile.tools.items()
             for kind, table in tables_of(*item)
             for each in table.remembers
-            if each.kind in read and value_of(side.profile.is_among([kind]))
+            if each.kind in slots and value_of(side.profile.is_among([kind]))
         ]
-        results = [self._holding(each, value_of) for each in remembers if not each.is_event]
+        for each, slot in itertools.product(remembers, SLOTS):
+            if (
+                not each.is_event
+                and slots[each.kind].is_followed(each)
+                and value_of(slots[each.kind].returns(each, slot))
+            ):
+                by_place[each.each][each.kind, each.key, slot] = self._record(each, slot, value_of)
+        results = (_holding(place, list(records.values())) for place, records in by_place.items())
         return reduce(merged, results, {} if remembers else None)
 
     def surroundings(self) -> Json:
@@ -44,20 +54,23 @@ class Played:
         own = ((name, each) for name, each in documents.fields.items() if tool in self._call.askers["opa", name])
         return {name: found for name, each in own if (found := self._values.of(each, value_of)) is not None}
 
-    def _holding(self, remember: Remember, value_of: ValueOf) -> Any:
-        record = reduce(merged, self._as_read(remember.kind), None)
+    def _record(self, remember: Remember, slot: int, value_of: ValueOf) -> Any:
+        slots = self._system.played_records.slots[remember.kind]
+        reads = (
+            (each.value, step) for each in slots.reads if each.slot == slot for step in self._steps if step(each.when)
+        )
+        record = reduce(merged, itertools.starmap(self._values.of, reads), None)
         for place, part in ((place, part) for place, part in enumerate(remember.key) if not part.of_arguments):
-            key = self._system.records.keys.get((remember.kind, place))
-            stated = put(None, part.path, self._values.of(key, value_of) if key else "one")
-            record = merged(record, stated) if key else merged(stated, record)
-        where = tuple("one" if step == EACH_VALUE else step for step in remember.each)
-        return put(None, where, {} if record is None else record)
+            record = merged(record, put(None, part.path, self._values.of(slots.keys[slot, place], value_of)))
+        return {} if record is None else record
 
-    def _as_read(self, kind: str) -> list[Any]:
-        found = []
-        for look_up in (each for each in self._sources.look_ups.values() if each.kind == kind):
-            for value_of in self._steps:
-                if self._call.tool.chosen(value_of) in look_up.tools and value_of(look_up.exists):
-                    value = look_up.value if look_up.key is not None else look_up.value.at([None, "value"])
-                    found += [self._values.of(value, value_of)] if value else []
-        return found
+
+def _holding(place: Path, records: Sequence[Any]) -> Any:
+    """A result with these records there, each in an item of its own."""
+    if not place:
+        return reduce(merged, records)
+    if place[0] is None:
+        return [_holding(place[1:], [each]) for each in records]
+    if place[0] == EACH_VALUE:
+        return {f"item {number}": _holding(place[1:], [each]) for number, each in enumerate(records, 1)}
+    return {place[0]: _holding(place[1:], records)}
