@@ -16,6 +16,7 @@ ORDERS = {"order": {"each": "orders[]", "key": "id", "keep": ["total", "status",
 ORDER = "seen.order[id]"
 PAID = {"tools": ["pay"], "sum": "amount", "per": "resource", "max": f"{ORDER}.total"}
 TESTED = {"tools": ["pay"], "after": ["look"]}
+ASK = "require_approval"
 FORGETS = {"forgets": {"order": "args.id"}}
 
 
@@ -151,6 +152,7 @@ CHANGES = {
     "the same argument": (requiring(), requiring(same=["id"])),
     "a shorter time": (requiring(within_seconds=60), requiring(within_seconds=59)),
     "no edit since": (requiring(), requiring(unless_since=["edit"])),
+    "no edit since, or a reviewer": (requiring(effect=ASK), requiring(effect=ASK, unless_since=["edit"])),
     "once": (requiring(same=["id"]), requiring(same=["id"], once=True)),
     "a maximum": (limited(id="paid", max=f"max({ORDER}.total, 5)"), limited(id="paid")),
     "failed calls": (limited(id="paid", except_failed=True), limited(id="paid")),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from apc.analysis.calls.sources import kinds_in
 from apc.analysis.diff.cautions import cautions
 from apc.analysis.diff.panels import Panel
 from apc.analysis.solver.terms import (
@@ -29,6 +30,7 @@ from apc.analysis.system.tables import Raised
 from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.traces import Review
 from apc.ir.expressions import LOOK_UPS, Operation, parts_of
+from apc.ir.program import Condition
 from apc.language.paths import Path
 from apc.scenarios.repeats import MOST_DECIDED
 
@@ -119,10 +121,14 @@ class Goals:
             nested = (
                 implies(changes[a], changes[b]) for a in changes for b in changes if a[: len(b)] == b and None not in a
             )
+            can_change = (
+                implies(last(changes[path]), or_(first(finds), last(or_(finds, is_varied))))
+                for path, finds in self._earlier_calls()
+            )
             is_stopped = or_(last(is_varied), not_(holds(0, first, last)))
             is_timed = at_most(last(age), last(now) - first(now))
             is_wider = and_(holds(1, first, last), is_stopped, self._is_a_loss(first, last))
-            return and_(is_same, is_timed, all_of(kept), last(all_of(nested)), is_wider)
+            return and_(is_same, is_timed, all_of(kept), last(all_of(nested)), all_of(can_change), is_wider)
 
         def exact_tie(first: Step, last: Step) -> Term:
             facts = (equal(last(changes[path]), self._differs(path, first, last)) for path in changes)
@@ -232,9 +238,15 @@ class Goals:
         """Each fact or record that an approval is bound to, and for which calls."""
         for is_read, condition in self._system.reviews[side.index].conditions():
             yield from ((is_read, path[1:]) for path in condition.text.reads if path[0] == "facts")
-            parts = (part for part in parts_of(condition.expression) if isinstance(part, Operation))
-            # No fact has such a name, so a played session never changes it.
-            yield from ((is_read, (f"\0{part!r}",)) for part in parts if part.operator in LOOK_UPS)
+            yield from ((is_read, path) for path, _ in _look_ups(condition))
+
+    def _earlier_calls(self) -> Iterator[tuple[Path, Term]]:
+        """The look-up of each prerequisite that may ask, and whether it finds a call."""
+        sources = self._world.call.sources
+        for side in self._sides:
+            for _, condition in self._system.reviews[side.index].conditions():
+                for path, kind in (each for each in _look_ups(condition) if sources.kind(side.index, each[1]).is_event):
+                    yield path, any_of(each.exists for each in sources.look_ups.values() if each.kind == kind)
 
     def _same_call(self, first: Step, last: Step, ignoring: Side | None = None) -> Term:
         """What comes of an ignored argument may differ, and any measurement could."""
@@ -265,6 +277,13 @@ class Goals:
         return any_of(
             not_(equal(first(term), last(term))) for each in (value.walk() if value else ()) for term in each.contents
         )
+
+
+def _look_ups(condition: Condition) -> Iterator[tuple[Path, str]]:
+    """Each with its kind. No fact has such a path, so a played session never changes it."""
+    for part in parts_of(condition.expression):
+        if isinstance(part, Operation) and part.operator in LOOK_UPS:
+            yield (f"\0{part!r}",), next(kinds_in(part))
 
 
 def _same_class(side: Side, first: Step, last: Step) -> Term:

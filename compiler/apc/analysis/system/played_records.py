@@ -44,9 +44,8 @@ class PlayedRecords:
         steady = [(key[:2] in keys, equal(term, first.like(term, *key))) for key, term in own if key[:2] not in read]
         contents = [term for each in self.slots.values() for term in each.contents()]
         variables.approximate(and_(*contents, *(term for is_key, term in steady if is_key)), _TWO_RECORDS, self._source)
-        variables.approximate(
-            all_of(term for is_key, term in steady if not is_key), "documents that change in a session"
-        )
+        documents = all_of(term for is_key, term in steady if not is_key)
+        variables.approximate(documents, "documents that change during a session")
 
     def is_a_key(self, tool: str, name: str) -> bool:
         """Whether this argument of its calls is compared with a record's key."""
