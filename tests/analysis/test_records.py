@@ -130,6 +130,7 @@ def test_it_is_proved_where_it_holds_and_a_session_shows_where_it_does_not(case,
 
 
 OPEN = f'{ORDER}.status == "open"'
+ANY_OPEN, ALL_OPEN = (f'{loop}(o.status == "open" for o in seen.order)' for loop in ("any", "all"))
 PRIVATE = {"props": ["sensitive_data"], "sensitivity": "restricted"}
 MORE_KEPT = {"remembers": {"order": ORDERS["order"] | {"keep": [*ORDERS["order"]["keep"], "owner"]}}}
 IN_A_SESSION = {"per": ["session", "resource"], "max": 2}
@@ -159,6 +160,13 @@ CHANGES = {
     "forgetting the whole kind": tuple(
         shop(OPEN, edit={"resource": "order:{id}", "forgets": each}) for each in (FORGETS["forgets"], ["order"])
     ),
+    "forgetting what a loop looks for": (shop(ANY_OPEN), shop(ANY_OPEN, pay=FORGETS)),
+    "keeping what a loop objects to": tuple(
+        shop(ALL_OPEN, edit={"resource": "order:{id}"} | forgets) for forgets in (FORGETS, {})
+    ),
+    "a result that a label can spoil": tuple(
+        shop(f"age({ORDER}) < 60", look={"resource": "doc:{id}"} | reads) for reads in ({}, {"reads": "doc:{id}"})
+    ),
     "all orders together": (limited(per=["session", "resource"]), limited(per="session")),
     "failed calls on one order": (limited(**IN_A_SESSION, except_failed=True), limited(**IN_A_SESSION)),
     "another group": (shop("session.who in opa.a or session.who in opa.b"), shop("session.who in opa.a")),
@@ -181,6 +189,22 @@ def test_a_change_is_narrower_one_way_and_wider_the_other(case):
 @pytest.mark.parametrize("whole", ["len(seen.order) > 0", "any(has(o) for o in seen.order)"])
 def test_a_condition_that_fails_only_past_a_limit_on_records_is_not_called_needless(whole):
     assert verdict(shop(f"has({ORDER}) and {whole}"), shop(f"has({ORDER})"))[0] == "unknown"
+
+
+def test_a_label_that_leaves_an_older_record_in_place_is_a_widening():
+    old, new = (shop(OPEN, look={"resource": "doc:{id}"} | reads) for reads in ({}, {"reads": "doc:{id}"}))
+    assert verdict(old, new)[0] == "incomparable"
+
+
+def test_the_end_of_a_hand_off_shows_the_parent_its_records():
+    def team(inherits, **keys):
+        lead = shop(OPEN, delegation={"may_call": ["aide"], "inherit_session_properties": inherits})
+        return [lead, agent({"look": lead["tools"]["look"]}, "aide", entry=False, **keys)]
+
+    old, new = team(False, returns={"enum": ["yes"]}), team(True)
+    with Subject(folder("old", old)) as before, Subject(folder("new", new)) as after:
+        widenings = compare(before, after, LIMITS).to_json()["agents"][0]["widenings"]
+    assert "pay" in [each["subject"] for each in widenings]
 
 
 def test_a_definition_and_a_constant_change_nothing():

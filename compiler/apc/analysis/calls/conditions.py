@@ -191,6 +191,8 @@ class Conditions:
                 results.append((has_more, self._rest(listed.whole, (place.key_of(loop), case))))
                 self._variables.approximate(bool(listed.whole) or not_(has_more), f"over {ITEMS} pairs in a `zip`")
             found = Truth.any(Truth(and_(exists, each.true), implies(exists, each.false)) for exists, each in results)
+            if not wanted:
+                place.reader.note_loop(listed.whole, (loop.operator, place.key_of(loop.operands[1])), found)
             return _of_truth(found.given(listed.is_list))
 
         found = Outcome.among((holds, over(case, listed)) for case, (holds, listed) in enumerate(source.cases)).truth

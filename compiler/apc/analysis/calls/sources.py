@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from apc.analysis.calls import kinds
 from apc.analysis.calls.arguments import TextIds, Value
 from apc.analysis.calls.numbers import MILLIONTH, is_a_key
-from apc.analysis.calls.operands import Number, Operand, Outcome
+from apc.analysis.calls.operands import Number, Operand, Outcome, Truth
 from apc.analysis.solver.terms import Term, all_of, and_, implies, less, not_
 from apc.analysis.solver.variables import Key, Register, Variables
 from apc.ir.checks import conditions_of
@@ -33,6 +33,8 @@ class LookUp:
     value: Value
     age: Term = 0
     tools: set[str] = field(default_factory=set)
+    # Of a whole kind: for each test that a loop makes, whether any record meets it.
+    loops: dict[Key, Truth] = field(default_factory=dict)
 
     @property
     def records(self) -> list[tuple[Term, Value]]:
@@ -160,7 +162,7 @@ class Reader:
         """Past a limit on records, a whole condition is undetermined."""
         own = [kind for kind in kinds_in(expression) if not self.sources.kind(self.side, kind).is_event]
         # A whole kind can be past one while each of its records can be read.
-        whole = (self._state(kind) for kind in kinds_in(expression, ("records", "count_records")))
+        whole = ((kind, "whole") for kind in kinds_in(expression, ("records", "count_records")))
         is_within = all_of(not_(self.sources.scope.flag("past a limit", each)) for each in (*own, *whole))
         self.sources.variables.approximate(is_within, "records that are past a limit")
         return is_within
@@ -192,6 +194,11 @@ class Reader:
             sources.look_ups[name] = LookUp(self.side, kind, None, (), exists, listed)
         self.read.append(found := sources.look_ups[name])
         return Outcome.of(Operand.of(found.value))
+
+    def note_loop(self, source: Value | None, test: Key, is_met: Truth) -> None:
+        for each in self.read:
+            if isinstance(each, LookUp) and each.key is None and each.value is source:
+                each.loops[test] = is_met
 
     def member(self, whole: Value, key: Outcome, written: Key, *, is_fixed: bool) -> Value:
         sources = self.sources

@@ -75,14 +75,22 @@ class History:
             self._variables.guesses.append(not_(register.now))
         return register.now
 
+    @property
+    def is_in_a_hand_off(self) -> Term:
+        return any_of(map(self._is_handed_off, self._world.chain.hops[1:]))
+
+    def _is_handed_off(self, hop: int) -> Term:
+        chain, agents = self._world.chain, self._world.agents[self._side]
+        parents = chain.agents[hop - 1]
+        return any_of(and_(parents.is_(name), chain.has_at(hop, agents[name].hands_off)) for name in parents.options)
+
     def _confining_hops(self) -> dict[int, Term]:
         """The lowest hop that was handed off to keeps the call's untrusted input."""
-        chain, agents = self._world.chain, self._world.agents[self._side]
         found: dict[int, Term] = {}
-        for hop in reversed(chain.hops[1:]):
-            parents = chain.agents[hop - 1]
-            handed = (and_(parents.is_(name), chain.has_at(hop, agents[name].hands_off)) for name in parents.options)
-            found[hop] = and_(any_of(handed), not_(any_of(found.values())), self._profile.has[UNTRUSTED_INPUT])
+        for hop in reversed(self._world.chain.hops[1:]):
+            found[hop] = and_(
+                self._is_handed_off(hop), not_(any_of(found.values())), self._profile.has[UNTRUSTED_INPUT]
+            )
         return found
 
     def _on_hops(self, name: Property) -> list[Term]:

@@ -11,7 +11,6 @@ from apc.analysis.system.records import Records
 from apc.analysis.system.side import Side
 from apc.analysis.system.slots import Slots
 from apc.analysis.system.world import World
-from apc.language.vocabulary import UNTRUSTED_INPUT
 
 _TWO_RECORDS = "sessions with more than two records of one kind"
 
@@ -27,7 +26,7 @@ class PlayedRecords:
         self._source = None
         for (side, kind), updates in records.updates.items():
             own = [each for each in look_ups if (each.side, each.kind) == (side, kind)]
-            exact = self.slots[kind].follow(side, updates, own, sides[side].atoms.history.is_confined[UNTRUSTED_INPUT])
+            exact = self.slots[kind].follow(side, updates, own, sides[side].atoms.history.is_in_a_hand_off)
             self._source = next((world.source_of(each.tool) for each in updates), self._source)
             self._variables.approximate(exact, _TWO_RECORDS, self._source)
         self.finds_a_key = any_of(and_(world.call.tool.among(each.tools), each.exists) for each in look_ups if each.key)

@@ -67,12 +67,17 @@ class Records:
         kind, its = (self._sources.kind(each.side, each.kind) for each in (one, other))
         if one.key is not None and other.key is None and (one.side, one.kind) == (other.side, other.kind):
             yield implies(one.exists, other.exists)
-        if one.key is None or other.key is None or one.side == other.side or not kind.is_within(its):
+        if one.side == other.side or not kind.is_within(its):
             return
-        if kind.is_event and set(other.written_key) <= set(one.written_key):
-            yield implies(one.exists, and_(other.exists, at_most(other.age, one.age)))
-        elif (one.kind, one.written_key) == (other.kind, other.written_key):
-            yield implies(one.exists, other.exists)
+        if one.key is None and other.key is None and one.kind == other.kind:
+            yield at_most(one.value.length, other.value.length)
+            are_alike = self._sources.contents(one.side, one.kind) == self._sources.contents(other.side, other.kind)
+            for own, theirs in ((one.loops[t], other.loops[t]) for t in one.loops if are_alike and t in other.loops):
+                yield and_(implies(own.true, theirs.true), implies(theirs.false, own.false))
+        elif one.key is not None and other.key is not None:
+            is_same = (one.kind, one.written_key) == (other.kind, other.written_key)
+            if is_same or (kind.is_event and set(other.written_key) <= set(one.written_key)):
+                yield implies(one.exists, and_(other.exists, at_most(other.age, one.age)))
 
 
 def keeps(remember: Remember, name: str) -> bool:
