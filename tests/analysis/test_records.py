@@ -207,6 +207,15 @@ def test_the_end_of_a_hand_off_shows_the_parent_its_records():
     assert "pay" in [each["subject"] for each in widenings]
 
 
+def test_forgetting_a_record_can_revive_an_approval_that_was_given_without_it():
+    asking = {"rules": [{"tools": ["pay"], "when": f'{ORDER}.status != "paid"', "effect": ASK}]}
+    old, new = shop(**asking), shop(edit={"forgets": ["order"]}, **asking)
+    with Subject(folder("old", [old])) as before, Subject(folder("new", [new])) as after:
+        (widening,) = compare(before, after, LIMITS).to_json()["agents"][0]["widenings"]
+    assert [step.get("call", "approve") for step in widening["witness"]] == ["pay", "approve", "look", "edit", "pay"]
+    assert (widening["old"], widening["new"]) == (ASK, "allow")
+
+
 def test_a_definition_and_a_constant_change_nothing():
     named = shop("o.total <= constants.most", let={"o": ORDER}, constants={"most": 5})
     assert verdict(shop(f"{ORDER}.total <= 5"), named) == ("equivalent", [])

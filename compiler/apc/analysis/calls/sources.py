@@ -75,6 +75,10 @@ class Sources:
         """A short name for it."""
         return self._numbers.setdefault(thing, len(self._numbers))
 
+    def state(self, side: int, kind: str) -> int:
+        """It is the same on sides that hold the same records."""
+        return self.number_of((self.kind(side, kind), self.contents(side, kind)))
+
     def value(self, *key: object, is_loose: bool = False) -> Value:
         if key not in self.values:
             self.values[key] = Value(self.scope.below(key), self.ids, is_loose=is_loose)
@@ -214,7 +218,7 @@ class Reader:
         return self.is_of_a_case, 0 if self.sources.asks_opa_alike else self.side
 
     def _state(self, kind: str) -> int:
-        return self.sources.number_of((self.sources.kind(self.side, kind), self.sources.contents(self.side, kind)))
+        return self.sources.state(self.side, kind)
 
 
 def kinds_in(expression: Expression, operators: Collection[str] = LOOK_UPS) -> Iterator[str]:

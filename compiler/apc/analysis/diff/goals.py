@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from apc.analysis.calls.sources import kinds_in
+from apc.analysis.diff.bindings import Bindings
 from apc.analysis.diff.cautions import cautions
 from apc.analysis.diff.panels import Panel
 from apc.analysis.solver.terms import (
@@ -29,9 +29,6 @@ from apc.analysis.system.system import System
 from apc.analysis.system.tables import Raised
 from apc.analysis.witnesses.json_values import ValueOf
 from apc.analysis.witnesses.traces import Review
-from apc.ir.expressions import LOOK_UPS, Operation, parts_of
-from apc.ir.program import Condition
-from apc.language.paths import Path
 from apc.scenarios.repeats import MOST_DECIDED
 
 
@@ -94,10 +91,10 @@ class Goals:
     def _approval(self) -> Widening:
         world, ignored = self._world, self._ignored_only_by(self._loose, self._tight)
         is_varied, age = and_(self._scope.flag("varied"), world.call.tool.among(ignored)), self._scope.amount("age")
-        changes = {path: self._scope.flag("changed", path) for s in self._sides for _, path in self._with_facts(s)}
         reviews = [self._system.reviews[side.index] for side in self._sides]
         ttls, now, are_enough = [each.ttl for each in reviews], world.move.now, list(map(self._are_enough, self._sides))
-        world.variables.preferences += [not_(is_varied), *map(not_, changes.values())]
+        world.variables.preferences.append(not_(is_varied))
+        bindings = Bindings(self._system)
 
         def holds(number: int, first: Step, last: Step) -> Term:
             side, review, elapsed = self._sides[number], reviews[number], last(now) - first(now)
@@ -108,31 +105,18 @@ class Goals:
             is_on_time = any_of(less(elapsed, delay + ttl) for delay in delays)
             is_answered = or_(and_(last(are_enough[number]), less(last(age), ttl)), and_(has_run, is_on_time))
             is_answered = and_(first(side.asks), is_answered)
-            stale = (and_(is_read, changes[path]) for is_read, path in self._with_facts(side))
-            return and_(is_answered, self._were_shown(side, first, last), last(not_(any_of(stale))))
+            return and_(is_answered, self._were_shown(side, first, last), last(not_(bindings.is_stale[side.index])))
 
         def tie(first: Step, last: Step) -> Term:
             is_same = self._same_call(first, last, self._loose)
-            kept = (
-                implies(last(not_(changes[path])), self._same_facts(path, first, last))
-                for path in changes
-                if None not in path
-            )
-            nested = (
-                implies(changes[a], changes[b]) for a in changes for b in changes if a[: len(b)] == b and None not in a
-            )
-            can_change = (
-                implies(last(changes[path]), or_(first(finds), last(or_(finds, is_varied))))
-                for path, finds in self._earlier_calls()
-            )
             is_stopped = or_(last(is_varied), not_(holds(0, first, last)))
             is_timed = at_most(last(age), last(now) - first(now))
             is_wider = and_(holds(1, first, last), is_stopped, self._is_a_loss(first, last))
-            return and_(is_same, is_timed, all_of(kept), last(all_of(nested)), all_of(can_change), is_wider)
+            return and_(is_same, is_timed, bindings.may_be(first, last, is_varied), is_wider)
 
         def exact_tie(first: Step, last: Step) -> Term:
-            facts = (equal(last(changes[path]), self._differs(path, first, last)) for path in changes)
-            return and_(self._same_call(first, last), equal(last(age), last(now) - first(now)), all_of(facts))
+            is_timed = equal(last(age), last(now) - first(now))
+            return and_(self._same_call(first, last), is_timed, bindings.are_played(first, last))
 
         def review(_first: ValueOf, last: ValueOf) -> Review:
             varied = ignored[world.call.tool.chosen(last)] if last(is_varied) else None
@@ -234,20 +218,6 @@ class Goals:
         doubts = side is self._tight and side.doubts_a_value
         return and_(*shown, implies(last(doubts), _same_class(side, first, last)))
 
-    def _with_facts(self, side: Side) -> Iterator[tuple[Term, Path]]:
-        """Each fact or record that an approval is bound to, and for which calls."""
-        for is_read, condition in self._system.reviews[side.index].conditions():
-            yield from ((is_read, path[1:]) for path in condition.text.reads if path[0] == "facts")
-            yield from ((is_read, path) for path, _ in _look_ups(condition))
-
-    def _earlier_calls(self) -> Iterator[tuple[Path, Term]]:
-        """The look-up of each prerequisite that may ask, and whether it finds a call."""
-        sources = self._world.call.sources
-        for side in self._sides:
-            for _, condition in self._system.reviews[side.index].conditions():
-                for path, kind in (each for each in _look_ups(condition) if sources.kind(side.index, each[1]).is_event):
-                    yield path, any_of(each.exists for each in sources.look_ups.values() if each.kind == kind)
-
     def _same_call(self, first: Step, last: Step, ignoring: Side | None = None) -> Term:
         """What comes of an ignored argument may differ, and any measurement could."""
         call, terms = self._world.call, []
@@ -262,28 +232,6 @@ class Goals:
                 continue
             terms.append(or_(last(may_differ), equal(first(term), last(term))))
         return all_of(terms)
-
-    def _same_facts(self, path: Path, first: Step, last: Step) -> Term:
-        value = self._world.call.roots["facts"].at(path)
-        own = (
-            term
-            for key, term in self._world.variables.inputs.items()
-            if value and key[: len(value.scope.key)] == value.scope.key
-        )
-        return all_of(equal(first(term), last(term)) for term in own)
-
-    def _differs(self, path: Path, first: Step, last: Step) -> Term:
-        value = self._world.call.roots["facts"].at(path)
-        return any_of(
-            not_(equal(first(term), last(term))) for each in (value.walk() if value else ()) for term in each.contents
-        )
-
-
-def _look_ups(condition: Condition) -> Iterator[tuple[Path, str]]:
-    """Each with its kind. No fact has such a path, so a played session never changes it."""
-    for part in parts_of(condition.expression):
-        if isinstance(part, Operation) and part.operator in LOOK_UPS:
-            yield (f"\0{part!r}",), next(kinds_in(part))
 
 
 def _same_class(side: Side, first: Step, last: Step) -> Term:
