@@ -95,6 +95,11 @@ OUTCOMES = {
         shop(f"has({ORDER})", limits=[PAID | {"per": "session", "max": 5}]),
         shop(f"has({ORDER})", limits=[PAID | {"per": ["session", "resource"], "max": 5}]),
     ),
+    "a record that is a list": contradicting(
+        "len(seen.order) == 0 and any(o.price > 3 for o in seen.order)",
+        "any(o.price > 3 for o in seen.order)",
+        look={"remembers": {"order": {"keep": ["[].price"]}}},
+    ),
     "sums": contradicting("x + y > 1 and x <= 0.5 and y <= 0.5", "x + y >= 1 and x <= 0.5 and y <= 0.5"),
     "products": contradicting("x * 0.1 > 1 and abs(x) <= 10", "x * 0.1 < -0.9 and abs(x) <= 10"),
     "choices": contradicting("(1 if f else 2) > max(min(x, 3), 2)", "(3 if f else 2) > max(min(x, 3), 2)"),
@@ -164,9 +169,7 @@ CHANGES = {
     "keeping what a loop objects to": tuple(
         shop(ALL_OPEN, edit={"resource": "order:{id}"} | forgets) for forgets in (FORGETS, {})
     ),
-    "a result that a label can spoil": tuple(
-        shop(f"age({ORDER}) < 60", look={"resource": "doc:{id}"} | reads) for reads in ({}, {"reads": "doc:{id}"})
-    ),
+    "a field that only one keeps and reads": (shop(f'{OPEN} or {ORDER}.owner == "me"', look=MORE_KEPT), shop(OPEN)),
     "all orders together": (limited(per=["session", "resource"]), limited(per="session")),
     "failed calls on one order": (limited(**IN_A_SESSION, except_failed=True), limited(**IN_A_SESSION)),
     "another group": (shop("session.who in opa.a or session.who in opa.b"), shop("session.who in opa.a")),
@@ -214,6 +217,32 @@ def test_forgetting_a_record_can_revive_an_approval_that_was_given_without_it():
         (widening,) = compare(before, after, LIMITS).to_json()["agents"][0]["widenings"]
     assert [step.get("call", "approve") for step in widening["witness"]] == ["pay", "approve", "look", "edit", "pay"]
     assert (widening["old"], widening["new"]) == (ASK, "allow")
+
+
+def test_a_call_that_fails_after_its_result_leaves_less_where_more_is_remembered(gate_for):
+    old, new = shop(f"has({ORDER})", edit={"remembers": ORDERS}), shop(f"has({ORDER})")
+    for document, is_allowed in ((old, False), (new, True)):
+        session = gate_for(yaml.safe_dump(document)).open_session("a")
+        for tool in ("look", "edit"):
+            session.record_result((call := session.decide(tool)).id, {"orders": [{"id": "A1"}]})
+        session.record_failure(call.id)
+        assert bool(session.decide("pay", {"id": "A1"})) == is_allowed
+    assert verdict(old, new)[0] not in ("equivalent", "narrower")
+
+
+def test_but_it_leaves_the_earlier_call_of_a_prerequisite(gate_for):
+    session = gate_for(yaml.safe_dump(requiring(after=["look", "edit"]))).open_session("a")
+    for tool in ("look", "edit"):
+        session.record_result((call := session.decide(tool)).id, {})
+    session.record_failure(call.id)
+    assert session.decide("pay", {"id": "A1"})
+
+
+def test_an_approval_is_bound_to_the_key_of_a_prerequisite_even_if_that_is_ignored():
+    closed = {"args": {"required": ["id"], "properties": {"id": {"type": "string"}}}}
+    rest = {"look": closed, "pay": closed | {"ignore_args": ["id"], "resource": []}, "rules": [{"tools": ["look"]}]}
+    old, new = (shop(requires=[TESTED | {"id": "t", "effect": ASK} | same], **rest) for same in ({"same": ["id"]}, {}))
+    assert verdict(old, new)[0] not in ("equivalent", "narrower")
 
 
 def test_a_definition_and_a_constant_change_nothing():

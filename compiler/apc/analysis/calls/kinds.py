@@ -23,24 +23,22 @@ class Kind(NamedTuple):
     is_event: bool
     given_by: frozenset[tuple[Calls, Path, tuple[KeyPart, ...]]]
     dropped_by: frozenset[tuple[Calls, tuple[Path, ...], bool]]
-    # Each tool that gives it and reads labels, which can keep a result from being remembered.
-    reads: frozenset[object] = frozenset()
-    # It differs between sides that may find different labels.
-    labels: object = None
-    hand_offs: frozenset[tuple[str, str]] = frozenset()
+    # What else decides whether a result is remembered, and who sees it.
+    bound_by: object = None
 
     @property
     def origin(self) -> object:
         """Of two kinds with the same, each has the other's record under a key, or none."""
-        return self.is_event, self.given_by, self.reads, self.labels, self.hand_offs
+        return self.is_event, self.given_by, self.bound_by
 
     def is_within(self, other: "Kind") -> bool:
-        """Whether the other has a record whenever this one has. An event may have fewer keys there."""
-        own, theirs = ({each[: 1 if self.is_event else None] for each in kind.given_by} for kind in (self, other))
-        is_alike = (self.is_event, self.hand_offs) == (other.is_event, other.hand_offs)
-        finds_more_labels = self.reads >= other.reads and (not other.reads or self.labels == other.labels)
-        drops_more = all({each, (each[0], (), False)} & self.dropped_by for each in other.dropped_by)
-        return is_alike and own <= theirs and drops_more and finds_more_labels
+        """Whether the other has a record whenever this one has. An event may have fewer keys there, and more givers.
+
+        Other records may not: a call that fails after its result takes with it the record that it has overwritten.
+        """
+        own, theirs = ({each[0] for each in kind.given_by} for kind in (self, other))
+        is_given = own <= theirs if self.is_event and other.is_event else self.origin == other.origin
+        return is_given and all({each, (each[0], (), False)} & self.dropped_by for each in other.dropped_by)
 
 
 def with_shared_tools(roots: Sequence[Agent]) -> list[Agent]:
@@ -57,7 +55,7 @@ def as_carried_over(kind: Kind, name: str, old: Agent, new: Agent) -> Kind:
 
 
 def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
-    """`agents` start with the root."""
+    """`agents` start with the root. `labels` differs between sides that may find different labels."""
     root, remembering = agents[0], list(_updates(agents[0], name, Remember))
     given_by = frozenset((calls, each.each, each.key) for calls, each in remembering)
     dropped_by = frozenset((calls, each.key, each.uses_up) for calls, each in _updates(root, name, Forget))
@@ -66,7 +64,7 @@ def kind_of(name: str, agents: Sequence[Agent], labels: object) -> Kind:
     reads = frozenset((calls.tool, own) for calls, _ in remembering if (own := root.tools[calls.tool].reading.reads))
     names = {agent.name for agent in agents}
     hand_offs = frozenset((agent.name, callee) for agent in agents for callee in agent.hands_off if callee in names)
-    return Kind(False, given_by, dropped_by, reads, labels if reads else None, hand_offs)
+    return Kind(False, given_by, dropped_by, (reads, labels if reads else None, hand_offs))
 
 
 def is_kept_alike(name: str, programs: Sequence[Program], roots: Sequence[Agent]) -> bool:

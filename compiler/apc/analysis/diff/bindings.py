@@ -22,15 +22,17 @@ class Bindings:
         self.is_stale = [any_of(self._changes(system, side.index)) for side in system.sides]
         self._variables.preferences += map(not_, (*self._facts.values(), *(each for each, _ in self._records.values())))
 
-    def may_be(self, first: Step, last: Step, is_varied: Term) -> Term:
-        """What holds of the changes between a request and a later call, whose ignored argument `is_varied` or not."""
+    def may_be(self, first: Step, last: Step) -> Term:
+        """What holds of the changes between a request and a later call."""
         facts, sources = self._facts, self._call.sources
         plain = [path for path in facts if None not in path]
         kept = (implies(last(not_(facts[path])), self._is_same(path, first, last)) for path in plain)
         nested = (
             implies(facts[path], facts[above]) for path in plain for above in facts if path[: len(above)] == above
         )
-        # A prerequisite that finds no call at either time has read the same.
+        # A prerequisite that finds no call at either time has read the same, unless its key is an ignored argument.
+        ignoring = (tool for own in self._call.readings for tool, readings in own.items() if readings[0].ignore_args)
+        is_varied = self._call.tool.among(ignoring)
         earlier_calls = (
             implies(last(has_changed), or_(last(is_varied), *(at(each.exists) for each in own for at in (first, last))))
             for has_changed, own in self._records.values()

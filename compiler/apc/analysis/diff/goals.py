@@ -112,7 +112,7 @@ class Goals:
             is_stopped = or_(last(is_varied), not_(holds(0, first, last)))
             is_timed = at_most(last(age), last(now) - first(now))
             is_wider = and_(holds(1, first, last), is_stopped, self._is_a_loss(first, last))
-            return and_(is_same, is_timed, bindings.may_be(first, last, is_varied), is_wider)
+            return and_(is_same, is_timed, bindings.may_be(first, last), is_wider)
 
         def exact_tie(first: Step, last: Step) -> Term:
             is_timed = equal(last(age), last(now) - first(now))

@@ -42,17 +42,20 @@ class Records:
         self._variables.facts += [fact for each in self._sources.look_ups.values() for fact in self._of_contents(each)]
 
     def _of_contents(self, look_up: LookUp) -> Iterator[Term]:
-        """A record has only fields that a call has kept, and a loop over its kind meets it."""
-        side, kind, updates = look_up.side, look_up.kind, self.updates[look_up.side, look_up.kind]
-        giving = [(each.stated, each) for each in updates if isinstance(each.stated, Remember)]
+        """A record has only fields that a call has kept, and a loop over its kind meets it.
+
+        The sides may share the record's value although only one of them keeps and reads a field, so either's will do.
+        """
+        side, kind = look_up.side, look_up.kind
+        by_side = {key[0]: updates for key, updates in self.updates.items() if key[1] == kind}
+        giving = [each.stated for own in by_side.values() for each in own if isinstance(each.stated, Remember)]
         for is_there, record in look_up.records:
-            if not any(() in stated.keep for stated, _ in giving):
+            if not any(() in each.keep for each in giving):
                 yield implies(is_there, record.is_present)
             for name, value in record.fields.items():
-                if len(keeping := [each for stated, each in giving if keeps(stated, name)]) < len(giving):
-                    may_have = self._variables.flag(side, "may have", kind, name)
-                    _note_until_emptied(may_have, keeping, updates)
-                    yield implies(and_(is_there, value.is_present), may_have.now)
+                if not all(keeps(each, name) for each in giving):
+                    may_have = (self._may_have_the_field(own, kind, name) for own in by_side)
+                    yield implies(and_(is_there, value.is_present), any_of(may_have))
         # Loops leave only one of the items that are told apart to spare, so that is for the kind's first look-up.
         keys = (
             each.written_key for each in self._sources.look_ups.values() if each.kind == kind and each.key is not None
@@ -61,6 +64,12 @@ class Records:
         if first and look_up.key is None and look_up.records:
             is_met = (and_(is_there, each.is_like(first.value)) for is_there, each in look_up.records)
             yield implies(first.exists, any_of(is_met))
+
+    def _may_have_the_field(self, side: int, kind: str, name: str) -> Term:
+        flag, updates = self._variables.flag(side, "may have", kind, name), self.updates[side, kind]
+        keeping = [each for each in updates if isinstance(each.stated, Remember) and keeps(each.stated, name)]
+        _note_until_emptied(flag, keeping, updates)
+        return flag.now
 
     def _related(self, one: LookUp, other: LookUp) -> Iterator[Term]:
         """Where each call that gives the one gives the other, and none that drops the other spares the one."""
