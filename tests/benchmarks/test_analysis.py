@@ -16,4 +16,4 @@ def test_the_documented_command_decides_every_question_about_the_large_agent():
         [line.strip("| ").split(" | ") for line in t.splitlines()[2:]] for t in done.stdout.split("\n\n")
     )
     assert [row[-1] for row in speed] == ["10 proved, 2 violated", *["wider", "narrower"] * 3, "narrower", "wider"]
-    assert [" of " in cell for row in unknowns for cell in row[1:]] == [True] * 6
+    assert [" of " in cell for row in unknowns for cell in row[1:]] == [True] * 8
