@@ -69,10 +69,7 @@ class Bindings:
     def _is_same(self, path: Path, first: Step, last: Step) -> Term:
         if (value := self._call.roots["facts"].at(path)) is None:
             return True
-        start = value.scope.key
-        return not_(
-            _differ([t for key, t in self._variables.inputs.items() if key[: len(start)] == start], first, last)
-        )
+        return not_(_differ([*self._variables.inputs_under(value.scope.key).values()], first, last))
 
 
 def _differs(value: Value | None, first: Step, last: Step) -> Term:

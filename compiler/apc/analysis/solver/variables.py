@@ -88,6 +88,10 @@ class Variables:
         self.facts += [at_most(0, register.now)] if is_new else []
         return register
 
+    def inputs_under(self, start: Key) -> dict[Key, Term]:
+        """Those whose keys start so, by the rest of the key."""
+        return {key[len(start) :]: term for key, term in self.inputs.items() if key[: len(start)] == start}
+
     def at_some_step(self, term: Term, name: object, *, unchanged: Collection[Register]) -> Term:
         """The term over new inputs, in place of all that can change from step to step. Its numbers are amounts."""
         changing = (*self.inputs.values(), *(each.now for each in self.registers.values() if each not in unchanged))

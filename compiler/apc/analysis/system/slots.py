@@ -69,10 +69,9 @@ class Slots:
         """Once nothing more will be asked of any value. Each read of a slot finds the same, as far as it was kept."""
         constants = self._variables.of_the_session("slot", self._kind)
         for when, value, side, slot in self.reads:
-            start, sharing = value.scope.key, {each.side for each in self.reads if each.value is value}
+            sharing = {each.side for each in self.reads if each.value is value}
             lacks = {name: all_of(self._lacks(each, slot, name) for each in sorted(sharing)) for name in value.fields}
-            for key, term in [each for each in self._variables.inputs.items() if each[0][: len(start)] == start]:
-                rest = key[len(start) :]
+            for rest, term in self._variables.inputs_under(value.scope.key).items():
                 is_lacking = rest[1:2] == (None,) and lacks.get(rest[0], False)
                 yield implies(and_(when, not_(is_lacking)), equal(term, constants.like(term, slot, *rest)))
             yield from (implies(and_(when, lacks[name]), not_(each.is_present)) for name, each in value.fields.items())

@@ -1,7 +1,6 @@
 """The repositories that a line works in, and the secret files that it may check out before it reads."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,7 +30,7 @@ class Checkouts:
 
     @property
     def has_an_unread_history(self) -> bool:
-        return any(each.history.is_behind for folder, _ in self.made for each in self._around(folder))
+        return any(each.history.is_behind for folder, _ in self.made if (each := self._around(folder)))
 
     def repository(self, folder: str) -> Repository | None:
         """A folder that is no repository yet may become a copy of the project's."""
@@ -40,15 +39,15 @@ class Checkouts:
     def secrets_within(self, path: str) -> list[tuple[str, bytes]]:
         """Each that the line may check out there, or another call meanwhile."""
         places = self.made | {(path, None)} if self.has_waited else self.made
-        sources = {(each, copy) for folder, copy in places for each in self._around(folder)}
+        sources = {(each, copy) for folder, copy in places if (each := self._around(folder))}
         versions = (version for repository, copy in sources for version in repository.versions_at(copy))
         return [version for version in versions if is_within(version[0], path)]
 
-    def _around(self, path: str) -> Iterator[Repository]:
+    def _around(self, path: str) -> Repository | None:
         """From its top folder, so that git is not asked again for each path of a line."""
         folders = (each for each in (Path(path), *Path(path).parents) if os.path.lexists(each / ".git"))
         top = path if is_a_git_folder(path) else next(folders, None)
-        yield from filter(None, [top and self._at(str(top))])
+        return self._at(str(top)) if top else None
 
     def _at(self, folder: str) -> Repository | None:
         if folder not in self._repositories:
